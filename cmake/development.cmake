@@ -1,0 +1,32 @@
+# The project's own programs, tests and benchmarks. None of this reaches a user's build.
+option(HEAP_NATIVE "Tune the project's programs for this processor" ON)
+option(HEAP_WERROR "Treat warnings as errors" OFF)
+option(HEAP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+set(HEAP_HOST_FLAGS -Wall -Wextra -Wshadow -fno-math-errno -ffp-contract=fast)
+if(HEAP_NATIVE)
+  list(APPEND HEAP_HOST_FLAGS -march=native)
+endif()
+if(HEAP_WERROR)
+  list(APPEND HEAP_HOST_FLAGS -Werror)
+endif()
+
+add_library(heap_development INTERFACE)
+target_link_libraries(heap_development INTERFACE heap::heap)
+target_compile_options(heap_development INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${HEAP_HOST_FLAGS}>")
+if(HEAP_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(heap_development INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${sanitizers}>")
+  target_link_options(heap_development INTERFACE ${sanitizers})
+endif()
+
+enable_testing()
+add_subdirectory(tests)

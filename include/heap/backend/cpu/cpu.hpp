@@ -1,0 +1,116 @@
+#pragma once
+
+#include <heap/backend/backend.hpp>
+#include <heap/backend/cpu/factorise.hpp>
+#include <heap/backend/cpu/gemm.hpp>
+#include <heap/backend/cpu/threads.hpp>
+#include <heap/core/rows.hpp>
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+#include <string_view>
+
+namespace heap {
+
+/// The default backend: SIMD lanes on each of OpenMP's threads. The `Backend` concept documents the members.
+struct Cpu {
+  static constexpr std::string_view name = "cpu";
+
+  static void* allocate(std::size_t bytes) { return ::operator new(bytes, detail::cache_line); }
+  static void release(void* memory) noexcept { ::operator delete(memory, detail::cache_line); }
+  static void upload(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
+  static void download(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
+  static void synchronize() {}
+
+  template <class Kernel>
+  static void for_each(Index count, const Kernel& kernel) {
+    detail::parallel_for(count, count * 8, kernel);
+  }
+
+  template <Real T, class Kernel>
+  static void for_each_element(const detail::Coord& extents, const Kernel& shared_kernel) {
+    using V = detail::HalfPacket<T>;
+    constexpr Index chunk = 4096;
+    const detail::Coord tasks{{extents[0], extents[1], extents[2], detail::ceil_div(extents[3], chunk)}};
+    detail::parallel_ranges(tasks.volume(), extents.volume() * 2, [&](Index begin, Index end) {
+      const Kernel kernel = shared_kernel;  // a local copy cannot alias what the kernel stores
+      for (Index task = begin; task < end; ++task) {
+        detail::Coord at = task == 0 ? detail::Coord{} : tasks.unflatten(task);
+        at[3] *= chunk;
+        const Index last = std::min(at[3] + chunk, extents[3]);
+        for (; at[3] + V::size <= last; at[3] += V::size) kernel.template at<V>(at);
+        for (; at[3] < last; ++at[3]) kernel.template at<detail::Lane<T>>(at);
+      }
+    });
+  }
+
+  template <Real T, class Kernel>
+  static void for_each_point(Index batch, Index points, Index scratch_rows, const Kernel& kernel) {
+    using V = detail::Packet<T>;
+    const Index packets = points / V::size;
+    detail::parallel_ranges(batch * packets, batch * points * (50 + scratch_rows), [&](Index begin, Index end) {
+      const detail::Rows<V> scratch{detail::thread_scratch<T>(scratch_rows * V::size), V::size};
+      for (Index task = begin; task < end; ++task) kernel(task / packets, task % packets * V::size, scratch);
+    });
+  }
+
+  template <Real T, class Source, class Fold, class Sink>
+  static void reduce(const detail::Coord& kept, const detail::Coord& folded, const Source& source, Fold fold,
+                     const Sink& sink) {
+    using V = detail::HalfPacket<T>;
+    using One = detail::Lane<T>;
+    const detail::Coord tasks{{kept[0], kept[1], kept[2], detail::ceil_div(kept[3], V::size)}};
+    const detail::Coord lines{{folded[0], folded[1], folded[2], 1}};
+    detail::parallel_for(tasks.volume(), kept.volume() * folded.volume() * 2, [&](Index task) {
+      detail::Coord out = task == 0 ? detail::Coord{} : tasks.unflatten(task);
+      out[3] *= V::size;
+      // The lanes run along the last axis: across outputs where it is kept, within one output where it is folded.
+      const bool across = out[3] + V::size <= kept[3];
+      const Index span = across ? V::size : folded[3];
+      for (const Index last = across ? out[3] + 1 : kept[3]; out[3] < last; ++out[3]) {
+        V wide = Fold::template identity<T>;
+        One narrow = Fold::template identity<T>;
+        for (Index line = 0; line < lines.volume(); ++line) {
+          detail::Coord at = line == 0 ? out : out + lines.unflatten(line);
+          const Index stop = at[3] + span;
+          for (; at[3] + V::size <= stop; at[3] += V::size) wide = fold(wide, source.template load<V>(at));
+          for (; at[3] < stop; ++at[3]) narrow = fold(narrow, source.template load<One>(at));
+        }
+        if (across) return sink.put(out, wide);
+        for (int lane = 0; lane < V::size; ++lane) narrow = fold(narrow, One(wide[lane]));
+        sink.put(out, narrow);
+      }
+    });
+  }
+
+  template <Real T>
+  static void gemm(const detail::Gemm<T>& product) {
+    detail::cpu_gemm(product);
+  }
+
+  template <Real T>
+  static void cholesky(T* matrix, Index n, Index pitch) {
+    detail::cpu_cholesky(matrix, n, pitch);
+  }
+
+  template <Real T>
+  static void cholesky_solve(const T* factor, Index n, Index pitch, T* vector) {
+    detail::cpu_cholesky_solve(factor, n, pitch, vector);
+  }
+
+  template <Real T>
+  static void invert_positive(T* matrices, Index count, Index n, Index stride) {
+    detail::parallel_for(count, count * n * n * n,
+                         [&](Index i) { detail::cpu_invert_positive(matrices + i * stride, n); });
+  }
+
+  struct Replay {
+    template <class Step>
+    void operator()(const Step& step) const {
+      step();
+    }
+  };
+};
+
+}  // namespace heap

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <heap/core/config.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <new>
+
+#if defined(_OPENMP)
+#include <omp.h>
+#endif
+
+namespace heap::detail {
+
+inline constexpr std::align_val_t cache_line{64};
+
+/// The threads that a loop started here may use: one, when already inside a parallel loop.
+inline Index available_threads() {
+#if defined(_OPENMP)
+  return omp_in_parallel() != 0 ? 1 : omp_get_max_threads();
+#else
+  return 1;
+#endif
+}
+
+inline void run_ranges(Index count, [[maybe_unused]] bool in_parallel, const void* body,
+                       void (*call)(const void*, Index, Index)) {
+#if defined(_OPENMP)
+  if (in_parallel && count > 1 && available_threads() > 1) {
+#pragma omp parallel
+    {
+      const Index thread = omp_get_thread_num();
+      const Index threads = omp_get_num_threads();
+      call(body, count * thread / threads, count * (thread + 1) / threads);
+    }
+    return;
+  }
+#endif
+  call(body, 0, count);
+}
+
+/// Work, in arithmetic operations, below which waking other threads costs more than it saves.
+inline constexpr Index parallel_work = 100'000;
+
+/// Gives each thread one range of [0, count) as body(begin, end). `body` must not throw.
+template <class Body>
+void parallel_ranges(Index count, Index work, const Body& body) {
+  run_ranges(count, work >= parallel_work, &body,
+             [](const void* erased, Index begin, Index end) { (*static_cast<const Body*>(erased))(begin, end); });
+}
+
+template <class Body>
+void parallel_for(Index count, Index work, const Body& body) {
+  parallel_ranges(count, work, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) body(i);
+  });
+}
+
+/// The calling thread's scratch memory, valid until its next call. It only grows, so a warm loop does not allocate.
+template <Real T>
+T* thread_scratch(Index count) {
+  struct Release {
+    void operator()(T* memory) const noexcept { ::operator delete(memory, cache_line); }
+  };
+  thread_local std::unique_ptr<T, Release> memory;
+  thread_local Index capacity = 0;
+  if (count > capacity) {
+    memory.reset(static_cast<T*>(::operator new(count * sizeof(T), cache_line)));
+    capacity = count;
+  }
+  return memory.get();
+}
+
+}  // namespace heap::detail

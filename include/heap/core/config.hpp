@@ -1,0 +1,45 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <string_view>
+
+/// Marks a function that runs on the host and, under nvcc, on the GPU.
+#if defined(__CUDACC__)
+#define HEAP_HD __host__ __device__
+#else
+#define HEAP_HD
+#endif
+
+/// For the few-instruction functions that kernels are made of. Unoptimised builds stay small without it.
+#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
+#define HEAP_INLINE HEAP_HD inline __attribute__((always_inline))
+#else
+#define HEAP_INLINE HEAP_HD inline
+#endif
+
+/// Unrolls a loop of fixed length, which keeps an array of accumulators in registers.
+#if defined(__CUDA_ARCH__) || defined(__clang__)
+#define HEAP_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__) || defined(__SANITIZE_ADDRESS__)
+#define HEAP_UNROLL
+#else
+#define HEAP_UNROLL _Pragma("GCC unroll 32")
+#endif
+
+namespace heap {
+
+inline constexpr std::string_view version = "0.1.0";
+
+using Index = std::ptrdiff_t;
+
+template <class T>
+concept Real = std::same_as<T, float> || std::same_as<T, double>;
+
+namespace detail {
+
+HEAP_HD constexpr Index ceil_div(Index count, Index group) { return (count + group - 1) / group; }
+HEAP_HD constexpr Index round_up(Index count, Index group) { return ceil_div(count, group) * group; }
+
+}  // namespace detail
+}  // namespace heap

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <heap/core/lanes.hpp>
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <numbers>
+
+namespace heap::detail {
+
+/// Elementary functions on one SIMD register, good to a few units in the last place: a range reduction, then a Taylor
+/// polynomial. `sin` and `cos` lose accuracy beyond |x| = 1e4 (`float`) or 1e6 (`double`); `exp` flushes subnormals.
+template <Real T, int Width>
+struct RegisterMath {
+  using R = typename RegisterOf<T, Width>::type;
+  using Word = std::conditional_t<std::same_as<T, float>, std::uint32_t, std::uint64_t>;
+  using Bits = typename RegisterOf<Word, Width>::type;
+  using Limits = std::numeric_limits<T>;
+
+  static constexpr bool single = std::same_as<T, float>;
+  static constexpr int mantissa = Limits::digits - 1;
+  static constexpr Word bias = Limits::max_exponent - 1;
+  /// Adding this rounds to an integer, and leaves that integer in the low bits.
+  static constexpr T rounder = T{1.5} * static_cast<T>(Word{1} << mantissa);
+  static constexpr T largest_exponent = single ? 88.3 : 709.4;
+  static constexpr T smallest_exponent = single ? -87.3 : -708.3;
+
+  static R all(T value) { return value - R{}; }
+  static Bits bits(R value) {
+    return (Bits)value;
+  }                                               // NOLINT(google-readability-casting): nvcc has no other vector cast
+  static R real(Bits value) { return (R)value; }  // NOLINT(google-readability-casting)
+
+  static constexpr double inverse_factorial(int n) { return n < 2 ? 1.0 : inverse_factorial(n - 1) / n; }
+
+  /// 1/First! + x/(First + Step)! + ... up to the term of Last.
+  template <int First, int Step, int Last>
+  static R factorial_series(R x) {
+    constexpr T coefficient = static_cast<T>(inverse_factorial(First));
+    if constexpr (First >= Last) {
+      return all(coefficient);
+    } else {
+      return coefficient + x * factorial_series<First + Step, Step, Last>(x);
+    }
+  }
+
+  /// Splits e^x into scale * (1 + rest), with scale a power of two.
+  static R split_exp(R x, R& scale) {
+    const R shifted = x * std::numbers::log2e_v<T> + rounder;
+    const R power = shifted - rounder;
+    constexpr double ln2_head = 0.693145751953125;
+    const R r = x - power * static_cast<T>(ln2_head) - power * static_cast<T>(1.42860682030941723212e-6);
+    scale = real((bits(shifted) + bias) << mantissa);
+    return r * factorial_series < 1, 1, single ? 7 : 13 > (r);
+  }
+
+  static R exp(R x) {
+    R scale;
+    const R rest = split_exp(x, scale);
+    const R value = x > largest_exponent ? all(Limits::infinity()) : scale + scale * rest;
+    return x < smallest_exponent ? R{} : value;
+  }
+
+  static R tanh(R x) {
+    x = x > T{20} ? all(20) : x;
+    x = x < T{-20} ? all(-20) : x;
+    R scale;
+    const R rest = split_exp(x + x, scale);
+    const R exp_minus_one = scale * rest + (scale - 1);
+    return exp_minus_one / (exp_minus_one + 2);
+  }
+
+  static R log(R x) {
+    const R boost = x < Limits::min() ? all(mantissa) : R{};
+    const R normal = x < Limits::min() ? x * static_cast<T>(Word{1} << mantissa) : x;
+    const Bits exponent = (bits(normal * std::numbers::sqrt2_v<T>) >> mantissa) - bias;
+    const R fraction = real(bits(normal) - (exponent << mantissa));
+    const R s = (fraction - 1) / (fraction + 1);
+    R series{};
+    HEAP_UNROLL
+    for (int k = single ? 9 : 21; k > 0; k -= 2) series = series * (s * s) + T{2} / static_cast<T>(k);
+    const R power = real(bits(all(rounder)) + exponent) - rounder - boost;
+    R value = power * std::numbers::ln2_v<T> + s * series;
+    value = x < Limits::infinity() ? value : x;
+    value = x == T{0} ? all(-Limits::infinity()) : value;
+    return x < T{0} ? all(Limits::quiet_NaN()) : value;
+  }
+
+  /// sin(x + pi * phase), for a phase of 0 or 1/2.
+  static R shifted_sin(R x, T phase) {
+    const R shifted = (x * std::numbers::inv_pi_v<T> + phase) + rounder;
+    const R turns = (shifted - rounder) - phase;
+    R r = x - turns * T{3.140625};
+    r -= turns * static_cast<T>(9.67502593994140625e-4);
+    r -= turns * static_cast<T>(1.5099579909783764e-7);
+    const R value = r * factorial_series < 1, 2, single ? 13 : 21 > (-r * r);
+    return real(bits(value) ^ (bits(shifted) << (8 * sizeof(T) - 1)));
+  }
+
+  static R sin(R x) { return shifted_sin(x, 0); }
+  static R cos(R x) { return shifted_sin(x, 0.5); }
+
+  static R sqrt(R x) {
+    T values[Width];
+    __builtin_memcpy(values, &x, sizeof(x));
+    for (T& value : values) value = std::sqrt(value);
+    __builtin_memcpy(&x, values, sizeof(x));
+    return x;
+  }
+};
+
+template <Real T>
+struct RegisterMath<T, 1> {
+  HEAP_INLINE static T exp(T x) { return std::exp(x); }
+  HEAP_INLINE static T tanh(T x) { return std::tanh(x); }
+  HEAP_INLINE static T log(T x) { return std::log(x); }
+  HEAP_INLINE static T sin(T x) { return std::sin(x); }
+  HEAP_INLINE static T cos(T x) { return std::cos(x); }
+  HEAP_INLINE static T sqrt(T x) { return std::sqrt(x); }
+};
+
+}  // namespace heap::detail
