@@ -1,0 +1,89 @@
+#pragma once
+
+#include <heap/core/error.hpp>
+
+#include <cerrno>
+#include <cstdint>
+#include <filesystem>
+#include <fstream>
+#include <random>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+namespace heap::detail {
+
+inline std::string last_system_error() { return std::generic_category().message(errno); }
+
+/// Runs `read`, and puts the file's name before the message of any input error.
+template <class Read>
+auto naming_file(const std::filesystem::path& path, const Read& read) {
+  try {
+    return read();
+  } catch (const InputError& error) {
+    reject(path.string(), ": ", error.what());
+  }
+}
+
+inline std::ifstream open_file(const std::filesystem::path& path) {
+  std::error_code unknown;
+  require(!std::filesystem::is_directory(path, unknown), "this is a folder, not a file");
+  std::ifstream file(path, std::ios::binary);
+  if (!file) reject("cannot be read: ", last_system_error());
+  return file;
+}
+
+/// The whole of a file or a pipe.
+inline std::string read_text(const std::filesystem::path& path, std::size_t limit_mib) {
+  std::ifstream file = open_file(path);
+  std::string text;
+  std::string block(1 << 16, '\0');
+  while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
+    text.append(block, 0, file.gcount());
+    require(text.size() <= limit_mib << 20, "the file is larger than the limit of ", limit_mib, " MiB");
+  }
+  if (file.bad()) reject("cannot be read: ", last_system_error());
+  return text;
+}
+
+/// Writes beside `path`, and takes its place only on `commit`: a failure leaves the old file whole.
+class AtomicFile {
+ public:
+  explicit AtomicFile(const std::filesystem::path& path) {
+    std::error_code error;
+    path_ = std::filesystem::weakly_canonical(path, error);  // a link keeps pointing at the file
+    require(!error && path_.has_filename(), path.string(), ": cannot be written: not a usable file name");
+    require(!std::filesystem::exists(path_, error) || std::filesystem::is_regular_file(path_, error), path.string(),
+            ": cannot be written: it exists and is not a regular file");
+    draft_ = concat(path_.string(), '.', std::hex, std::random_device()(), ".part");
+    stream_.open(draft_, std::ios::binary);
+    if (!stream_) reject(path.string(), ": cannot be written: ", last_system_error());
+  }
+
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+
+  ~AtomicFile() {
+    std::error_code already_gone;
+    std::filesystem::remove(draft_, already_gone);
+  }
+
+  void write(const void* bytes, std::size_t count) {
+    stream_.write(static_cast<const char*>(bytes), static_cast<std::streamsize>(count));
+  }
+
+  void commit() {
+    stream_.close();
+    if (!stream_) throw RunError(concat(path_.string(), ": the write failed: ", last_system_error()));
+    std::error_code error;
+    std::filesystem::rename(draft_, path_, error);
+    if (error) throw RunError(concat(path_.string(), ": cannot be replaced: ", error.message()));
+  }
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path draft_;
+  std::ofstream stream_;
+};
+
+}  // namespace heap::detail

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <heap/qp/apdhg.hpp>
+#include <heap/qp/sparse_matrix.hpp>
+
+#include <cmath>
+#include <limits>
+#include <vector>
+
+namespace heap {
+
+/// minimise ½ xᵀQx + cᵀx + constant   subject to   A x ≥ b,   lower ≤ x ≤ upper.
+///
+/// There are as many variables as `c` has entries, and as many rows as `b` has.
+struct SparseQp {
+  std::vector<Triplet> q{};  // both triangles
+  std::vector<double> c{};
+  double constant = 0;
+  std::vector<Triplet> a{};
+  std::vector<double> b{};
+  Index equalities = 0;         // that many leading rows hold with equality
+  std::vector<double> lower{};  // empty, or with −∞ for no bound
+  std::vector<double> upper{};  // empty, or with +∞
+};
+
+struct QpSolution {
+  std::vector<double> x{};
+  std::vector<double> y{};            // the rows' multipliers
+  std::vector<double> certificate{};  // as `Apdhg::certificate`
+  QpReport report{};
+};
+
+namespace detail {
+
+struct SparseOperator {
+  SparseMatrix q;
+  SparseMatrix a;
+  SparseMatrix a_transposed = a.transposed();
+
+  void multiply_q(View<const double> x, View<double> out) const { q.multiply(x.data(), out.data()); }
+  void multiply_a(View<const double> x, View<double> out) const { a.multiply(x.data(), out.data()); }
+  void multiply_a_transposed(View<const double> y, View<double> out) const {
+    a_transposed.multiply(y.data(), out.data());
+  }
+};
+
+/// Symmetry and the 2 × 2 minors at any size; a Cholesky factorisation, which is decisive, where that is cheap.
+inline void require_convex(const SparseMatrix& q) {
+  constexpr double slack = 1e-8;
+  constexpr Index largest_factorised = 2048;
+  const char* const not_convex = "Q is not positive semi-definite, so the program is not convex";
+  std::vector<double> root(q.rows());
+  for (Index i = 0; i < q.rows(); ++i) {
+    require(q(i, i) >= 0, not_convex, ": Q(", i, ", ", i, ") is ", q(i, i));
+    root[i] = std::sqrt(q(i, i));
+  }
+  q.for_each([&](Index i, Index j, double value) {
+    require(std::abs(value - q(j, i)) <= slack * root[i] * root[j], "Q is not symmetric: Q(", i, ", ", j, ") is ",
+            value, " but Q(", j, ", ", i, ") is ", q(j, i), "; give both triangles");
+    require(std::abs(value) <= (1 + slack) * root[i] * root[j], not_convex, ": Q(", i, ", ", j, ") is ", value,
+            ", too large for the diagonal entries ", q(i, i), " and ", q(j, j));
+  });
+  if (q.rows() > largest_factorised) return;
+
+  const Index size = padded(q.rows());
+  Tensor<double> unit_diagonal(Shape{size, size});
+  q.for_each([&](Index i, Index j, double value) {
+    if (value != 0) unit_diagonal(i, j) = value / root[i] / root[j];
+  });
+  for (Index i = 0; i < size; ++i) unit_diagonal(i, i) = 1 + slack * static_cast<double>(size);
+  Cpu::cholesky(unit_diagonal.data(), size, size);
+  for (Index i = 0; i < size; ++i) require(unit_diagonal(i, i) > 0, not_convex);
+}
+
+}  // namespace detail
+
+/// Equilibrates the program and runs `Apdhg` on it. `start` may be the solution of a similar program; its x and y are
+/// used where they are not empty.
+inline QpSolution solve_qp(const SparseQp& qp, const ApdhgOptions& options = {}, const QpSolution& start = {},
+                           const QpCallback<double>& callback = {}) {
+  const Index n = std::ssize(qp.c);
+  const Index m = std::ssize(qp.b);
+  Apdhg<double> solver(n, m);
+  detail::require_finite(qp.constant, "constant");
+  for (std::size_t i = 0; i < std::min(qp.lower.size(), qp.upper.size()); ++i) {
+    detail::require(qp.lower[i] <= qp.upper[i], "lower[", i, "] is ", qp.lower[i], ", not at or below upper[", i, "], ",
+                    qp.upper[i]);
+  }
+  const detail::SparseOperator products{{n, n, qp.q, "Q"}, {m, n, qp.a, "A"}};
+  if (options.verify_operator) detail::require_convex(products.q);
+  const detail::Equilibration scales = detail::equilibrate(products.q, products.a);
+
+  QpSolution solution{.x = start.x.empty() ? std::vector<double>(n) : start.x,
+                      .y = start.y.empty() ? std::vector<double>(m) : start.y};
+  const auto view = [](auto& values) { return View(values.data(), Shape{std::ssize(values)}); };
+  const QpVectors<double> vectors{view(qp.c),
+                                  view(qp.b),
+                                  qp.equalities,
+                                  view(qp.lower),
+                                  view(qp.upper),
+                                  view(scales.column_scale),
+                                  view(scales.row_scale)};
+  solution.report = solver.solve(products, vectors, view(solution.x), view(solution.y), options, callback);
+  solution.report.residuals.objective += qp.constant;
+  solution.certificate = solver.certificate().to_vector();
+  return solution;
+}
+
+}  // namespace heap
