@@ -154,8 +154,10 @@ class Apdhg {
       }
 
       if (!restart_rule.due(kkt.error, schedule.taken, done - first)) continue;
-      if (!fixed && finds_infeasible(products)) return measured(products, QpStatus::infeasible);
-      if (!fixed && goal == Goal::optimum && finds_ray(products)) return QpStatus::unbounded;
+      for (const Pair* to : {&now_, &average_}) {
+        if (!fixed && finds_infeasible(products, *to)) return measured(products, QpStatus::infeasible);
+        if (!fixed && goal == Goal::optimum && finds_ray(products, *to)) return QpStatus::unbounded;
+      }
       if (!options_.restarts) continue;
       move_primal_weight(best);
       anchor_ = best;
@@ -199,20 +201,25 @@ class Apdhg {
         dual > noise * work_.highest(abs(to.y / work_.row_scale))) {
       report_.primal_weight = std::pow(report_.primal_weight, 0.8) * std::pow(dual / primal, 0.2);
     }
+    // Below this it is ‖Q‖ that limits τ, and a smaller weight only starves σ.
+    if (work_.a_norm > 0) {
+      const double lowest = work_.q_norm / (work_.a_norm * static_cast<double>(report_.iterations));
+      report_.primal_weight = std::max(report_.primal_weight, lowest);
+    }
   }
 
   /// Without a solution the iterates run off along a certificate.
   template <class Operator>
-  bool finds_infeasible(Operator& products) {
-    certificate_.y = now_.y - anchor_.y;
+  bool finds_infeasible(Operator& products, const Pair& to) {
+    certificate_.y = to.y - anchor_.y;
     const auto conflict = proves_infeasible(work_, products, certificate_.y, average_.x, tolerance_);
     report_.conflict = conflict.value_or(0);
     return conflict.has_value();
   }
 
   template <class Operator>
-  bool finds_ray(Operator& products) {
-    certificate_.x = now_.x - anchor_.x;
+  bool finds_ray(Operator& products, const Pair& to) {
+    certificate_.x = to.x - anchor_.x;
     return proves_descent_ray(work_, products, certificate_.x, average_.x, average_.y, tolerance_);
   }
 

@@ -3,6 +3,7 @@
 #include <heap/qp/apdhg.hpp>
 #include <heap/qp/sparse_matrix.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <vector>
@@ -72,11 +73,31 @@ inline void require_convex(const SparseMatrix& q) {
   for (Index i = 0; i < size; ++i) require(unit_diagonal(i, i) > 0, not_convex);
 }
 
+/// ‖c‖/‖b‖ after scaling. A row that is very slack at x = 0, as when −1e20 stands for no bound, says nothing about the
+/// size of x, and would set a weight that takes millions of steps to correct; so its b is cut short.
+inline double first_primal_weight(const SparseQp& qp, const Equilibration& scales) {
+  std::vector<double> sizes;
+  for (std::size_t i = 0; i < qp.b.size(); ++i) {
+    if (std::abs(qp.b[i]) > 0) sizes.push_back(std::abs(qp.b[i]) * scales.row_scale[i]);
+  }
+  if (sizes.empty()) return 1;
+  std::sort(sizes.begin(), sizes.end());
+  const double slackest = -30 * sizes[sizes.size() / 4];
+  double c_norm = 0;
+  double b_norm = 0;
+  for (std::size_t j = 0; j < qp.c.size(); ++j) c_norm = std::hypot(c_norm, qp.c[j] * scales.column_scale[j]);
+  for (Index i = 0; i < std::ssize(qp.b); ++i) {
+    const double b = qp.b[i] * scales.row_scale[i];
+    b_norm = std::hypot(b_norm, i < qp.equalities ? b : std::max(b, slackest));
+  }
+  return std::isnormal(c_norm / b_norm) ? c_norm / b_norm : 1;
+}
+
 }  // namespace detail
 
 /// Equilibrates the program and runs `Apdhg` on it. `start` may be the solution of a similar program; its x and y are
 /// used where they are not empty.
-inline QpSolution solve_qp(const SparseQp& qp, const ApdhgOptions& options = {}, const QpSolution& start = {},
+inline QpSolution solve_qp(const SparseQp& qp, ApdhgOptions options = {}, const QpSolution& start = {},
                            const QpCallback<double>& callback = {}) {
   const Index n = std::ssize(qp.c);
   const Index m = std::ssize(qp.b);
@@ -89,6 +110,7 @@ inline QpSolution solve_qp(const SparseQp& qp, const ApdhgOptions& options = {},
   const detail::SparseOperator products{{n, n, qp.q, "Q"}, {m, n, qp.a, "A"}};
   if (options.verify_operator) detail::require_convex(products.q);
   const detail::Equilibration scales = detail::equilibrate(products.q, products.a);
+  if (!options.primal_weight) options.primal_weight = detail::first_primal_weight(qp, scales);
 
   QpSolution solution{.x = start.x.empty() ? std::vector<double>(n) : start.x,
                       .y = start.y.empty() ? std::vector<double>(m) : start.y};
