@@ -9,13 +9,19 @@
 namespace heap {
 namespace detail {
 
+/// The extents of `whole` along the axes where `kept` has extent 1, and 1 along the others.
+inline Coord folded_extents(const Shape& whole, const Shape& kept) {
+  Coord folded = whole.extents();
+  for (int slot = 0; slot < max_rank; ++slot) folded[slot] = kept.extents()[slot] == 1 ? folded[slot] : 1;
+  return folded;
+}
+
 template <class Fold, Real T, Backend B, TensorLike E>
 void fold_into(const View<T, B>& out, const E& source) {
   const Shape shape = source.shape();
   require(out.shape().broadcasts_to(shape), "reduce: the shape ", shape, " does not reduce to ", out.shape());
   if (out.size() == 0) return;
-  Coord folded = shape.extents();
-  for (int slot = 0; slot < max_rank; ++slot) folded[slot] = out.shape().extents()[slot] == 1 ? folded[slot] : 1;
+  const Coord folded = folded_extents(shape, out.shape());
   Footprint target(out.memory(), out.shape());
   target.strides[0] = -1;  // no overlap is in step with a reduction
   const bool aliased = source.node().clashes(target, shape);
