@@ -33,21 +33,13 @@ struct OperatorOptions {
 
 namespace detail {
 
-/// Fitted members of a family, from which the fit of any other member is interpolated.
-struct Anchors {
-  std::vector<double> probes;  // [probes, dim]
-  std::vector<double> values;  // [anchors, probes]: their initial conditions there
-  std::vector<double> thetas;  // [anchors, parameters]
-  double error = 0;            // the largest relative error of an interpolated fit that training saw
-};
-
 /// What only the library reads of a model.
 struct Learned {
   Ansatz ansatz;
-  std::vector<double> base;  // θ fitted to the family's central member
-  Anchors anchors;
+  std::vector<double> base;   // θ fitted to the family's central member
+  double fit_error = 0;       // its relative error
   double state_scale = 1;     // the hypernetwork reads (θ − base) / state_scale
-  double velocity_scale = 1;  // and emits x⁰ in units of velocity_scale / horizon
+  double velocity_scale = 1;  // and emits x⁰ in units of velocity_scale
   std::vector<float> weights;
 };
 
@@ -89,9 +81,8 @@ void visit_fields(AnyModel& model, Visitor&& visit) {
   HEAP_LEARNED(ansatz.kind), HEAP_LEARNED(ansatz.dim), HEAP_LEARNED(ansatz.logarithmic), HEAP_LEARNED(ansatz.widths);
   HEAP_LEARNED(ansatz.axes), HEAP_LEARNED(ansatz.matrix), HEAP_LEARNED(ansatz.centre), HEAP_LEARNED(ansatz.rates);
   HEAP_LEARNED(ansatz.frequency), HEAP_LEARNED(ansatz.rank), HEAP_LEARNED(ansatz.modes), HEAP_LEARNED(ansatz.offset);
-  HEAP_LEARNED(ansatz.scale), HEAP_LEARNED(base), HEAP_LEARNED(anchors.probes), HEAP_LEARNED(anchors.values);
-  HEAP_LEARNED(anchors.thetas), HEAP_LEARNED(anchors.error), HEAP_LEARNED(state_scale), HEAP_LEARNED(velocity_scale);
-  HEAP_LEARNED(weights);
+  HEAP_LEARNED(ansatz.scale), HEAP_LEARNED(base), HEAP_LEARNED(fit_error), HEAP_LEARNED(state_scale);
+  HEAP_LEARNED(velocity_scale), HEAP_LEARNED(weights);
 #undef HEAP_FIELD
 #undef HEAP_LEARNED
 }
@@ -135,21 +126,14 @@ inline void validate(const Model& model) {
   require(learned.ansatz.dim == model.dim, "the model's dim is ", model.dim, ", its ansatz's ", learned.ansatz.dim);
   require_positive(learned.state_scale, "the model's state_scale");
   require_positive(learned.velocity_scale, "the model's velocity_scale");
-  require_finite(learned.anchors.error, "the model's anchors.error");
+  require_finite(learned.fit_error, "the model's fit_error");
 
   const auto require_array = [](const auto& array, Index size, const char* name) {
-    require(size > 0 && std::ssize(array) == size, "the model's ", name, " has ", array.size(), " numbers, expected ",
-            size);
+    require(std::ssize(array) == size, "the model's ", name, " has ", array.size(), " numbers, expected ", size);
     require(std::all_of(array.begin(), array.end(), [](double x) { return std::isfinite(x); }), "the model's ", name,
             " is not finite");
   };
-  const Index parameters = learned.ansatz.parameters();
-  const Index anchors = std::ssize(learned.anchors.thetas) / parameters;
-  const Index probes = std::ssize(learned.anchors.probes) / model.dim;
-  require_array(learned.base, parameters, "base");
-  require_array(learned.anchors.thetas, anchors * parameters, "anchors.thetas");
-  require_array(learned.anchors.probes, probes * model.dim, "anchors.probes");
-  require_array(learned.anchors.values, anchors * probes, "anchors.values");
+  require_array(learned.base, learned.ansatz.parameters(), "base");
   require_array(learned.weights, Hypernetwork<float>::weight_count(hypernetwork_sizes(model)), "weights");
 }
 
