@@ -10,6 +10,7 @@ target_include_directories(heap INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 target_compile_features(heap INTERFACE cxx_std_20)
 
 include(cmake/dependencies.cmake)
+include(cmake/cuda.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/development.cmake)

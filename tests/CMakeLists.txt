@@ -15,3 +15,6 @@ foreach(suite core backend tensor ad qp ansatz pde evolve learn io)
     add_test(NAME ${suite} COMMAND test_${suite})
   endif()
 endforeach()
+
+add_subdirectory(device)
+add_subdirectory(emulation)

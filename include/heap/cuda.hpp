@@ -1,0 +1,6 @@
+#pragma once
+
+/// The GPU backend. Include it beside <heap/heap.hpp> in a file that nvcc compiles, and pass `heap::Cuda` wherever a
+/// backend is a template argument.
+#include <heap/backend/cuda/cuda.hpp>
+#include <heap/qp/products_cuda.hpp>

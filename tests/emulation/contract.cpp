@@ -1,0 +1,105 @@
+#include <emulation/emulation.hpp>
+#include <heap/backend/cuda/cuda.hpp>
+#include <heap/tensor/tensor.hpp>
+
+#include <numeric>
+#include <thread>
+#include <vector>
+
+#include "support/catch.hpp"
+
+// What only the emulation can see or stage: waits, graph launches and a machine that lacks something.
+
+using namespace heap;
+using emulation::counts;
+using test::mentions;
+using Array = Tensor<float, Cuda>;
+
+TEST_CASE("a missing driver is named", "[contract]") {
+  std::string message;
+  emulation::set_driver_present(false);
+  CHECK(!Cuda::available());
+  std::thread([&] {
+    try {
+      const Array array(Shape{3});
+    } catch (const RunError& error) {
+      message = error.what();
+    }
+  }).join();
+  emulation::set_driver_present(true);
+  CHECK(Cuda::available());
+  CHECK_THAT(message, mentions("driver is missing"));
+}
+
+TEST_CASE("too little memory is named, and the card stays usable", "[contract]") {
+  CHECK_THROWS_WITH(Array(Shape{Index{1} << 30}), mentions("out of memory: 4096 MiB were asked for"));
+  CHECK(Array({1}, {7}).item() == 7);
+}
+
+TEST_CASE("a refused call is reported with its place", "[contract]") {
+  float host = 0;
+  CHECK_THROWS_WITH(Cuda::download(&host, &host, 4), mentions("cudaMemcpyAsync") && mentions("cuda.hpp:"));
+}
+
+TEST_CASE("uploads never wait, and pages that were read are used again", "[contract]") {
+  std::vector<float> values(detail::Staging::page_bytes / 3);
+  Array rows(Shape{4, std::ssize(values)});
+  for (int round = 0; round < 3; ++round) {
+    const emulation::Counts before = counts();
+    for (Index row = 0; row < 4; ++row) {
+      std::iota(values.begin(), values.end(), static_cast<float>(row + round));
+      rows[row].upload(values);
+    }
+    CHECK(counts().waits == before.waits);
+    if (round == 2) CHECK(counts().pinned_allocations == before.pinned_allocations);
+    for (Index row = 0; row < 4; ++row) {
+      std::iota(values.begin(), values.end(), static_cast<float>(row + round));
+      CHECK((rows[row].to_vector() == values));
+    }
+  }
+}
+
+TEST_CASE("a replayed step becomes one graph launch", "[contract]") {
+  Array total(Shape{1});
+  Cuda::Replay outer;
+  Cuda::Replay inner;
+  const auto step = [&] {
+    total += 1;
+    inner([&] { total += 10; });
+  };
+  outer(step);
+  const emulation::Counts before = counts();
+  for (int i = 0; i < 3; ++i) outer(step);
+  CHECK(counts().graph_launches == before.graph_launches + 3);
+  CHECK(counts().launches == before.launches);
+  CHECK(counts().waits == before.waits);
+
+  Cuda::Replay copy = outer;
+  copy([&] { total += 100; });
+  CHECK(total.item() == 144);
+}
+
+TEST_CASE("a replayed step may not allocate, copy or wait", "[contract]") {
+  Array total(Shape{1});
+  const auto twice = [](const std::function<void()>& step) {
+    Cuda::Replay replay;
+    replay(step);
+    replay(step);
+  };
+  CHECK_THROWS_WITH(twice([] { const Array array(Shape{1}); }), mentions("must not allocate"));
+  CHECK_THROWS_WITH(twice([&] { total.view().upload(std::vector{5.0F}); }), mentions("must not upload"));
+  CHECK_THROWS_WITH(twice([&] { total.item(); }), mentions("must not download"));
+  CHECK_THROWS_WITH(twice(Cuda::synchronize), mentions("must not wait"));
+  twice([&] { total += 1; });
+  CHECK(total.item() == 7);
+}
+
+TEST_CASE("a step that factorises is not captured", "[contract]") {
+  Array matrix({1}, {256});
+  Cuda::Replay replay;
+  const emulation::Counts before = counts();
+  for (int i = 0; i < 3; ++i) replay([&] { Cuda::cholesky(matrix.data(), 1, 1); });
+  CHECK(counts().graph_launches == before.graph_launches);
+  CHECK(counts().waits == before.waits);
+  CHECK(matrix.item() == 2);
+}

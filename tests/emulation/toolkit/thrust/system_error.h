@@ -1,0 +1,7 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace thrust {
+using system_error = std::runtime_error;
+}
