@@ -1,0 +1,100 @@
+#pragma once
+
+#include <heap/ansatz/point.hpp>
+
+#include <span>
+#include <vector>
+
+namespace heap::detail {
+
+/// Points on the host, a row per coordinate: [dim, padded count]. The padding holds valid points.
+struct PointSet {
+  Tensor<double> coordinates;
+  Index count = 0;
+
+  PointSet(Index dim, Index points) : coordinates(Shape{dim, padded(points)}), count(points) {
+    coordinates.view().assign(1);
+  }
+
+  Index dim() const { return coordinates.shape()[0]; }
+  Index pitch() const { return padded(count); }
+
+  void get(Index point, std::span<double> x) const {
+    for (Index i = 0; i < std::ssize(x); ++i) x[i] = coordinates.data()[i * pitch() + point];
+  }
+  void set(Index point, std::span<const double> x) {
+    for (Index i = 0; i < std::ssize(x); ++i) coordinates.data()[i * pitch() + point] = x[i];
+  }
+
+  /// `function` at each point, and zero in the padding.
+  template <class Function>
+  std::vector<double> map(const Function& function) const {
+    std::vector<double> values(pitch());
+    std::vector<double> x(dim());
+    for (Index point = 0; point < count; ++point) {
+      get(point, x);
+      values[point] = function(std::span<const double>(x));
+    }
+    return values;
+  }
+};
+
+/// The rows of an `Evaluator`'s result; the gradient takes `dim` of them.
+enum JetRow : int { value_row, weight_row, diffusion_row, laplacian_row, gradient_row };
+
+template <Real T>
+struct EvaluateKernel {
+  AnsatzRef<T> ansatz;
+  const T* theta;
+  Metric<T> metric;
+  Order order;
+  const T* x;
+  Index count;
+  T* jets;
+  T* factors;  // null to keep them in the scratch
+  Index factor_pitch;
+
+  template <LaneType V>
+  HEAP_HD void operator()(Index /*member*/, Index point, Rows<V> scratch) const {
+    const Rows<V> out{jets + point, padded(count)};
+    const PointJet<V> jet = evaluate_point<V>(
+        ansatz, {theta, metric, order, ConstRows<V>{x + point, padded(count)},
+                 factors != nullptr ? Rows<V>{factors + point, factor_pitch} : scratch.from(ansatz.work_rows),
+                 out.from(gradient_row), scratch, live_lanes<V>(point, count), V(0)});
+    out.set(value_row, jet.u);
+    out.set(weight_row, jet.weight);
+    out.set(diffusion_row, jet.diffusion);
+    out.set(laplacian_row, jet.laplacian);
+  }
+};
+
+/// Evaluates an ansatz at given points.
+template <Real T, Backend B>
+class Evaluator {
+ public:
+  explicit Evaluator(const Ansatz& ansatz, Metric<T> metric = {})
+      : resident_(ansatz), metric_(metric), parameters_(ansatz.parameters()) {}
+
+  /// Fills `jets` with the rows of `JetRow` at `count` points `x` [dim, padded count], and `jacobian` if given.
+  void operator()(ConstView<T, B> theta, ConstView<T, B> x, Index count, Order order, Tensor<T, B>& jets,
+                  Factored<T, B>* jacobian = nullptr) const {
+    const AnsatzRef<T>& ansatz = resident_.ref();
+    require(theta.size() == parameters_ && theta.is_contiguous(), "theta has the shape ", theta.shape(),
+            ", but the ansatz has ", parameters_, " parameters");
+    require(x.shape() == Shape{ansatz.dim, padded(count)} && x.is_contiguous(), "x has the shape ", x.shape());
+    require(jacobian == nullptr || jacobian->points() == padded(count), "jacobian has another number of points");
+    const Shape shape{gradient_row + (order >= Order::diffusion ? ansatz.dim : 0), padded(count)};
+    if (jets.shape() != shape) jets = Tensor<T, B>(shape);
+    B::template for_each_point<T>(1, padded(count), ansatz.work_rows + (jacobian != nullptr ? 0 : ansatz.factor_rows),
+                                  EvaluateKernel<T>{ansatz, theta.data(), metric_, order, x.data(), count, jets.data(),
+                                                    jacobian != nullptr ? jacobian->factors().data() : nullptr,
+                                                    jacobian != nullptr ? jacobian->ref().pitch : 0});
+  }
+
+ private:
+  ResidentAnsatz<T, B> resident_;
+  Metric<T> metric_;
+  Index parameters_;
+};
+
+}  // namespace heap::detail

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <heap/ansatz/evaluator.hpp>
+#include <heap/qp/gram_factor.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <span>
+#include <vector>
+
+namespace heap::detail {
+
+using Field = std::function<double(std::span<const double>)>;
+/// Draws `count` points for `key`.
+using PointSource = std::function<PointSet(std::uint64_t key, Index count)>;
+
+struct FitSettings {
+  int iterations = 60;
+  double tolerance = 1e-5;       // stop at this error, relative to the ansatz's scale
+  double regularisation = 1e-3;  // of the first step; start lower when θ is already close
+  double least_regularisation = 1e-10;
+  std::uint64_t seed = 0;
+};
+
+struct FitResult {
+  std::vector<double> theta;
+  double error = 0;  // relative L2, on points that the fit has not seen
+  double worst = 0;  // the largest absolute error there
+};
+
+/// `g` at the points; a value that is not finite is an error.
+inline std::vector<double> initial_values(const Field& g, const PointSet& points) {
+  return points.map([&](std::span<const double> x) {
+    const double value = g(x);
+    require(std::isfinite(value), "the initial condition is not finite: it gives ", value,
+            " at a point with x[0] = ", x[0]);
+    return value;
+  });
+}
+
+/// Fits an ansatz to a function by damped Gauss-Newton steps with a line search. Each step draws fresh points, so its
+/// starting loss is an honest error, and the damping falls for as long as full steps succeed. Reusable.
+template <Backend B>
+class Fitter {
+ public:
+  Fitter(const Ansatz& ansatz, Index points)
+      : evaluate_(ansatz),
+        count_(points),
+        jacobian_(ansatz.blocks(), 1, points),
+        factor_(jacobian_, 1, std::vector<double>{1}),
+        x_(Shape{ansatz.dim, padded(points)}),
+        values_(Shape{1, 1, padded(points)}),
+        weights_(values_),
+        residual_(values_),
+        theta_(Shape{1, 1, ansatz.parameters()}),
+        step_(theta_),
+        trial_(theta_) {}
+
+  Fitter(const Fitter&) = delete;  // the factor points at the Jacobian
+  Fitter& operator=(const Fitter&) = delete;
+
+  FitResult operator()(const Field& g, const PointSource& source, std::span<const double> start,
+                       const FitSettings& settings) {
+    theta_.view().upload(start);
+    Random random{settings.seed};
+    double regularisation = settings.regularisation;
+    double previous = 0;
+    for (int iteration = 0; iteration < settings.iterations; ++iteration) {
+      load(g, source(random.next_key(), count_));
+      evaluate_(theta_, x_, count_, Order::factors, jets_, &jacobian_);
+      weights_.view().assign(jets_[weight_row]);
+      residual_ = (values_ - jets_[value_row]) * weights_;
+      const double loss = norm(residual_) / std::sqrt(static_cast<double>(count_));
+      if (!std::isfinite(loss)) throw RunError("the fit of the initial condition diverged");
+      if (loss <= settings.tolerance) break;
+      // A loss on fresh points far above the one just reached means that the last step overfitted.
+      const bool overfitted = iteration > 0 && loss > 2 * previous;
+      factor_.factorise(regularisation);
+      factor_.solve(residual_, step_.view());
+      // The last steps are short, which averages over several draws.
+      const double longest = std::min(1.0, (settings.iterations - iteration) / (0.2 * settings.iterations + 1) + 0.1);
+      const auto [length, reached] = search_line(longest, loss);
+      previous = reached;
+      regularisation *= length < longest ? 3 : overfitted ? 1 : 0.4;
+      regularisation = std::clamp(regularisation, settings.least_regularisation, 1.0);
+    }
+    return judge(g, source, random);
+  }
+
+ private:
+  void load(const Field& g, const PointSet& points) {
+    x_.view().upload({points.coordinates.data(), static_cast<std::size_t>(points.coordinates.size())});
+    values_.view().upload(initial_values(g, points));
+  }
+
+  /// Moves θ by the longest of a few halved steps that lowers the loss, and returns that length and loss.
+  std::pair<double, double> search_line(double length, double loss) {
+    for (int halving = 0; halving < 6; ++halving, length /= 2) {
+      trial_ = theta_ + step_ * length;
+      evaluate_(trial_, x_, count_, Order::value, jets_);
+      const double reached = norm((values_ - jets_[value_row]) * weights_) / std::sqrt(static_cast<double>(count_));
+      if (reached < loss) {
+        theta_ = trial_;
+        return {length, reached};
+      }
+    }
+    return {0, loss};
+  }
+
+  FitResult judge(const Field& g, const PointSource& source, Random& random) {
+    load(g, source(random.next_key(), count_));
+    evaluate_(theta_, x_, count_, Order::value, jets_);
+    const auto values = values_[0][0].slice(0, 0, count_);
+    const auto error = jets_[value_row].slice(0, 0, count_) - values;
+    const double worst = maximum(abs(error));
+    const double size = std::max(maximum(abs(values)), worst);
+    if (size == 0) return {theta_.to_vector(), 0, 0};
+    return {theta_.to_vector(), norm(error / size) / std::max(norm(values / size), 1e-16), worst};
+  }
+
+  Evaluator<double, B> evaluate_;
+  Index count_;
+  Factored<double, B> jacobian_;
+  GramFactor<double, B> factor_;
+  Tensor<double, B> x_;
+  Tensor<double, B> values_;
+  Tensor<double, B> weights_;
+  Tensor<double, B> residual_;
+  Tensor<double, B> theta_;
+  Tensor<double, B> step_;
+  Tensor<double, B> trial_;
+  Tensor<double, B> jets_;
+};
+
+}  // namespace heap::detail

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <heap/ansatz/ansatz_ref.hpp>
+#include <heap/core/math.hpp>
+
+namespace heap::detail {
+
+/// The tanh network at the points of `V`. Its activations and sensitivities are stored where they are the factors of
+/// the Jacobian, so those cost nothing extra.
+template <LaneType V>
+struct Network {
+  using T = typename V::Scalar;
+
+  const FactorBlock* layers;
+  int layer_count;
+  const T* theta;
+  Rows<V> factors;
+  Rows<V> work;  // twice `widest` rows
+  int widest;
+
+  HEAP_INLINE Rows<V> inputs(int layer) const { return factors.from(layers[layer].input_row); }
+  HEAP_INLINE Rows<V> deltas(int layer) const { return factors.from(layers[layer].delta_row); }
+
+  /// The output, from the features in `inputs(0)`.
+  HEAP_HD V forward() const {
+    for (int l = 0; l < layer_count; ++l) {
+      const FactorBlock layer = layers[l];
+      const bool hidden = l + 1 < layer_count;
+      const Rows<V> out = hidden ? inputs(l + 1) : work;
+      inputs(l).set(layer.inputs - 1, 1);
+      dense_into<V>(out, {theta + layer.offset, layer.deltas, 1}, layer.inputs, layer.deltas, read_only(inputs(l)));
+      for (int j = 0; hidden && j < layer.deltas; ++j) out.set(j, tanh(out[j]));
+    }
+    return work[0];
+  }
+
+  /// Fills each layer's deltas with `seed` times the output's derivative by that layer's pre-activations.
+  HEAP_HD void backward(const V& seed) const {
+    deltas(layer_count - 1).set(0, seed);
+    for (int l = layer_count - 1; l > 0; --l) {
+      const Rows<V> below = deltas(l - 1);
+      const Rows<V> activations = inputs(l);
+      pull_back(l, below);
+      for (int j = 0; j < layers[l - 1].deltas; ++j) below.set(j, below[j] * (1 - square(activations[j])));
+    }
+  }
+
+  /// The derivative by the inputs of a layer whose deltas are known.
+  HEAP_HD void pull_back(int l, Rows<V> out) const {
+    const FactorBlock layer = layers[l];
+    dense_into<V>(out, {theta + layer.offset, 1, layer.deltas}, layer.deltas, layer.inputs - 1, read_only(deltas(l)));
+  }
+
+  /// The second derivative along a direction that is `tangent` on `count` features from `first` and zero on the rest.
+  /// Only tanh bends, so this is Σ (∂out/∂tanh) tanh'' (tangent of its argument)², and no second-order state is
+  /// carried.
+  HEAP_HD V bend(int first, int count, ConstRows<V> tangent) const {
+    V total = 0;
+    for (int l = 0; l + 1 < layer_count; ++l) {
+      const FactorBlock layer = layers[l];
+      const Rows<V> out = work.from(l % 2 * widest);
+      const Rows<V> activations = inputs(l + 1);
+      const Rows<V> sensitivities = deltas(l);
+      dense_into<V>(out, {theta + layer.offset + first * layer.deltas, layer.deltas, 1}, count, layer.deltas, tangent);
+      for (int j = 0; j < layer.deltas; ++j) {
+        const V along = out[j];
+        const V turned = activations[j] * along;
+        total += sensitivities[j] * along * turned;
+        out.set(j, along - activations[j] * turned);
+      }
+      first = 0;
+      count = layer.deltas;
+      tangent = read_only(out);
+    }
+    return -2 * total;
+  }
+};
+
+}  // namespace heap::detail

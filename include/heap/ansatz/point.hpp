@@ -1,0 +1,76 @@
+#pragma once
+
+#include <heap/ansatz/features.hpp>
+#include <heap/ansatz/separable.hpp>
+
+namespace heap::detail {
+
+template <class Map, LaneType V>
+HEAP_HD PointJet<V> evaluate_network(const Map& map, const PointTask<V>& task) {
+  const auto& ansatz = map.frame.ansatz;
+  const Network<V>& network = map.frame.network;
+  map.encode();
+  PointJet<V> jet{ansatz.offset + ansatz.scale * network.forward(), task.live / ansatz.scale, 0, 0};
+  if (task.order == Order::value) return jet;
+  network.backward(task.live);
+  if (task.order == Order::factors) return jet;
+
+  network.pull_back(0, map.frame.slope);
+  map.gradient(task.gradient);
+  const auto [own, common] = task.metric;
+  const auto shared = common * (2 * own + common * ansatz.dim);  // σσᵀ = own² I + shared 11ᵀ
+  V second = map.laplacian() * square(own);
+  if (shared != 0) second += map.diagonal_curvature() * shared;
+  for (int i = 0; i < ansatz.dim; ++i) {
+    // With y = log x, x² ∂²/∂x² is ∂²/∂y² − ∂/∂y.
+    const V correction = ansatz.logarithmic ? task.gradient[i] : V(0);
+    const V stretch = ansatz.logarithmic ? 1 / task.x[i] : V(1);
+    second -= correction * (square(own) + shared);
+    if (task.order == Order::laplacian) jet.laplacian += (map.axis_curvature(i) - correction) * square(stretch);
+    task.gradient.set(i, task.gradient[i] * stretch * ansatz.scale);
+  }
+  jet.diffusion = second * (ansatz.scale / 2);
+  jet.laplacian *= ansatz.scale;
+  return jet;
+}
+
+/// Value, Jacobian factors, gradient and second-order terms of the ansatz, in one visit to the points.
+template <LaneType V>
+HEAP_HD PointJet<V> evaluate_point(const AnsatzRef<typename V::Scalar>& ansatz, const PointTask<V>& task) {
+  if (ansatz.kind == AnsatzKind::separable) return Separable<V>{ansatz, task}.evaluate();
+
+  const Rows<V> slope = task.work.from(2 * ansatz.widest);
+  const Rows<V> tangent = slope.from(ansatz.features);
+  const Rows<V> pools = tangent.from(ansatz.features);
+  const Rows<V> logarithms = pools.from(3 * ansatz.rate_count);
+  for (int i = 0; ansatz.logarithmic && i < ansatz.dim; ++i) logarithms.set(i, log(task.x[i]));
+  const FeatureFrame<V> frame{ansatz,
+                              {ansatz.blocks, ansatz.block_count, task.theta, task.factors, task.work, ansatz.widest},
+                              ansatz.logarithmic ? read_only(logarithms) : task.x,
+                              slope,
+                              tangent,
+                              pools};
+  switch (ansatz.kind) {
+    case AnsatzKind::projected:
+      return evaluate_network(ProjectedFeatures<V>{frame}, task);
+    case AnsatzKind::periodic:
+      return evaluate_network(PeriodicFeatures<V>{frame}, task);
+    case AnsatzKind::pooled:
+      return evaluate_network(PooledFeatures<V>{frame}, task);
+    default:
+      return evaluate_network(ScaledFeatures<V>{frame}, task);
+  }
+}
+
+/// 1 in the lanes that hold one of the first `count` points, and 0 in the padding.
+template <LaneType V>
+HEAP_INLINE V live_lanes(Index point, Index count) {
+  return point + V::size <= count ? V(1) : V::generate([&](int lane) { return point + lane < count ? 1 : 0; });
+}
+
+#if defined(HEAP_PRECOMPILED) && !defined(__CUDACC__)
+extern template PointJet<Packet<float>> evaluate_point(const AnsatzRef<float>&, const PointTask<Packet<float>>&);
+extern template PointJet<Packet<double>> evaluate_point(const AnsatzRef<double>&, const PointTask<Packet<double>>&);
+#endif
+
+}  // namespace heap::detail

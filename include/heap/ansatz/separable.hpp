@@ -1,0 +1,106 @@
+#pragma once
+
+#include <heap/ansatz/ansatz_ref.hpp>
+#include <heap/core/math.hpp>
+
+#include <numbers>
+
+namespace heap::detail {
+
+/// Σ_r Π_i φ_ri(x_i), each φ a Fourier series. Block i of the Jacobian is the outer product of the basis at x_i and
+/// the products over the other axes.
+template <LaneType V>
+struct Separable {
+  using T = typename V::Scalar;
+
+  const AnsatzRef<T>& ansatz;
+  const PointTask<V>& task;
+
+  HEAP_HD PointJet<V> evaluate() const {
+    const int rank = ansatz.blocks[0].deltas;
+    for (int k = 0; k < ansatz.axis_count; ++k) evaluate_factors(k);
+    PointJet<V> jet{ansatz.offset, 0, 0, 0};
+    // Products from the left and from the right, since dividing by a factor would fail at its zeros.
+    for (int r = 0; r < rank; ++r) {
+      V left = ansatz.scale;
+      for (int k = 0; k < ansatz.axis_count; ++k) {
+        others(k).set(r, left);
+        left *= task.work[k * rank + r];
+      }
+      jet.u += left;
+      V right = task.live;
+      for (int k = ansatz.axis_count - 1; k >= 0; --k) {
+        others(k).set(r, others(k)[r] * right);
+        right *= task.work[k * rank + r];
+      }
+    }
+    if (task.order >= Order::diffusion) differentiate(jet);
+    if (task.order >= Order::factors) normalise(jet);
+    return jet;
+  }
+
+ private:
+  HEAP_INLINE Rows<V> basis(int k) const { return task.factors.from(ansatz.blocks[k].input_row); }
+  HEAP_INLINE Rows<V> others(int k) const { return task.factors.from(ansatz.blocks[k].delta_row); }
+
+  /// The orthonormal basis 1, √2 sin, √2 cos, √2 sin 2·, … on one axis, and the factors there.
+  HEAP_HD void evaluate_factors(int k) const {
+    const FactorBlock block = ansatz.blocks[k];
+    const V angle = task.x[ansatz.axes[k]] * ansatz.frequency;
+    const V sine = sin(angle);
+    const V cosine = cos(angle);
+    V s = 0;
+    V c = std::numbers::sqrt2;
+    basis(k).set(0, 1);
+    for (int b = 1; b < block.inputs; b += 2) {
+      const V next = s * cosine + c * sine;
+      c = c * cosine - s * sine;
+      s = next;
+      basis(k).set(b, s);
+      basis(k).set(b + 1, c);
+    }
+    dense_into<V>(task.work.from(k * block.deltas), {task.theta + block.offset, block.deltas, 1}, block.inputs,
+                  block.deltas, read_only(basis(k)));
+  }
+
+  HEAP_HD void differentiate(PointJet<V>& jet) const {
+    for (int i = 0; i < ansatz.dim; ++i) task.gradient.set(i, 0);
+    for (int k = 0; k < ansatz.axis_count; ++k) {
+      const FactorBlock block = ansatz.blocks[k];
+      for (int b = 1; b < block.inputs; b += 2) {
+        const T* coefficients = task.theta + block.offset + b * block.deltas;
+        V of_sine = 0;
+        V of_cosine = 0;
+        for (int r = 0; r < block.deltas; ++r) {
+          of_sine += others(k)[r] * coefficients[r];
+          of_cosine += others(k)[r] * coefficients[block.deltas + r];
+        }
+        const T wavenumber = ansatz.frequency * static_cast<T>(b + 1) / 2;
+        task.gradient.add(ansatz.axes[k], (of_sine * basis(k)[b + 1] - of_cosine * basis(k)[b]) * wavenumber);
+        jet.laplacian -= (of_sine * basis(k)[b] + of_cosine * basis(k)[b + 1]) * square(wavenumber);
+      }
+    }
+    jet.diffusion = jet.laplacian * (square(task.metric.own) / 2);
+  }
+
+  /// Scales the row of J to unit length: a product of many factors spans so many orders of magnitude that a few points
+  /// would otherwise decide everything. Its squares would underflow, so the 1-norm goes first.
+  HEAP_HD void normalise(PointJet<V>& jet) const {
+    const int rank = ansatz.blocks[0].deltas;
+    V size = std::same_as<T, float> ? 1e-33 : 1e-290;
+    for (int k = 0; k < ansatz.axis_count; ++k) {
+      for (int r = 0; r < rank; ++r) size += abs(others(k)[r]);
+    }
+    const V inverse = 1 / size;
+    V squares = 1e-6;
+    for (int k = 0; k < ansatz.axis_count; ++k) {
+      for (int r = 0; r < rank; ++r) squares += square(others(k)[r] * inverse) * ansatz.blocks[k].inputs;
+    }
+    jet.weight = select(task.weight, task.weight, inverse / sqrt(squares)) * task.live;
+    for (int k = 0; k < ansatz.axis_count; ++k) {
+      for (int r = 0; r < rank; ++r) others(k).set(r, others(k)[r] * jet.weight);
+    }
+  }
+};
+
+}  // namespace heap::detail

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <heap/ansatz/point.hpp>
+#include <heap/evolve/stencils.hpp>
+#include <heap/pde/equation.hpp>
+
+#include <cstdint>
+
+namespace heap::detail {
+
+/// What changes from one time step to the next. It lives in device memory, so a recorded step can be replayed.
+template <Real T>
+struct MemberClock {
+  Sampler<T> sampler;
+  std::uint64_t key;
+  T time;
+  T horizon;
+};
+
+/// A row's bound is level + field + Σ_s stencil_s (gain u_s − curvature Δu_s).
+template <Real T>
+struct BoundTerms {
+  T level;
+  T gain;
+  T curvature;
+};
+
+struct SlabPlan {
+  int first_edit;
+  int edits;
+  Order order;
+};
+
+template <Real T>
+struct AssemblyArguments {
+  AnsatzRef<T> ansatz;
+  Index batch;
+  Index count;
+  int slab_count;
+  int constraint_count;
+  T elapsed;  // as a share of each member's horizon
+  const T* theta;
+  const MemberClock<T>* clocks;
+  const SlabPlan* slabs;
+  const PointEdit* edits;
+  const T* stencil;
+  const BoundTerms<T>* terms;  // [batch, constraints]
+  const T* fields;             // [batch, constraints, slab size]
+  T* factors;
+  Index factor_pitch;
+  T* target;
+  T* bounds;
+
+  Index scratch_rows() const { return 3 * ansatz.dim + 2 * slab_count + ansatz.work_rows; }
+};
+
+/// Builds the QP at the points of `V` in one visit: sampling, features, derivatives, the equation's right-hand side,
+/// the constraints' rows and the Jacobian's factors.
+template <Real T, Equation E>
+struct AssemblyKernel {
+  AssemblyArguments<T> in;
+  const E* equations;
+
+  template <LaneType V>
+  HEAP_HD void operator()(Index member, Index point, Rows<V> scratch) const {
+    const int dim = in.ansatz.dim;
+    const Index slab_size = padded(in.count);
+    const MemberClock<T>& clock = in.clocks[member];
+    const Rows<V> x = scratch;
+    const Rows<V> moved = x.from(dim);
+    const Rows<V> gradient = moved.from(dim);
+    const Rows<V> values = gradient.from(dim);
+    const Rows<V> laplacians = values.from(in.slab_count);
+    const FactorBlock last = in.ansatz.blocks[in.ansatz.block_count - 1];
+    clock.sampler(clock.key, point, x, moved);
+
+    PointTask<V> task{in.theta + member * (last.offset + last.inputs * last.deltas),
+                      clock.sampler.metric,
+                      Order::value,
+                      read_only(x),
+                      {in.factors + member * in.ansatz.factor_rows * in.factor_pitch + point, in.factor_pitch},
+                      gradient,
+                      laplacians.from(in.slab_count),
+                      live_lanes<V>(point, in.count),
+                      V(0)};
+    for (int s = 0; s < in.slab_count; ++s, task.factors.data += slab_size) {
+      const SlabPlan slab = in.slabs[s];
+      if (s > 0) {
+        for (int i = 0; i < dim; ++i) moved.set(i, x[i]);
+        for (int e = 0; e < slab.edits; ++e)
+          in.edits[slab.first_edit + e].apply(clock.sampler, clock.key, point, moved);
+        task.x = read_only(moved);
+      }
+      task.order = slab.order;
+      const PointJet<V> jet = evaluate_point<V>(in.ansatz, task);
+      values.set(s, jet.u);
+      laplacians.set(s, jet.laplacian);
+      if (s > 0) continue;
+      task.weight = jet.weight;
+      const V rate = equations[member].rhs(PointState<V>{dim, clock.time + in.elapsed * clock.horizon, jet.u,
+                                                         jet.diffusion, task.x, read_only(gradient)});
+      select(task.live, rate * jet.weight, 0).store(in.target + member * slab_size + point);
+    }
+
+    for (int c = 0; c < in.constraint_count; ++c) {
+      const Index row = member * in.constraint_count + c;
+      const BoundTerms<T> terms = in.terms[row];
+      V bound = V::load(in.fields + row * slab_size + point) + terms.level;
+      for (int s = 0; s < in.slab_count; ++s) {
+        bound += (values[s] * terms.gain - laplacians[s] * terms.curvature) * in.stencil[c * in.slab_count + s];
+      }
+      // A normalised row of a tiny product can have a bound near overflow. It cannot bind, so it is kept moderate.
+      max(bound * task.weight, -1e4 / clock.horizon).store(in.bounds + row * slab_size + point);
+    }
+  }
+};
+
+}  // namespace heap::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <heap/ansatz/fit.hpp>
+#include <heap/evolve/options.hpp>
+
+#include <algorithm>
+
+namespace heap::detail {
+
+/// What an `Accuracy` means for one ansatz.
+struct Effort {
+  Index points;
+  FitSettings fit;
+  double step_tolerance;  // on one step's error in u, over the ansatz's scale
+  double regularisation;
+
+  Effort(Accuracy accuracy, const Ansatz& ansatz) {
+    const auto pick = [&](double draft, double standard, double high) {
+      return accuracy == Accuracy::draft ? draft : accuracy == Accuracy::standard ? standard : high;
+    };
+    const bool few_features = ansatz.kind != AnsatzKind::separable && ansatz.features() == 1;
+    points = static_cast<Index>(few_features ? pick(128, 512, 1024) : pick(384, 1024, 2048));
+    fit = {.iterations = static_cast<int>(pick(25, 60, 120)),
+           .tolerance = pick(1e-3, 3e-5, 3e-6),
+           .least_regularisation = pick(1e-7, 1e-8, 1e-9)};
+    step_tolerance = pick(2e-3, 1e-4, 2e-5);
+    regularisation = pick(1e-6, 1e-7, 1e-8);
+    if (ansatz.kind != AnsatzKind::separable) return;
+    // A single product is linear in each factor and exact where it applies: nothing needs damping.
+    if (ansatz.rank == 1) {
+      points = std::clamp<Index>(3 * ansatz.parameters(), 256, 8192);
+      step_tolerance /= 100;
+      regularisation /= 1e4;
+    }
+  }
+};
+
+}  // namespace heap::detail

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <heap/evolve/local_rate.hpp>
+#include <heap/tensor/random.hpp>
+#include <heap/tensor/reduce.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace heap::detail {
+
+/// Estimates ‖u_θ − u‖ / ‖u‖ over the region at the horizon.
+///
+/// The error obeys the linearised equation, driven by the residual ∂t u_θ − rate and started from the error of the fit.
+/// By Feynman-Kac it is the mean of those along the linearised equation's paths, run back from the horizon. A norm of
+/// the residual would ignore that most of it cancels; this keeps the signs, and costs a few thousand paths.
+class ErrorEstimate {
+ public:
+  explicit ErrorEstimate(const Run& run)
+      : run_(run),
+        setting_(*run.setting),
+        rate_(run),
+        random_{split_key(run.seed, 4)},
+        paths_(setting_.dim, starts * copies),
+        error_(Shape{starts * copies}),
+        weight_(error_ + 1) {
+    const PointSet origins = sample(setting_.region_sampler(), random_.next_key(), starts);
+    paths_.coordinates.view().split(1, copies, starts).assign(origins.coordinates.view().split(1, 1, starts));
+  }
+
+  double operator()() {
+    const Trajectory& trajectory = run_.trajectory;
+    const Tensor<double> answer = rate_.values(trajectory.states.back(), paths_);
+    for (Index step = trajectory.steps() - 1; step >= 0; --step) step_back(step);
+    const Tensor<double> fitted = rate_.values(trajectory.states[0], paths_);
+    const Tensor<double> exact(error_.shape(), paths_.map(setting_.initial));
+    error_ += weight_ * (fitted - exact);
+
+    const double size = std::max(maximum(abs(answer)), 1e-300);
+    error_ *= 1 / size;
+    const View<double> by_start = error_.view().split(0, copies, starts);
+    Tensor<double> means = sum(by_start, 0);
+    means *= 1.0 / copies;
+    const double noise = mean(square(by_start - means)) / (copies - 1);
+    // The noise of the means is taken out, down to what this many starts can resolve.
+    const double squared = std::max(mean(square(means)) - noise, noise * std::sqrt(2.0 / starts));
+    const double estimate = std::sqrt(squared / std::max(mean(square(answer / size)), 1e-30));
+    return std::isfinite(estimate) ? estimate : 1;
+  }
+
+ private:
+  static constexpr Index starts = 32;
+  static constexpr Index copies = 64;
+
+  void step_back(Index step) {
+    const Trajectory& trajectory = run_.trajectory;
+    const double begin = trajectory.times[step];
+    const double length = trajectory.times[step + 1] - begin;
+    Tensor<double> defect = rate_.values(trajectory.states[step + 1], paths_);
+    const Tensor<double> before = rate_.values(trajectory.states[step], paths_);
+    defect -= before;
+    for (const double sign : {1.0, -1.0}) {  // two-point Gauss quadrature of the rate
+      const double t = begin + length * (0.5 + sign * 0.5 * std::numbers::inv_sqrt3);
+      defect -= rate_(t, trajectory.at(t), paths_, sign < 0) * (length / 2);
+    }
+    const Tensor<double> growth = rate_.by_value * length;
+    error_ += weight_ * defect * select(abs(growth) > 1e-6, (exp(growth) - 1) / growth, 1);
+    weight_ *= exp(growth);
+    move_paths(length);
+  }
+
+  void move_paths(double length) {
+    Tensor<double>& x = paths_.coordinates;
+    const Tensor<double> normal = random_normal<double>(x.shape(), random_.next_key());
+    const Tensor<double> shared = sum(normal, 0);
+    const Tensor<double> time = max(rate_.by_diffusion, 0) * length;
+    const Tensor<double> root = sqrt(time);
+    const auto noise = root * (normal * setting_.metric.own + shared * setting_.metric.common);
+    if (setting_.logarithmic) {
+      x *= exp(noise + rate_.by_gradient / x * length - time * (square(setting_.metric_spread()) / 2));
+    } else {
+      x += noise + rate_.by_gradient * length;
+    }
+    if (setting_.period == 0) return;
+    for (double& coordinate : std::span(x.data(), x.size())) coordinate = std::remainder(coordinate, setting_.period);
+  }
+
+  const Run& run_;
+  const Setting& setting_;
+  LocalRate rate_;
+  Random random_;
+  PointSet paths_;
+  Tensor<double> error_;
+  Tensor<double> weight_;
+};
+
+}  // namespace heap::detail

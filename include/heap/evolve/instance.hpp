@@ -1,0 +1,51 @@
+#pragma once
+
+#include <heap/evolve/assembly_kernel.hpp>
+#include <heap/pde/problem.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace heap::detail {
+
+template <Real T, Backend B, Equation E>
+void launch_assembly(const AssemblyArguments<T>& arguments, const std::byte* equations) {
+  B::template for_each_point<T>(arguments.batch, padded(arguments.count), arguments.scratch_rows(),
+                                AssemblyKernel<T, E>{arguments, reinterpret_cast<const E*>(equations)});
+}
+
+/// A problem with its equation's type erased. Only the assembly kernel is compiled for each equation; solvers and
+/// trainers are compiled once.
+template <Backend B>
+struct Instance {
+  template <Real T>
+  using Launch = void (*)(const AssemblyArguments<T>&, const std::byte*);
+
+  std::shared_ptr<const Setting> setting;
+  std::vector<std::byte> equation;
+  Launch<float> launch_float = nullptr;
+  Launch<double> launch_double = nullptr;
+
+  template <Real T>
+  Launch<T> launch() const {
+    if constexpr (std::same_as<T, float>) {
+      return launch_float;
+    } else {
+      return launch_double;
+    }
+  }
+};
+
+/// Leave out `float` where it is not used, which halves the time to compile.
+template <Backend B, bool WithFloat = true, Equation E>
+Instance<B> instance_of(const Problem<E>& problem) {
+  const auto bytes = std::as_bytes(std::span(&problem.equation(), 1));
+  Instance<B> instance{std::make_shared<const Setting>(Access::data(problem)), {bytes.begin(), bytes.end()}};
+  instance.launch_double = launch_assembly<double, B, E>;
+  if constexpr (WithFloat) instance.launch_float = launch_assembly<float, B, E>;
+  return instance;
+}
+
+}  // namespace heap::detail

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <heap/evolve/assembler.hpp>
+#include <heap/evolve/rk4.hpp>
+#include <heap/evolve/trajectory.hpp>
+#include <heap/qp/products.hpp>
+#include <heap/tensor/reduce.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <span>
+
+namespace heap::detail {
+
+/// Integrates θ' = v(t, θ) for one problem. Each step draws fresh points and keeps them through its stages.
+template <Backend B>
+class Integrator {
+ public:
+  /// Solves the assembled QP into a view of the parameters' shape.
+  using Velocity = std::function<void(const View<double, B>&)>;
+  /// Called with the time after each step's first stage, when the QP is that of an accepted state. It may throw.
+  using Inspect = std::function<void(double)>;
+
+  Integrator(Assembler<double, B>& assembler, Velocity velocity, Inspect inspect, double horizon, std::uint64_t seed)
+      : assembler_(assembler),
+        velocity_(std::move(velocity)),
+        inspect_(std::move(inspect)),
+        horizon_(horizon),
+        random_{seed},
+        shape_{1, 1, assembler.qp().parameters()} {}
+
+  Trajectory with_equal_steps(std::span<const double> start, int steps) {
+    Tensor<double, B> theta(shape_, start);
+    Trajectory path{{0}, {theta.to_vector()}, {}};
+    Rk4<double, B> rk4(shape_);
+    for (int step = 0; step < steps; ++step) {
+      const double progress = static_cast<double>(step) / steps;
+      assembler_.draw(random_.next_key(), progress);
+      rk4.step(theta.view(), horizon_ / steps, [&](ConstView<double, B> state, double share, View<double, B> out) {
+        slope(state, share / steps, out);
+        if (share == 0) inspect_(progress * horizon_);
+      });
+      if (!all_finite(theta)) diverged(progress, "the parameters are no longer finite; try more steps");
+      record(path, (step + 1.0) / steps, theta, rk4.first_slope());
+    }
+    return path;
+  }
+
+  /// Ralston's third-order method, with the midpoint rule inside it as the yardstick. Their difference is measured
+  /// through J, that is in u: the parameters have many directions that hardly change the solution. Short steps then
+  /// carry a kinked payoff through its stiff start, and lengthen as it smooths.
+  Trajectory with_adaptive_steps(std::span<const double> start, double tolerance) {
+    Tensor<double, B> theta(shape_, start);
+    Tensor<double, B> first(shape_);
+    Tensor<double, B> second(shape_);
+    Tensor<double, B> third(shape_);
+    Tensor<double, B> stage(shape_);
+    Tensor<double, B> image(Shape{1, 1, assembler_.qp().jacobian.points()});
+    Trajectory path{{0}, {theta.to_vector()}, {}};
+    double share = 1e-3;
+    for (double progress = 0; progress < 1;) {
+      if (path.steps() >= most_steps) diverged(progress, concat("it is too stiff to follow in ", most_steps, " steps"));
+      assembler_.draw(random_.next_key(), progress);
+      slope(theta, 0, first.view());
+      if (!all_finite(first)) diverged(progress, "the equation's right-hand side is not finite");
+      inspect_(progress * horizon_);
+      // A solution that has outgrown its initial scale is judged by its present size.
+      const double allowed = tolerance * std::max(1.0, norm(theta) / std::sqrt(inner_square(start)));
+      for (bool accepted = false; !accepted;) {
+        if (share < 1e-10) diverged(progress, "the step has shrunk to nothing, as it does when u blows up");
+        share = std::min(share, longest_share);
+        const bool last = share * 1.01 >= 1 - progress;
+        if (last) share = 1 - progress;
+        const double length = share * horizon_;
+        stage = theta + first * (length / 2);
+        slope(stage, share / 2, second.view());
+        stage = theta + second * (0.75 * length);
+        slope(stage, 0.75 * share, third.view());
+        stage = (first * 2 - second * 6 + third * 4) * (length / 9);
+        multiply(assembler_.qp().jacobian, stage, image.view());
+        const Index count = assembler_.qp().count;
+        const double error = norm(image.view().slice(2, 0, count)) / std::sqrt(static_cast<double>(count)) / allowed;
+        accepted = error <= 1;
+        if (accepted) {
+          theta += stage + second * length;
+          progress = last ? 1 : progress + share;
+          record(path, progress, theta, first);
+        }
+        share *= std::isfinite(error) ? std::clamp(0.8 / std::cbrt(error), 0.2, 2.5) : 0.2;
+      }
+    }
+    return path;
+  }
+
+ private:
+  static constexpr Index most_steps = 2000;
+  static constexpr double longest_share = 0.1;
+
+  static double inner_square(std::span<const double> values) {
+    return dot_product(values.data(), values.data(), std::ssize(values)) + 1e-300;
+  }
+
+  void slope(ConstView<double, B> theta, double elapsed, const View<double, B>& out) {
+    assembler_.assemble(theta, elapsed);
+    velocity_(out);
+  }
+
+  void record(Trajectory& path, double progress, const Tensor<double, B>& theta, const Tensor<double, B>& first) const {
+    path.times.push_back(progress * horizon_);
+    path.states.push_back(theta.to_vector());
+    path.slopes.push_back(first.to_vector());
+  }
+
+  [[noreturn]] void diverged(double progress, const std::string& cause) const {
+    throw RunError(concat("the run diverged at t = ", progress * horizon_, ": ", cause));
+  }
+
+  Assembler<double, B>& assembler_;
+  Velocity velocity_;
+  Inspect inspect_;
+  double horizon_;
+  Random random_;
+  Shape shape_;
+};
+
+}  // namespace heap::detail

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <heap/ansatz/product_fit.hpp>
+#include <heap/evolve/assembler.hpp>
+#include <heap/evolve/effort.hpp>
+#include <heap/evolve/network_design.hpp>
+#include <heap/qp/gram.hpp>
+
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace heap::detail {
+
+/// An ansatz, and its fit to an initial condition.
+struct Start {
+  Ansatz ansatz;
+  FitResult fit;
+};
+
+/// Chooses one ansatz for all `members`, from their probed structure alone, and fits it to the first.
+template <Backend B>
+class Preparer {
+ public:
+  Preparer(std::span<const Instance<B>> members, const SolveOptions& options) : members_(members), options_(options) {}
+
+  Start operator()() const {
+    const Setting& setting = *members_[0].setting;
+    const NetworkDesign design(setting, options_.ansatz.widths);
+    design.plain().validate();
+    std::vector<const Setting*> settings;
+    for (const Instance<B>& member : members_) settings.push_back(member.setting.get());
+    std::optional<Structure> structure;
+    if (options_.ansatz.use_symmetry) structure.emplace(settings);
+
+    if (setting.period > 0) {
+      std::vector<int> axes(setting.dim);
+      std::iota(axes.begin(), axes.end(), 0);
+      if (structure) axes = structure->axes();
+      const std::optional<Start> product = as_product(axes);
+      return product ? *product : fitted(design.periodic(axes));
+    }
+    if (!structure) return fitted(design.plain());
+    const bool projects = structure->is_low_dimensional() && std::ssize(structure->directions()) < setting.dim;
+    const auto general = [&] { return fitted(projects ? design.projected(structure->directions()) : design.plain()); };
+    if (!structure->is_exchangeable() || structure->directions().size() == 1) return general();
+    // Pools do not span every symmetric function, so they must earn their place.
+    const Start pooled = fitted(design.pooled());
+    if (pooled.fit.error < 0.01) return pooled;
+    const Start other = general();
+    return other.fit.error < pooled.fit.error ? other : pooled;
+  }
+
+ private:
+  Start fitted(const Ansatz& ansatz) const {
+    return fitted(ansatz, random_parameters(ansatz, split_key(options_.seed, 1)), true);
+  }
+
+  Start fitted(const Ansatz& ansatz, const std::vector<double>& theta, bool improve) const {
+    Effort effort(options_.accuracy, ansatz);
+    effort.fit.seed = split_key(options_.seed, 2);
+    if (!improve) effort.fit.iterations = 0;
+    const Setting& setting = *members_[0].setting;
+    Fitter<B> fitter(ansatz, options_.points > 0 ? options_.points : effort.points);
+    return {ansatz, fitter(setting.initial, setting.initial_points(), theta, effort.fit)};
+  }
+
+  /// The separable ansatz, if the initial condition is a product and the network would not do better.
+  std::optional<Start> as_product(const std::vector<int>& axes) const {
+    const Setting& setting = *members_[0].setting;
+    const ProductFit product(setting.initial, sample(setting.sampler(0), 0xA2C, 256), axes, setting.period);
+    const Ansatz single = product.ansatz(1, product.modes());
+    const Start start = fitted(single, product.parameters(single), false);
+    const bool few_axes = axes.size() <= 4;
+    if (start.fit.error > (few_axes ? 1e-4 : 0.05)) return std::nullopt;
+    if (stays_a_product(product, axes)) return start;
+    if (few_axes) return std::nullopt;
+    const int modes = std::max(product.modes(), 3);
+    const int rank = std::clamp(800 / (static_cast<int>(axes.size()) * (2 * modes + 1)), 2, 8);
+    const Ansatz rich = product.ansatz(rank, modes);
+    return fitted(rich, product.parameters(rich), false);
+  }
+
+  /// Whether one product can follow each member's rate of change at the start. A cap or a reaction breaks the form.
+  bool stays_a_product(const ProductFit& base, const std::vector<int>& axes) const {
+    for (const Instance<B>& member : members_) {
+      const Setting& setting = *member.setting;
+      const ProductFit product(setting.initial, sample(setting.sampler(0), 0xA2C, 256), axes, setting.period);
+      const Ansatz ansatz = product.ansatz(1, base.modes());
+      const Effort effort(Accuracy::standard, ansatz);
+      Assembler<double, B> assembler(ansatz, std::span(&member, 1), {.points = std::max<Index>(effort.points, 1024)});
+      GramSolver<double, B> solver(assembler.qp(), {.regularisation = effort.regularisation});
+      Tensor<double, B> state = to_tensor<double, B>({1, 1, ansatz.parameters()}, product.parameters(ansatz));
+      assembler.draw(0xA2D, 0.0);
+      const SampledQp<double, B>& qp = assembler.assemble(state);
+      solver.solve(state.view());
+      Tensor<double, B> image(Shape{1, 1, qp.jacobian.points()});
+      multiply(qp.jacobian, state, image.view());
+      if (norm(image.view().slice(2, 0, qp.slab_size()) - qp.target) > 1e-3 * norm(qp.target)) return false;
+    }
+    return true;
+  }
+
+  std::span<const Instance<B>> members_;
+  const SolveOptions& options_;
+};
+
+/// Reads `accuracy`, `points`, `ansatz` and `seed` of the options.
+template <Backend B>
+Start prepare(std::span<const Instance<B>> members, const SolveOptions& options) {
+  return Preparer<B>(members, options)();
+}
+
+#if defined(HEAP_PRECOMPILED)
+extern template Start prepare(std::span<const Instance<Cpu>>, const SolveOptions&);
+#endif
+
+}  // namespace heap::detail

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <heap/evolve/trajectory.hpp>
+#include <heap/pde/setting.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace heap::detail {
+
+/// What a solver leaves behind, on the host.
+struct Run {
+  std::shared_ptr<const Setting> setting;
+  Ansatz ansatz;
+  Trajectory trajectory;
+  double fit_error = 0;
+  double relaxation = 0.02;  // as in AssemblySettings
+  std::uint64_t seed = 0;
+  std::vector<std::string> warnings{};
+};
+
+}  // namespace heap::detail

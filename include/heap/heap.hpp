@@ -1,0 +1,8 @@
+#pragma once
+
+#include <heap/evolve/solve.hpp>
+#include <heap/pde/black_scholes.hpp>
+#include <heap/pde/burgers.hpp>
+#include <heap/pde/heat.hpp>
+#include <heap/pde/reaction_diffusion.hpp>
+#include <heap/qp/sparse_qp.hpp>
