@@ -18,6 +18,8 @@ namespace heap::detail {
 
 static_assert(std::endian::native == std::endian::little, "safetensors files are little-endian");
 
+inline constexpr std::uint64_t longest_header = 1 << 20;
+
 template <Real T>
 inline constexpr const char* dtype_name = std::same_as<T, float> ? "F32" : "F64";
 
@@ -25,41 +27,49 @@ class SafetensorsWriter {
  public:
   std::map<std::string, std::string> metadata;
 
-  /// `values` must outlive the writer. Add doubles first, so that every tensor is aligned.
+  /// `values` must outlive the writer.
   template <Real T>
   void add(const std::string& name, const std::vector<T>& values) {
     require(std::ranges::all_of(values, [](T value) { return std::isfinite(value); }), name, " is not finite");
-    const std::span<const std::byte> bytes = std::as_bytes(std::span(values));
-    header_[name] = {{"dtype", dtype_name<T>},
-                     {"shape", Json::array({values.size()})},
-                     {"data_offsets", {size_, size_ + bytes.size()}}};
-    size_ += bytes.size();
-    contents_.push_back(bytes);
+    // Doubles go first, which keeps every tensor aligned.
+    tensors_.insert(std::same_as<T, double> ? tensors_.begin() : tensors_.end(),
+                    {name, dtype_name<T>, values.size(), std::as_bytes(std::span(values))});
   }
 
-  void write(const std::filesystem::path& path) {
-    header_["__metadata__"] = metadata;
-    std::string text = header_.dump();
+  void write(const std::filesystem::path& path) const {
+    Json header{{"__metadata__", metadata}};
+    std::size_t offset = 0;
+    for (const auto& [name, dtype, count, bytes] : tensors_) {
+      header[name] = {
+          {"dtype", dtype}, {"shape", Json::array({count})}, {"data_offsets", {offset, offset + bytes.size()}}};
+      offset += bytes.size();
+    }
+    std::string text = header.dump(-1, ' ', false, Json::error_handler_t::replace);
     text.resize(round_up(std::ssize(text), 8), ' ');
     const std::uint64_t length = text.size();
+    require(length <= longest_header, "the metadata is longer than 1 MiB");
     AtomicFile file(path);
     file.write(&length, sizeof(length));
     file.write(text.data(), text.size());
-    for (const auto& bytes : contents_) file.write(bytes.data(), bytes.size());
+    for (const Entry& tensor : tensors_) file.write(tensor.bytes.data(), tensor.bytes.size());
     file.commit();
   }
 
  private:
-  Json header_;
-  std::vector<std::span<const std::byte>> contents_;
-  std::size_t size_ = 0;
+  struct Entry {
+    std::string name;
+    const char* dtype;
+    std::size_t count;
+    std::span<const std::byte> bytes;
+  };
+
+  std::vector<Entry> tensors_;
 };
 
 /// Opening checks the header against the file's size, so no claim in it can cause an allocation larger than the file.
 class SafetensorsReader {
  public:
   explicit SafetensorsReader(const std::filesystem::path& path) : file_(open_file(path)) {
-    constexpr std::uint64_t longest_header = 1 << 20;
     const Index size = file_.seekg(0, std::ios::end).tellg();
     std::uint64_t length = 0;
     file_.seekg(0).read(reinterpret_cast<char*>(&length), sizeof(length));
