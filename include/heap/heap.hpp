@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/ad/jet.hpp>
 #include <heap/evolve/solve.hpp>
 #include <heap/pde/black_scholes.hpp>
 #include <heap/pde/burgers.hpp>
