@@ -11,6 +11,7 @@ target_compile_features(heap INTERFACE cxx_std_20)
 
 include(cmake/dependencies.cmake)
 include(cmake/cuda.cmake)
+include(cmake/install.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/development.cmake)

@@ -1,20 +1,25 @@
 find_package(Catch2 REQUIRED)
 
-add_library(heap_test_main STATIC support/main.cpp)
+add_library(heap_test_main STATIC support/main.cpp support/allocations.cpp)
 target_link_libraries(heap_test_main PUBLIC Catch2::Catch2)
 target_compile_features(heap_test_main PUBLIC cxx_std_20)
 target_compile_options(heap_test_main PRIVATE -O0)
 target_include_directories(heap_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
-# One program for each folder of the library.
+# One program for each folder of the library, compiled as one unit so that its files share their instantiations.
 foreach(suite core backend tensor ad qp ansatz pde evolve learn io)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   if(sources)
     add_executable(test_${suite} ${sources})
     target_link_libraries(test_${suite} PRIVATE heap_development heap_test_main)
+    target_compile_options(test_${suite} PRIVATE -Og)
+    set_target_properties(test_${suite} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
     add_test(NAME ${suite} COMMAND test_${suite})
   endif()
 endforeach()
 
 add_subdirectory(device)
-add_subdirectory(emulation)
+# The emulation relies on AddressSanitizer to catch a kernel that strays.
+if(HEAP_SANITIZE)
+  add_subdirectory(emulation)
+endif()

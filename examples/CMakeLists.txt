@@ -1,0 +1,16 @@
+add_executable(heap_program heap/main.cpp heap/commands.cpp heap/engine_cpu.cpp)
+set_target_properties(heap_program PROPERTIES OUTPUT_NAME heap)
+find_package(CLI11 2 REQUIRED)
+target_link_libraries(heap_program PRIVATE heap_development CLI11::CLI11)
+# Nothing in the command line is worth the optimiser's time.
+set_source_files_properties(heap/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+foreach(equation heat burgers reaction_diffusion black_scholes)
+  add_executable(example_${equation} ${equation}.cpp)
+  target_link_libraries(example_${equation} PRIVATE heap_development)
+endforeach()
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/demo.cpp)
+  add_executable(heap_demo demo.cpp)
+  target_link_libraries(heap_demo PRIVATE heap_development)
+endif()

@@ -1,0 +1,7 @@
+#include <heap/evolve/prepare.hpp>
+
+namespace heap::detail {
+
+template Start prepare(std::span<const Instance<Cpu>>, const SolveOptions&);
+
+}  // namespace heap::detail

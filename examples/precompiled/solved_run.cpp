@@ -1,0 +1,7 @@
+#include <heap/evolve/solved_run.hpp>
+
+namespace heap::detail {
+
+template Solution make_solution<>(Run);
+
+}  // namespace heap::detail
