@@ -15,13 +15,13 @@ namespace heap::detail {
 
 inline std::string last_system_error() { return std::generic_category().message(errno); }
 
-/// Runs `read`, and puts the file's name before the message of any input error.
+/// Runs `read`, and puts the name of a file or a key before the message of any input error.
 template <class Read>
-auto naming_file(const std::filesystem::path& path, const Read& read) {
+auto naming(const std::string& name, const Read& read) {
   try {
     return read();
   } catch (const InputError& error) {
-    reject(path.string(), ": ", error.what());
+    reject(name, ": ", error.what());
   }
 }
 

@@ -80,7 +80,7 @@ inline void save_model(const Model& model, const std::filesystem::path& path, co
 }
 
 inline Model load_model(const std::filesystem::path& path) {
-  return detail::naming_file(path, [&] {
+  return detail::naming(path.string(), [&] {
     detail::SafetensorsReader file(path);
     detail::require_readable_model(file);
     Model model;

@@ -127,7 +127,7 @@ inline std::vector<std::vector<double>> parse_points(std::string_view text, Inde
 }
 
 inline std::vector<std::vector<double>> read_points(const std::filesystem::path& path, Index dim) {
-  return detail::naming_file(path, [&] { return parse_points(detail::read_text(path, 1024), dim); });
+  return detail::naming(path.string(), [&] { return parse_points(detail::read_text(path, 1024), dim); });
 }
 
 }  // namespace heap

@@ -57,7 +57,7 @@ inline SparseQp parse_qp(std::string_view text) {
 }
 
 inline SparseQp read_qp(const std::filesystem::path& path) {
-  return detail::naming_file(path, [&] { return parse_qp(detail::read_text(path, 1024)); });
+  return detail::naming(path.string(), [&] { return parse_qp(detail::read_text(path, 1024)); });
 }
 
 }  // namespace heap

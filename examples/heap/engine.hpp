@@ -1,0 +1,27 @@
+#pragma once
+
+#include <heap/evolve/options.hpp>
+#include <heap/evolve/solution.hpp>
+#include <heap/io/problem_description.hpp>
+#include <heap/learn/train_options.hpp>
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace heap::program {
+
+/// Every call of the program that depends on a backend. engine_on.hpp makes one for any backend.
+struct Engine {
+  std::string_view device;
+  Solution (*solve)(const AnyProblem&, const SolveOptions&);
+  Solution (*solve_with_model)(const AnyProblem&, const Model&, std::uint64_t seed);
+  Model (*train)(const detail::ProblemDescription&, const std::vector<Range>&, const TrainOptions&);
+};
+
+Engine cpu_engine();
+
+/// Only in a build that defines HEAP_PROGRAM_CUDA. Throws `RunError`, with the reason, if there is no usable GPU.
+Engine cuda_engine();
+
+}  // namespace heap::program

@@ -1,0 +1,163 @@
+#pragma once
+
+#include <heap/evolve/options.hpp>
+#include <heap/io/file.hpp>
+#include <heap/io/json.hpp>
+#include <heap/io/problem_description.hpp>
+#include <heap/learn/train_options.hpp>
+
+#include <filesystem>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace heap {
+namespace detail {
+
+inline Method method_named(const JsonValue& name) { return static_cast<Method>(name.choice({"gram", "apdhg"})); }
+inline Accuracy accuracy_named(const JsonValue& name) {
+  return static_cast<Accuracy>(name.choice({"draft", "standard", "high"}));
+}
+
+template <class Kinds>
+NamedPart read_part(const JsonValue& object, const Kinds& kinds, Index dim) {
+  std::vector<std::string_view> names;
+  for (const auto& kind : kinds) names.push_back(kind.name);
+  NamedPart part{static_cast<std::size_t>(object.at("name").choice(names)), {}};
+  const auto& kind = kinds[part.kind];
+  std::vector<std::string_view> keys{"name"};
+  for (const auto* fields : {&kind.required, &kind.optional}) keys.insert(keys.end(), fields->begin(), fields->end());
+  object.allow_keys(keys);
+  for (std::size_t i = 1; i < keys.size(); ++i) {
+    const std::string key(keys[i]);
+    if (i > kind.required.size() && !object.has(key)) continue;
+    const JsonValue value = object.at(key);
+    part.numbers[key] = key == "default_risk"           ? static_cast<double>(value.boolean())
+                        : key == "dim" || key == "axes" ? static_cast<double>(value.integer(1, dim))
+                                                        : value.number();
+  }
+  return part;
+}
+
+inline Interval read_interval(const JsonValue& value) {
+  value.expect(value.json().is_array() && value.size() == 2 && value[0].number() <= value[1].number(),
+               "[lower, upper], in that order");
+  return {value[0].number(), value[1].number()};
+}
+
+inline ProblemDescription read_description(const JsonValue& file) {
+  constexpr Index most_constraints = 16;
+  ProblemDescription description;
+  description.equation = read_part(file.at("equation"), equation_kinds(), max_dimension);
+  description.initial = read_part(file.at("initial"), initial_kinds(), description.dim());
+  description.domain.horizon = file.at("horizon").number();
+  const JsonValue region = file.at("region");
+  description.domain.region =
+      region.json().is_number() ? Interval{region.number(), region.number()} : read_interval(region);
+  if (file.has("constraints")) {
+    const JsonValue list = file.at("constraints");
+    list.expect(list.size() <= most_constraints, "at most ", most_constraints, " long");
+    description.constraints = list.map([](const JsonValue& entry) { return read_part(entry, constraint_kinds(), 0); });
+  }
+  return description;
+}
+
+/// Reads the keys that are there into the fields that go with them, and refuses any other.
+template <class... Fields>
+void read_settings(const JsonValue& object, const std::pair<const char*, Fields*>&... settings) {
+  object.allow_keys({settings.first...});
+  const auto read = [&]<class Field>(const char* key, Field& field) {
+    if (!object.has(key)) return;
+    const JsonValue value = object.at(key);
+    const auto count = [](const JsonValue& number) { return static_cast<int>(number.integer(0, 1'000'000'000)); };
+    if constexpr (std::same_as<Field, bool>) {
+      field = value.boolean();
+    } else if constexpr (std::same_as<Field, double>) {
+      field = value.number();
+    } else if constexpr (std::same_as<Field, Method>) {
+      field = method_named(value);
+    } else if constexpr (std::same_as<Field, Accuracy>) {
+      field = accuracy_named(value);
+    } else if constexpr (std::same_as<Field, std::vector<int>>) {
+      field = value.map(count);
+    } else {
+      field = count(value);
+    }
+  };
+  (read(settings.first, *settings.second), ...);
+}
+
+}  // namespace detail
+
+/// A problem file, as described in docs/formats.md. The parts that only training needs are read on request, so they
+/// cannot stand in the way of solving.
+class ProblemFile {
+ public:
+  explicit ProblemFile(std::string_view text) : json_(detail::parse_json(text)) {
+    const detail::JsonValue file(json_);
+    file.allow_keys({"equation", "initial", "horizon", "region", "constraints", "family", "solver", "training"});
+    description_ = read_description(file);
+    problem();  // for its checks
+    if (!file.has("solver")) return;
+    SolveOptions& o = solver_;
+    using std::pair;
+    read_settings(file.at("solver"), pair{"accuracy", &o.accuracy}, pair{"method", &o.method},
+                  pair{"iterations", &o.iterations}, pair{"points", &o.points}, pair{"steps", &o.steps},
+                  pair{"slack", &o.slack}, pair{"box", &o.box}, pair{"widths", &o.ansatz.widths},
+                  pair{"use_symmetry", &o.ansatz.use_symmetry});
+    detail::validate(o);
+  }
+
+  AnyProblem problem() const { return description_.build(); }
+  const SolveOptions& solve_options() const { return solver_; }
+  std::string text() const { return json_.dump(); }
+  const detail::ProblemDescription& description() const { return description_; }
+
+  /// The ranges under "family", by name.
+  std::vector<Range> family() const {
+    const detail::JsonValue file(json_);
+    if (!file.has("family")) return {};
+    std::vector<std::string> keys;
+    detail::ProblemDescription(description_).for_each_variable([&](const std::string& key, auto) {
+      keys.push_back(key);
+    });
+    file.at("family").allow_keys({keys.begin(), keys.end()});
+    std::vector<Range> ranges;
+    for (const auto& item : json_.at("family").items()) {
+      const Interval range = read_interval(file.at("family").at(item.key()));
+      ranges.push_back({item.key(), range.lower, range.upper});
+      for (const double end : {range.lower, range.upper}) {
+        detail::naming("family." + item.key(), [&] { return description_.with(item.key(), end).build(); });
+      }
+    }
+    return ranges;
+  }
+
+  /// `options` with whatever "training" overrides.
+  TrainOptions train_options(TrainOptions options = {}) const {
+    const detail::JsonValue file(json_);
+    if (!file.has("training")) return options;
+    OperatorOptions& o = options.form;
+    using std::pair;
+    read_settings(file.at("training"), pair{"points", &o.points}, pair{"iterations", &o.iterations},
+                  pair{"columns", &o.columns}, pair{"preconditioned", &o.preconditioned}, pair{"damping", &o.damping},
+                  pair{"box", &o.box}, pair{"width", &o.width}, pair{"blocks", &o.blocks},
+                  pair{"time_steps", &o.time_steps}, pair{"batch", &options.batch},
+                  pair{"learning_rate", &options.learning_rate}, pair{"dropout", &options.dropout});
+    detail::validate(options);
+    return options;
+  }
+
+ private:
+  detail::Json json_;
+  detail::ProblemDescription description_;
+  SolveOptions solver_;
+};
+
+inline ProblemFile read_problem(const std::filesystem::path& path) {
+  return detail::naming(path.string(), [&] { return ProblemFile(detail::read_text(path, 1)); });
+}
+
+}  // namespace heap
