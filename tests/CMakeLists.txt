@@ -18,6 +18,14 @@ foreach(suite core backend tensor ad qp ansatz pde evolve learn io)
   endif()
 endforeach()
 
+# The program, from outside.
+add_executable(test_program program/program.cpp)
+target_link_libraries(test_program PRIVATE heap_flags heap_test_main)
+target_compile_options(test_program PRIVATE -O0)
+target_compile_definitions(test_program PRIVATE HEAP_PROGRAM="$<TARGET_FILE:heap_program>")
+add_dependencies(test_program heap_program)
+add_test(NAME program COMMAND test_program)
+
 add_subdirectory(device)
 # The emulation relies on AddressSanitizer to catch a kernel that strays.
 if(HEAP_SANITIZE)

@@ -1,6 +1,7 @@
 #include <heap/qp/apdhg.hpp>
 #include <heap/qp/apdhg_sampled.hpp>
 
+#include "support/allocations.hpp"
 #include "support/catch.hpp"
 #include "support/random_qp.hpp"
 
@@ -33,7 +34,7 @@ struct PlainOperator {
 };
 
 template <class T>
-QpSolution run(PlainOperator<T> products, const ApdhgOptions& options = {}, const QpCallback<T>& callback = {}) {
+QpSolution run_apdhg(PlainOperator<T> products, const ApdhgOptions& options = {}, const QpCallback<T>& callback = {}) {
   const auto tensor = [](const Numbers& values) { return detail::to_tensor<T, Cpu>({std::ssize(values)}, values); };
   const SparseQp& qp = products.qp;
   const Tensor<T> c = tensor(qp.c), b = tensor(qp.b), lower = tensor(qp.lower), upper = tensor(qp.upper);
@@ -49,7 +50,7 @@ double lagrangian(const SparseQp& qp, const Numbers& x, const Numbers& y) {
 }
 
 /// Two constraints over two slabs of 6 points, with 26 parameters in two blocks.
-detail::SampledQp<double, Cpu> random_sampled_qp(std::uint64_t seed) {
+detail::SampledQp<double, Cpu> two_slab_qp(std::uint64_t seed) {
   constexpr Index points = 6;
   detail::SampledQp<double, Cpu> qp({{0, 4, 4, 5, 0}, {9, 6, 15, 1, 20}}, 1, points, 2, {-1, 0, 0.5, -2});
   const auto fill = [&](const View<double>& view) {
@@ -98,7 +99,7 @@ SparseQp written_out(const detail::SampledQp<double, Cpu>& sampled) {
 TEMPLATE_TEST_CASE("A-PDHG solves over a user's operator", "", float, double) {
   const int seed = GENERATE(range(0, 3));
   const SparseQp qp = planted_qp(seed, 12, 10, 2, 6).qp;
-  const QpSolution solution = run<TestType>({qp});
+  const QpSolution solution = run_apdhg<TestType>({qp});
   REQUIRE(solution.report.status == QpStatus::solved);
   CHECK(natural_residual(qp, solution.x, solution.y) < (sizeof(TestType) == 4 ? 2e-2 : 1e-6));
 }
@@ -123,15 +124,16 @@ TEST_CASE("without restarts the gap of the average falls at least as 1/K") {
   const double reach = inner(start, start) + std::pow(std::sqrt(inner(planted.y, planted.y)) + 1, 2);
   Index calls = 0;
   double worst = 0;
-  run<double>({qp}, {.iterations = 2000, .restarts = false, .primal_weight = 1, .q_norm = q_norm, .a_norm = a_norm},
-              [&](const QpIterate<double>& at) {
-                const Numbers x = at.x_average.to_vector();
-                const double gap = lagrangian(qp, x, planted.y) + violation(qp, x) -
-                                   lagrangian(qp, planted.x, at.y_average.to_vector());
-                const auto k = static_cast<double>(++calls);
-                worst = std::max(worst, gap / (reach * (2 * q_norm / (k * k) + 2 * a_norm / k)));
-                return gap >= -1e-12 && at.iteration == calls;
-              });
+  run_apdhg<double>({qp},
+                    {.iterations = 2000, .restarts = false, .primal_weight = 1, .q_norm = q_norm, .a_norm = a_norm},
+                    [&](const QpIterate<double>& at) {
+                      const Numbers x = at.x_average.to_vector();
+                      const double gap = lagrangian(qp, x, planted.y) + violation(qp, x) -
+                                         lagrangian(qp, planted.x, at.y_average.to_vector());
+                      const auto k = static_cast<double>(++calls);
+                      worst = std::max(worst, gap / (reach * (2 * q_norm / (k * k) + 2 * a_norm / k)));
+                      return gap >= -1e-12 && at.iteration == calls;
+                    });
   CHECK(calls == 2000);
   CHECK(worst > 0);
   CHECK(worst <= 1);
@@ -146,39 +148,41 @@ TEST_CASE("two steps by hand") {
   const double y1 = eta0 * (x1 - 1);
   const double x2 = x1 - eta1 * (2 * x1 - 4 + y1);
   const double y2 = y1 + eta1 * (x2 + (x2 - x1) / 2 - 1);
-  const QpSolution solution = run<double>({qp}, {.iterations = 2, .primal_weight = 1, .q_norm = 2, .a_norm = 1});
+  const QpSolution solution = run_apdhg<double>({qp}, {.iterations = 2, .primal_weight = 1, .q_norm = 2, .a_norm = 1});
   CHECK(std::abs(solution.x[0] - (x1 + 2 * x2) / 3) < 1e-14);
   CHECK(std::abs(solution.y[0] - (y1 + 2 * y2) / 3) < 1e-14);
 }
 
 TEST_CASE("restarts pay, and the count, the limit and the callback each end a run") {
   const SparseQp qp = planted_qp(5, 12, 10, 2, 6).qp;
-  const QpReport restarted = run<double>({qp}).report;
-  const QpReport plain = run<double>({qp}, {.max_iterations = restarted.iterations, .restarts = false}).report;
+  const QpReport restarted = run_apdhg<double>({qp}).report;
+  const QpReport plain = run_apdhg<double>({qp}, {.max_iterations = restarted.iterations, .restarts = false}).report;
   CHECK(restarted.restarts > 0);
   CHECK(plain.status == QpStatus::iteration_limit);
   CHECK(plain.residuals.error > 100 * restarted.residuals.error);
-  CHECK(run<double>({qp}, {.iterations = restarted.iterations + 97}).report.iterations == restarted.iterations + 97);
-  const QpReport stopped = run<double>({qp}, {}, [](const QpIterate<double>& at) { return at.iteration < 7; }).report;
+  CHECK(run_apdhg<double>({qp}, {.iterations = restarted.iterations + 97}).report.iterations ==
+        restarted.iterations + 97);
+  const QpReport stopped =
+      run_apdhg<double>({qp}, {}, [](const QpIterate<double>& at) { return at.iteration < 7; }).report;
   CHECK(stopped.status == QpStatus::stopped);
   CHECK(stopped.iterations == 7);
 }
 
 TEST_CASE("a faulty operator is refused or reported, never solved") {
   SparseQp qp = planted_qp(2, 12, 10, 2, 6).qp;
-  CHECK_THROWS_WITH(run<double>({qp, 1.01}), mentions("not the transpose"));
-  CHECK_THROWS_WITH(run<double>({qp, 1, 1}), mentions("must be finite"));
-  const QpSolution poisoned = run<double>({qp, 1, 150});
+  CHECK_THROWS_WITH(run_apdhg<double>({qp, 1.01}), mentions("not the transpose"));
+  CHECK_THROWS_WITH(run_apdhg<double>({qp, 1, 1}), mentions("must be finite"));
+  const QpSolution poisoned = run_apdhg<double>({qp, 1, 150});
   CHECK(poisoned.report.status == QpStatus::diverged);
   CHECK(poisoned.x == Numbers(12, 0));
   qp.q.push_back({3, 3, -2});
-  CHECK_THROWS_WITH(run<double>({qp}), mentions("not positive semi-definite"));
+  CHECK_THROWS_WITH(run_apdhg<double>({qp}), mentions("not positive semi-definite"));
   qp.q.back() = {3, 4, 0.1};
-  CHECK_THROWS_WITH(run<double>({qp}), mentions("not symmetric"));
+  CHECK_THROWS_WITH(run_apdhg<double>({qp}), mentions("not symmetric"));
 }
 
 TEST_CASE("the sampled adapter agrees with the program written out") {
-  auto sampled = random_sampled_qp(GENERATE(10, 20));
+  auto sampled = two_slab_qp(GENERATE(10, 20));
   const SparseQp qp = written_out(sampled);
   const QpSolution exact = solve_qp(qp);
   REQUIRE(exact.report.status == QpStatus::solved);
@@ -202,10 +206,21 @@ TEST_CASE("the sampled adapter agrees with the program written out") {
 }
 
 TEST_CASE("run to a tolerance, the sampled adapter starts from its last answer") {
-  auto sampled = random_sampled_qp(30);
+  auto sampled = two_slab_qp(30);
   sampled.bounds -= 100;
   Tensor<double> v(Shape{sampled.parameters()});
   detail::SampledApdhg<double, Cpu> solver;
   CHECK(solver.solve(sampled, v.view()).iterations > 0);
   CHECK(solver.solve(sampled, v.view()).iterations == 0);
+}
+
+TEST_CASE("the sampled adapter does not allocate once warm") {
+  auto sampled = two_slab_qp(40);
+  Tensor<double> v(Shape{sampled.parameters()});
+  detail::SampledApdhg<double, Cpu> solver(GENERATE(0, 50));
+  solver.solve(sampled, v.view());
+  sampled.target *= 2;
+  QpReport report;
+  CHECK(allocations_in([&] { report = solver.solve(sampled, v.view()); }) == 0);
+  CHECK(report.restarts > 0);
 }

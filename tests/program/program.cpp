@@ -1,0 +1,161 @@
+// Runs the built program as a user would.
+#include <heap/io/file.hpp>
+#include <heap/io/json.hpp>
+
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <numbers>
+
+#include "support/catch.hpp"
+#include "support/scratch_folder.hpp"
+
+using heap::detail::Json;
+using heap::test::mentions;
+
+namespace {
+
+struct Outcome {
+  int status;
+  std::string out;
+  std::string error;
+
+  Json json() const { return Json::parse(out); }
+};
+
+/// A folder with a small heat problem, whose solution is known, and two points.
+struct Workplace {
+  heap::test::ScratchFolder folder;
+  Json problem = Json::parse(R"({"equation": {"name": "heat", "dim": 2}, "horizon": 0.02, "region": [-1, 1],
+      "initial": {"name": "sine_product", "amplitude": 1}, "family": {"initial.amplitude": [0.5, 1.5]},
+      "solver": {"accuracy": "draft"}, "training": {"points": 64, "time_steps": 4, "batch": 2, "width": 8}})");
+  double peak = std::exp(-2 * std::numbers::pi * std::numbers::pi * 0.02);
+
+  Workplace() { folder.write("points.csv", "x,y\r\n0.5,0.5\r\n0.5,-0.5\r\n"); }
+
+  Outcome run(const std::string& arguments) const {
+    folder.write("problem.json", problem.dump());
+    const std::string command =
+        heap::detail::concat("cd ", folder / ".", " && '" HEAP_PROGRAM "' ", arguments, " >stdout 2>stderr");
+    const int status = std::system(command.c_str());  // NOLINT(cert-env33-c,concurrency-mt-unsafe)
+    REQUIRE(WIFEXITED(status));
+    return {WEXITSTATUS(status), heap::detail::read_text(folder / "stdout", 1),
+            heap::detail::read_text(folder / "stderr", 1)};
+  }
+
+  Json answer(const std::string& arguments) const {
+    const Outcome outcome = run(arguments + " --json");
+    INFO(outcome.error);
+    REQUIRE(outcome.status == 0);
+    return outcome.json();
+  }
+
+  double error_of(const Json& answer) const {
+    const std::vector<double> values = answer.at("values");
+    REQUIRE(values.size() == 2);
+    return std::hypot(values[0] - peak, values[1] + peak) / (std::sqrt(2) * peak);
+  }
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(Workplace, "solve gives the closed form, as JSON and as plain values") {
+  const Json json = answer("solve problem.json --at points.csv");
+  CHECK(json["status"] == "solved");
+  CHECK(error_of(json) < 1e-3);
+  CHECK(json["error_estimate"].get<double>() < 1e-2);
+  CHECK(json["warnings"].empty());
+
+  const Outcome plain = run("solve problem.json --at points.csv");
+  CHECK(std::abs(std::stod(plain.out) - json["values"][0].get<double>()) < 1e-8);
+  CHECK(std::ranges::count(plain.out, '\n') == 2);
+  CHECK_THAT(plain.error, mentions("error estimate"));
+}
+
+TEST_CASE_METHOD(Workplace, "the seed and the method reach the solver") {
+  const std::string solve = "solve problem.json --at points.csv --device cpu ";
+  const Json first = answer(solve + "--iterations 2 --seed 5");
+  CHECK(first["method"] == "apdhg");
+  CHECK(answer(solve + "--iterations 2 --seed 5")["values"] == first["values"]);
+  CHECK(answer(solve + "--iterations 2 --seed 6")["values"] != first["values"]);
+  CHECK(error_of(answer(solve + "--method apdhg")) < error_of(first) / 4);
+}
+
+TEST_CASE_METHOD(Workplace, "train writes a model that solves its own family and no other") {
+  const Json trained = answer("train problem.json -o model --steps 3");
+  CHECK(trained["steps"] == 3);
+  problem["initial"]["amplitude"] = 1.25;
+  peak *= 1.25;
+  const Json json = answer("solve problem.json --at points.csv --model model");
+  CHECK(json["method"] == "heap");
+  CHECK(error_of(json) < (1.25 / peak - 1) / 4);  // a quarter of the error of standing still
+
+  problem["equation"]["dim"] = 3;
+  const Outcome other = run("solve problem.json --model model");
+  CHECK(other.status == 2);
+  CHECK_THAT(other.error, mentions("dim"));
+}
+
+TEST_CASE_METHOD(Workplace, "qp answers, or says why not with status 1") {
+  folder.write("qp.json", R"({"n": 2, "m": 1, "Q": {"i": [0, 1], "j": [0, 1], "v": [2, 2]}, "c": [-4, 0], "constant": 1,
+      "A": {"i": [0, 0], "j": [0, 1], "v": [1, 1]}, "b": [1], "equalities": 1, "lower": [null, 0]})");
+  const Json json = answer("qp qp.json");
+  CHECK(std::abs(json["x"][0].get<double>() - 1) + std::abs(json["x"][1].get<double>()) < 1e-7);
+  CHECK(std::abs(json["objective"].get<double>() + 2) < 1e-7);
+
+  folder.write("ray.json", R"({"n": 1, "m": 0, "c": [1]})");
+  folder.write("empty.json",
+               R"({"n": 1, "m": 1, "c": [1], "A": {"i": [0], "j": [0], "v": [1]}, "b": [2], "upper": [1]})");
+  const auto [arguments, status, cause] = GENERATE(table<std::string, std::string, std::string>({
+      {"qp.json --max-iterations 2", "iteration_limit", "not converged"},
+      {"ray.json", "unbounded", "unbounded"},
+      {"empty.json", "infeasible", "by at least 1"},
+  }));
+  const Outcome outcome = run("qp --json " + arguments);
+  CHECK(outcome.status == 1);
+  CHECK(outcome.json()["status"] == status);
+  CHECK_THAT(outcome.error, mentions(cause));
+}
+
+TEST_CASE_METHOD(Workplace, "constraints that contradict each other end in status 1") {
+  problem["constraints"] = Json::parse(R"([{"name": "rate_max", "limit": 0}, {"name": "rate_min", "limit": 1}])");
+  const Outcome outcome = run("solve problem.json --json");
+  CHECK(outcome.status == 1);
+  CHECK(outcome.json()["status"] == "failed");
+  CHECK_THAT(outcome.error, mentions("infeasible"));
+}
+
+TEST_CASE_METHOD(Workplace, "bad input ends in status 2 with its cause") {
+  folder.write("short.csv", "1\n");
+  const auto [arguments, cause] = GENERATE(table<std::string, std::string>({
+      {"solve", "file is required"},
+      {"frobnicate", "frobnicate"},
+      {"solve absent.json", "absent.json: cannot be read"},
+      {"solve points.csv", "points.csv: not valid"},
+      {"solve problem.json --at short.csv", "short.csv: line 1"},
+      {"solve problem.json --model points.csv", "not a safetensors file"},
+      {"solve problem.json --model m --method gram", "excludes"},
+      {"solve problem.json --method gram --iterations 3", "excludes"},
+      {"solve problem.json --iterations 0", "--iterations"},
+      {"solve problem.json --seed=-1", "--seed"},
+      {"solve problem.json --accuracy best", "draft"},
+      {"train problem.json -o m --steps 1 --minutes 1", "excludes"},
+      {"train problem.json -o m --minutes nan", "minutes"},
+      {"train problem.json -o absent/m --minutes 600", "cannot be written"},
+      {"train problem.json -o ./problem.json", "is the problem file"},
+      {"qp problem.json", "unknown key"},
+  }));
+  const Outcome outcome = run(arguments + " --json");
+  CAPTURE(arguments);
+  CHECK(outcome.status == 2);
+  CHECK_THAT(outcome.error, mentions(cause));
+  CHECK(outcome.json()["status"] == "bad_input");
+}
+
+TEST_CASE_METHOD(Workplace, "help and version") {
+  CHECK(run("--version").out == heap::detail::concat("heap ", heap::version, '\n'));
+  const Outcome help = run("train --help");
+  CHECK(help.status == 0);
+  CHECK_THAT(help.out, mentions("Example"));
+  CHECK(run("").status == 2);
+}
