@@ -2,6 +2,8 @@
 
 #include <heap/ad/jet.hpp>
 #include <heap/evolve/solve.hpp>
+#include <heap/learn/solve.hpp>
+#include <heap/learn/train.hpp>
 #include <heap/pde/black_scholes.hpp>
 #include <heap/pde/burgers.hpp>
 #include <heap/pde/heat.hpp>

@@ -126,18 +126,19 @@ TEST_CASE("the preconditioner inverts each factor's damped second moments") {
   const Qp qp = qp_of_kind(2, no_box);
   Preconditioner<double, Cpu> preconditioner(qp.jacobian, 0.3);
   preconditioner.update(qp.jacobian, qp.count);
-  const auto check_side = [&](Index row, Index whitened_row, Index size) {
+  const auto check_side = [&](Index row, Index whitened_row, Index size, double damping) {
     const auto rows = qp.jacobian.factors()[1].slice(0, row, size);
     const auto sampled = rows.slice(1, 0, qp.count);
     Array moments = matmul(sampled, sampled.transposed());
-    for (Index i = 0; i < size; ++i) moments(i, i) += 0.3 * sum(square(sampled)) / static_cast<double>(size);
+    for (Index i = 0; i < size; ++i) moments(i, i) += damping * sum(square(sampled)) / static_cast<double>(size);
     const Array restored = matmul(moments, preconditioner.product().factors()[1].slice(0, whitened_row, size));
     CHECK(distance(restored / qp.count, rows) < 1e-12);
   };
   for (std::size_t b = 0; b < qp.jacobian.blocks().size(); ++b) {
     const FactorBlock block = qp.jacobian.blocks()[b];
-    check_side(block.input_row, preconditioner.product().blocks()[b].input_row, block.inputs);
-    check_side(block.delta_row, preconditioner.product().blocks()[b].delta_row, block.deltas);
+    const double damping = block.deltas == 1 ? Preconditioner<double, Cpu>::narrow_damping : 0.3;
+    check_side(block.input_row, preconditioner.product().blocks()[b].input_row, block.inputs, damping);
+    check_side(block.delta_row, preconditioner.product().blocks()[b].delta_row, block.deltas, damping);
   }
 }
 

@@ -20,11 +20,11 @@ struct Range {
 
 /// The form and size of a learned operator.
 struct OperatorOptions {
-  int points = 256;            // sampled in each time step
+  int points = 128;            // sampled in each time step
   int iterations = 4;          // K, the unrolled steps
   int columns = 1;             // E
   bool preconditioned = true;  // false gives the paper's form
-  double damping = 1e-2;       // of the preconditioner
+  double damping = 3;          // of the preconditioner
   double box = 0;              // a bound on each entry of dθ/dt; 0 for none
   int width = 64;              // of the hypernetwork
   int blocks = 2;              // its residual blocks

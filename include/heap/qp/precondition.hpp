@@ -13,6 +13,7 @@ struct FactorSide {
   Index from_row;
   Index to_row;
   Index size;
+  double damping;
   Index offset;  // of its batch of size × size matrices
 
   HEAP_INLINE Index matrix(Index member) const { return offset + member * size * size; }
@@ -22,7 +23,6 @@ template <Real T>
 struct DampKernel {
   const FactorSide* sides;
   Index batch;
-  T damping;
   T* moments;
 
   HEAP_INLINE void operator()(Index flat) const {
@@ -30,7 +30,8 @@ struct DampKernel {
     T* matrix = moments + side.matrix(flat % batch);
     T trace = 0;
     for (Index i = 0; i < side.size; ++i) trace += matrix[i * (side.size + 1)];
-    const T shift = damping * trace / static_cast<T>(side.size) + T(1e-20);  // a side may be all zeros
+    const T shift =
+        static_cast<T>(side.damping) * trace / static_cast<T>(side.size) + T(1e-20);  // a side may be all zeros
     for (Index i = 0; i < side.size; ++i) matrix[i * (side.size + 1)] += shift;
   }
 };
@@ -56,20 +57,26 @@ struct WhitenKernel {
 /// The Kronecker preconditioner P: for each block of J, the product of the damped inverses of the second moments of its
 /// inputs and of its deltas. A row of J P is again an outer product, so J P is a `Factored`, and P Jᵀ r costs what
 /// Jᵀ r does.
+///
+/// The Kronecker form overrates a point that is unusual in both factors, and one such point would set the step size for
+/// all, so `damping` is best of order 1. A block with one delta has no such error, and is barely damped.
 template <Real T, Backend B>
 class Preconditioner {
  public:
-  Preconditioner(const Factored<T, B>& like, double damping) : damping_(static_cast<T>(damping)) {
+  static constexpr double narrow_damping = 1e-4;
+
+  Preconditioner(const Factored<T, B>& like, double damping) {
     std::vector<FactorBlock> blocks = like.blocks();
     int rows = 0;
-    const auto add_side = [&](int& row, int size) {  // blocks may share rows of J, but not of J P
-      sides_.push_back({row, rows, size, 0});
+    const auto add_side = [&](int& row, int size, double own) {  // blocks may share rows of J, but not of J P
+      sides_.push_back({row, rows, size, own, 0});
       row = rows;
       rows += size;
     };
     for (FactorBlock& block : blocks) {
-      add_side(block.input_row, block.inputs);
-      add_side(block.delta_row, block.deltas);
+      const double own = block.deltas == 1 ? narrow_damping : damping;
+      add_side(block.input_row, block.inputs, own);
+      add_side(block.delta_row, block.deltas, own);
     }
     // Matrices of one size lie together, so that many small blocks are inverted in one call.
     std::stable_sort(sides_.begin(), sides_.end(), [](const auto& a, const auto& b) { return a.size < b.size; });
@@ -91,7 +98,7 @@ class Preconditioner {
       const View<T, B> moments(inverses_.data() + side.offset, Shape{batch, side.size, side.size});
       matmul_into(moments, rows, rows.transposed(), 1 / static_cast<T>(count));
     }
-    B::for_each(std::ssize(sides_) * batch, DampKernel<T>{device_sides_.data(), batch, damping_, inverses_.data()});
+    B::for_each(std::ssize(sides_) * batch, DampKernel<T>{device_sides_.data(), batch, inverses_.data()});
     for (auto first = sides_.begin(); first != sides_.end();) {
       const Index n = first->size;
       const auto last = std::find_if(first, sides_.end(), [&](const FactorSide& side) { return side.size != n; });
@@ -107,7 +114,6 @@ class Preconditioner {
   const Factored<T, B>& product() const { return product_; }
 
  private:
-  T damping_;
   std::vector<FactorSide> sides_;
   Buffer<FactorSide, B> device_sides_;
   Tensor<T, B> inverses_;

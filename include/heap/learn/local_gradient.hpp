@@ -1,0 +1,83 @@
+#pragma once
+
+#include <heap/learn/loss.hpp>
+#include <heap/learn/rollout.hpp>
+
+#include <span>
+#include <vector>
+
+namespace heap::detail {
+
+/// A batch of problems, each at one instant.
+template <Backend B>
+struct States {
+  std::vector<Instance<B>> members;
+  std::vector<double> progress;  // as shares of the horizons
+  std::vector<double> thetas;    // [batch, parameters]
+
+  void add(const Instance<B>& member, const Trajectory& path, double share) {
+    add(member, path.at(share * path.times.back()), share);
+  }
+
+  void add(const Instance<B>& member, const std::vector<double>& theta, double share) {
+    members.push_back(member);
+    progress.push_back(share);
+    thetas.insert(thetas.end(), theta.begin(), theta.end());
+  }
+};
+
+/// The loss of the operator at given states, and its gradient with θ held fixed. The velocity is judged on other points
+/// than those it was computed from, so matching the sample at the expense of the rest earns nothing.
+template <Real T, Backend B>
+class LocalGradient {
+ public:
+  LocalGradient(const Model& model, const Hypernetwork<T, B>& network, std::span<const Instance<B>> like,
+                const LossOptions& options)
+      : options_(options),
+        solved_(model.learned.ansatz, like, assembly_settings(model.options, model.options.time_steps)),
+        judged_(model.learned.ansatz, like, assembly_settings(model.options, model.options.time_steps)),
+        heap_(model, network, solved_.qp()),
+        theta_(Shape{std::ssize(like), solved_.qp().parameters()}),
+        velocity_(theta_) {}
+
+  /// Waits for the device.
+  double loss(const States<B>& states, std::uint64_t key) {
+    load(states, key);
+    heap_(solved_.qp(), theta_, 0, velocity_.view());
+    return loss_of(tape_.constant(velocity_), states).value().item();
+  }
+
+  /// Adds to `gradient`, which is laid out like the network's weights.
+  void accumulate(const States<B>& states, std::uint64_t key, double dropout, const View<T, B>& gradient) {
+    load(states, key);
+    tape_.backward(loss_of(heap_.record(tape_, solved_.qp(), theta_, gradient, {dropout, split_key(key, 2)}), states));
+  }
+
+ private:
+  void load(const States<B>& states, std::uint64_t key) {
+    tape_.clear();
+    theta_.view().upload(std::vector<T>(states.thetas.begin(), states.thetas.end()));
+    heap_.set_members(states.members);
+    heap_.set_progress(states.progress);
+    for (Assembler<T, B>* assembler : {&solved_, &judged_}) {
+      assembler->set_members(states.members);
+      assembler->draw(split_key(key, assembler == &solved_ ? 0 : 1), states.progress);
+      assembler->assemble(theta_);
+    }
+  }
+
+  Var<T, B> loss_of(const Var<T, B>& velocity, const States<B>& states) {
+    // The target is in units of the ansatz's scale: this rate moves u by a thousandth of that over the horizon.
+    return operator_loss(judged_.qp(), velocity, options_, 1e-3 / states.members[0].setting->horizon);
+  }
+
+  LossOptions options_;
+  Assembler<T, B> solved_;
+  Assembler<T, B> judged_;
+  HeapOperator<T, B> heap_;
+  Tensor<T, B> theta_;
+  Tensor<T, B> velocity_;
+  Tape<T, B> tape_;
+};
+
+}  // namespace heap::detail

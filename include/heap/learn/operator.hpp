@@ -1,0 +1,108 @@
+#pragma once
+
+#include <heap/evolve/instance.hpp>
+#include <heap/learn/model.hpp>
+#include <heap/qp/unroll_adjoint.hpp>
+
+#include <cmath>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace heap::detail {
+
+template <Real T, Backend B>
+Hypernetwork<T, B> network_of(const Model& model) {
+  const std::vector<float>& weights = model.learned.weights;
+  return {hypernetwork_sizes(model), to_tensor<T, B>({std::ssize(weights)}, weights)};
+}
+
+/// The HEAP operator for a batch: a hypernetwork reads θ, the time and the problem's coefficients, and steers the
+/// unroll that turns the QP into dθ/dt. It refers to `network`, whose weights may change between calls.
+template <Real T, Backend B>
+class HeapOperator {
+ public:
+  HeapOperator(const Model& model, const Hypernetwork<T, B>& network, const SampledQp<T, B>& like)
+      : network_(network),
+        ranges_(model.coefficients),
+        unroll_(like, unroll_settings(model.options)),
+        base_(to_tensor<T, B>({like.parameters()}, model.learned.base)),
+        state_gain_(1 / model.learned.state_scale),
+        context_gain_(0.05 * std::sqrt(like.parameters())),
+        context_(Shape{like.batch(), 1 + std::ssize(ranges_)}),
+        host_context_(context_.size()),
+        input_(Shape{like.batch(), network.sizes().inputs}),
+        controls_(Shape{like.batch(), network.sizes().outputs}),
+        units_(Shape{network.sizes().outputs}),
+        hidden_(Shape{2, like.batch(), network.sizes().width}) {
+    units_.view().assign(1);
+    units_.view().slice(0, unroll_.layout().start(), like.parameters()).assign(model.learned.velocity_scale);
+  }
+
+  /// Takes effect at the next `set_progress`.
+  void set_members(std::span<const Instance<B>> members) {
+    auto entry = host_context_.begin();
+    for (const Instance<B>& member : members) {
+      const std::vector<Coefficient> coefficients = member.setting->coefficients();
+      ++entry;
+      for (std::size_t i = 0; i < ranges_.size(); ++i) {
+        const double width = ranges_[i].upper - ranges_[i].lower;
+        // The network has never seen a value outside the range; the QP still has the true one.
+        const double share = width > 0 ? std::clamp((coefficients[i].value - ranges_[i].lower) / width, 0.0, 1.0) : 0.5;
+        *entry++ = context_input(share);
+      }
+    }
+  }
+
+  /// Each member's time as a share of its horizon, or one for all. It uploads, so call it outside a replayed step.
+  void set_progress(std::span<const double> progress) {
+    for (Index m = 0; m < context_.shape()[0]; ++m) {
+      host_context_[m * context_.shape()[1]] = context_input(progress[progress.size() == 1 ? 0 : m]);
+    }
+    context_.view().upload(host_context_);
+  }
+
+  /// dθ/dt at `elapsed` shares of the horizon after the set time. It neither allocates nor waits for the device.
+  void operator()(const SampledQp<T, B>& qp, ConstView<T, B> theta, double elapsed, const View<T, B>& velocity) {
+    read(theta, elapsed);
+    network_.forward(input_, controls_.view(), hidden_);
+    controls_ *= units_;
+    unroll_.run(qp, controls_, velocity);
+  }
+
+  /// The same on a tape, whose `backward` adds to `gradient`, laid out like the network's weights.
+  Var<T, B> record(Tape<T, B>& tape, const SampledQp<T, B>& qp, ConstView<T, B> theta, const View<T, B>& gradient,
+                   const Dropout& dropout = {}) {
+    if (!adjoint_) adjoint_.emplace(qp, unroll_.layout());
+    read(theta, 0);
+    const Var<T, B> outputs = network_.forward(tape.constant(input_), gradient, dropout);
+    return unrolled(unroll_, *adjoint_, qp, outputs * tape.constant(units_));
+  }
+
+ private:
+  /// One of these inputs competes with all of θ's, so it is given a size like that of their norm.
+  T context_input(double share) const { return static_cast<T>((2 * share - 1) * context_gain_); }
+
+  void read(ConstView<T, B> theta, double elapsed) {
+    const Index n = base_.size();
+    input_.view().slice(1, 0, n).assign((theta - base_) * state_gain_);
+    input_.view().slice(1, n, context_.shape()[1]).assign(context_);
+    input_.view().slice(1, n, 1) += 2 * elapsed * context_gain_;
+  }
+
+  const Hypernetwork<T, B>& network_;
+  std::vector<Range> ranges_;
+  Unroll<T, B> unroll_;
+  std::optional<UnrollAdjoint<T, B>> adjoint_;
+  Tensor<T, B> base_;
+  double state_gain_;
+  double context_gain_;
+  Tensor<T, B> context_;
+  std::vector<T> host_context_;
+  Tensor<T, B> input_;
+  Tensor<T, B> controls_;
+  Tensor<T, B> units_;
+  Tensor<T, B> hidden_;
+};
+
+}  // namespace heap::detail

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <heap/evolve/assembler.hpp>
+#include <heap/evolve/rk4.hpp>
+#include <heap/evolve/trajectory.hpp>
+#include <heap/learn/operator.hpp>
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+namespace heap::detail {
+
+inline double relaxation_for(int time_steps) { return std::max(AssemblySettings{}.relaxation, 1.0 / time_steps); }
+
+inline AssemblySettings assembly_settings(const OperatorOptions& options, int time_steps, bool shared_points = false) {
+  AssemblySettings settings{
+      .points = options.points, .relaxation = relaxation_for(time_steps), .shared_points = shared_points};
+  if (options.box > 0) settings.box = options.box;
+  return settings;
+}
+
+/// Carries a batch of problems from 0 to their horizons in lock step, by equal RK4 steps on the HEAP operator.
+template <Backend B>
+class Rollout {
+ public:
+  /// Serves batches of the size and form of `like`. With `shared_points`, no answer depends on its place in the batch.
+  Rollout(const Model& model, const Hypernetwork<float, B>& network, std::span<const Instance<B>> like, int steps,
+          bool shared_points)
+      : steps_(steps),
+        assembler_(model.learned.ansatz, like, assembly_settings(model.options, steps, shared_points)),
+        heap_(model, network, assembler_.qp()),
+        theta_(Shape{std::ssize(like), assembler_.qp().parameters()}),
+        lengths_(Shape{std::ssize(like), 1}),
+        rk4_(theta_.shape()),
+        history_(Shape{2, steps_ + 1, theta_.shape()[0], theta_.shape()[1]}) {}
+
+  /// Sets the problems and their θ(0).
+  void start(std::span<const Instance<B>> members, std::span<const std::vector<double>> thetas) {
+    assembler_.set_members(members);
+    heap_.set_members(members);
+    horizons_.clear();
+    std::vector<float> flat;
+    for (const Instance<B>& member : members) horizons_.push_back(member.setting->horizon);
+    for (const std::vector<double>& theta : thetas) flat.insert(flat.end(), theta.begin(), theta.end());
+    theta_.view().upload(flat);
+    lengths_.view().upload(std::vector<float>(horizons_.begin(), horizons_.end()));
+    lengths_ *= 1.0 / static_cast<double>(steps_);
+  }
+
+  /// The time loop. It neither allocates nor waits for the device.
+  void run(std::uint64_t seed) {
+    const double share = 1.0 / static_cast<double>(steps_);
+    history_[0][0].assign(theta_);
+    for (Index step = 0; step < steps_; ++step) {
+      const double progress = static_cast<double>(step) * share;
+      assembler_.draw(split_key(seed, step), progress);
+      heap_.set_progress({&progress, 1});
+      replay_([&] {
+        rk4_.step(theta_.view(), lengths_, [&](ConstView<float, B> theta, double stage, const View<float, B>& out) {
+          heap_(assembler_.assemble(theta, stage * share), theta, stage * share, out);
+        });
+      });
+      history_[0][step + 1].assign(theta_);
+      history_[1][step].assign(rk4_.first_slope());
+    }
+  }
+
+  /// Each member's θ(t), on the host. One that diverged holds numbers that are not finite.
+  std::vector<Trajectory> trajectories() const {
+    const std::vector<float> all = history_.to_vector();
+    const View<const float> history(all.data(), history_.shape());
+    std::vector<Trajectory> paths(horizons_.size());
+    for (Index m = 0; m < std::ssize(paths); ++m) {
+      for (Index step = 0; step <= steps_; ++step) {
+        paths[m].times.push_back(horizons_[m] * (static_cast<double>(step) / static_cast<double>(steps_)));
+        const auto append = [&](auto& rows, const float* row) { rows.emplace_back(row, row + theta_.shape()[1]); };
+        append(paths[m].states, history[0][step][m].data());
+        if (step < steps_) append(paths[m].slopes, history[1][step][m].data());
+      }
+    }
+    return paths;
+  }
+
+  std::vector<Trajectory> operator()(std::span<const Instance<B>> members, std::span<const std::vector<double>> thetas,
+                                     std::uint64_t seed) {
+    start(members, thetas);
+    run(seed);
+    return trajectories();
+  }
+
+ private:
+  Index steps_;
+  Assembler<float, B> assembler_;
+  HeapOperator<float, B> heap_;
+  Tensor<float, B> theta_;
+  Tensor<float, B> lengths_;
+  Rk4<float, B> rk4_;
+  Tensor<float, B> history_;  // the states, then the slopes
+  std::vector<double> horizons_;
+  typename B::Replay replay_;
+};
+
+/// The number of leading states of `path` that are finite and not absurdly far from its first.
+inline Index sound_states(const Trajectory& path) {
+  const auto largest = [](const std::vector<double>& theta) {
+    return maximum(abs(View<const double>(theta.data(), {std::ssize(theta)})));
+  };
+  const double limit = 1e3 * (1 + largest(path.states[0]));
+  const auto is_sound = [&](const std::vector<double>& theta) { return largest(theta) < limit; };
+  return std::find_if_not(path.states.begin(), path.states.end(), is_sound) - path.states.begin();
+}
+
+}  // namespace heap::detail

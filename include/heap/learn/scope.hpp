@@ -1,0 +1,77 @@
+#pragma once
+
+#include <heap/learn/family.hpp>
+
+#include <string>
+#include <vector>
+
+/// Which problems a model is for.
+namespace heap::detail {
+
+inline std::string listed(const std::vector<std::string>& names) {
+  std::string text = names.empty() ? "none" : names[0];
+  for (std::size_t i = 1; i < names.size(); ++i) text += ", " + names[i];
+  return text;
+}
+
+/// Throws unless the problem has the form that the model has. `subject` is what the message calls the model.
+inline void require_same_form(const Model& model, const Setting& setting, const char* subject) {
+  require(model.equation == setting.name, subject, " is for the equation ", model.equation, ", not ", setting.name);
+  require(model.dim == setting.dim, subject, " is for dim ", model.dim, ", not ", setting.dim);
+  require(model.constraints == setting.constraint_names(), subject, " is for the constraints (",
+          listed(model.constraints), "), not (", listed(setting.constraint_names()), ")");
+  const auto names = [](const auto& coefficients) {
+    std::vector<std::string> list;
+    for (const auto& coefficient : coefficients) list.push_back(coefficient.name);
+    return list;
+  };
+  const std::vector<std::string> expected = names(model.coefficients);
+  const std::vector<std::string> found = names(setting.coefficients());
+  require(expected == found, subject, " is for the coefficients (", listed(expected), "), not (", listed(found), ")");
+}
+
+/// One for each coefficient outside the range that the model was trained on.
+inline std::vector<std::string> range_warnings(const Model& model, const Setting& setting) {
+  std::vector<std::string> warnings;
+  const std::vector<Coefficient> coefficients = setting.coefficients();
+  for (std::size_t i = 0; i < coefficients.size(); ++i) {
+    const auto& [name, lower, upper] = model.coefficients[i];
+    const double value = coefficients[i].value;
+    if (std::abs(value - std::clamp(value, lower, upper)) <= 1e-9 * std::abs(value)) continue;
+    warnings.push_back(concat(name, " is ", value, ", outside the model's trained range [", lower, ", ", upper, "]"));
+  }
+  return warnings;
+}
+
+/// A model that has only the family's form and the ranges of its coefficients, as found at the centre, along each
+/// parameter's axis, and at a sample of corners.
+template <Backend B>
+Model scope_of(const InstanceFamily<B>& family) {
+  const Instance<B> centre = family.centre();
+  Model model;
+  model.equation = centre.setting->name;
+  model.dim = centre.setting->dim;
+  model.constraints = centre.setting->constraint_names();
+  for (const auto& [name, value] : centre.setting->coefficients()) model.coefficients.push_back({name, value, value});
+
+  const std::size_t count = family.ranges.size();
+  Random random;
+  for (std::size_t trial = 0; trial < 2 * count + 64; ++trial) {
+    std::vector<double> shares(count, 0.5);
+    for (std::size_t i = 0; i < count; ++i) {
+      if (trial >= 2 * count) shares[i] = static_cast<double>(random.below(2));
+      if (trial / 2 == i) shares[i] = static_cast<double>(trial % 2);
+    }
+    const Instance<B> member = family.at(shares);
+    require_same_form(model, *member.setting, "the family's members differ: its centre");
+    auto range = model.coefficients.begin();
+    for (const Coefficient& coefficient : member.setting->coefficients()) {
+      range->lower = std::min(range->lower, coefficient.value);
+      range->upper = std::max(range->upper, coefficient.value);
+      ++range;
+    }
+  }
+  return model;
+}
+
+}  // namespace heap::detail
