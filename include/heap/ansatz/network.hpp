@@ -22,7 +22,7 @@ struct Network {
   HEAP_INLINE Rows<V> deltas(int layer) const { return factors.from(layers[layer].delta_row); }
 
   /// The output, from the features in `inputs(0)`.
-  HEAP_HD V forward() const {
+  HEAP_OUTLINE V forward() const {
     for (int l = 0; l < layer_count; ++l) {
       const FactorBlock layer = layers[l];
       const bool hidden = l + 1 < layer_count;
@@ -35,7 +35,7 @@ struct Network {
   }
 
   /// Fills each layer's deltas with `seed` times the output's derivative by that layer's pre-activations.
-  HEAP_HD void backward(const V& seed) const {
+  HEAP_OUTLINE void backward(const V& seed) const {
     deltas(layer_count - 1).set(0, seed);
     for (int l = layer_count - 1; l > 0; --l) {
       const Rows<V> below = deltas(l - 1);
@@ -54,7 +54,7 @@ struct Network {
   /// The second derivative along a direction that is `tangent` on `count` features from `first` and zero on the rest.
   /// Only tanh bends, so this is Σ (∂out/∂tanh) tanh'' (tangent of its argument)², and no second-order state is
   /// carried.
-  HEAP_HD V bend(int first, int count, ConstRows<V> tangent) const {
+  HEAP_OUTLINE V bend(int first, int count, ConstRows<V> tangent) const {
     V total = 0;
     for (int l = 0; l + 1 < layer_count; ++l) {
       const FactorBlock layer = layers[l];

@@ -18,6 +18,13 @@
 #define HEAP_INLINE HEAP_HD inline
 #endif
 
+/// For long functions with many callers. nvcc would copy them into each, and take minutes over one kernel.
+#if defined(__CUDACC__)
+#define HEAP_OUTLINE HEAP_HD __attribute__((noinline))
+#else
+#define HEAP_OUTLINE
+#endif
+
 /// Unrolls a loop of fixed length, which keeps an array of accumulators in registers.
 #if defined(__CUDA_ARCH__) || defined(__clang__)
 #define HEAP_UNROLL _Pragma("unroll")

@@ -88,9 +88,15 @@ HEAP_INLINE void dense(const Weights<typename V::Scalar>& weights, Index inputs,
 
 /// output[j] = Σ_i weights(i, j) input[i]. Not forced inline, so its callers share one copy.
 template <LaneType V>
-HEAP_HD void dense_into(Rows<V> output, Weights<typename V::Scalar> weights, Index inputs, Index outputs,
-                        ConstRows<V> input) {
-  dense<V>(weights, inputs, outputs, input, [&](Index j, const V& sum) { output.set(j, sum); });
+HEAP_OUTLINE void dense_into(Rows<V> output, Weights<typename V::Scalar> weights, Index inputs, Index outputs,
+                             ConstRows<V> input) {
+  const auto store = [&](Index j, const V& sum) { output.set(j, sum); };
+  if constexpr (V::size == 1) {
+    // A GPU thread loads a weight for each multiplication; a known stride spares it computing an address as well.
+    if (weights.output_stride == 1)
+      return dense<V>({weights.data, weights.input_stride, 1}, inputs, outputs, input, store);
+  }
+  dense<V>(weights, inputs, outputs, input, store);
 }
 
 template <LaneType V>
