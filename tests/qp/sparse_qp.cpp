@@ -112,6 +112,21 @@ TEST_CASE("equilibration copes with units that span six decades, and residuals s
   CHECK(std::abs(early.report.residuals.violation / violation(qp, early.x) - 1) < 1e-9);
 }
 
+TEST_CASE("a program in tiny units is solved as well as any") {
+  const PlantedQp planted = planted_qp(GENERATE(0, 1, 2), 12, 10, 2, 20);
+  const double objective_unit = GENERATE(1.0, 1e-12);
+  const double row_unit = GENERATE(1.0, 1e-12);
+  SparseQp qp = planted.qp;
+  for (Triplet& e : qp.q) e.value *= objective_unit;
+  for (double& value : qp.c) value *= objective_unit;
+  for (Triplet& e : qp.a) e.value *= row_unit;
+  for (double& value : qp.b) value *= row_unit;
+  const QpSolution solution = solve_qp(qp, {.max_iterations = 50'000});
+  CAPTURE(objective_unit, row_unit);
+  REQUIRE(to_string(solution.report.status) == "solved");
+  for (std::size_t j = 0; j < qp.c.size(); ++j) CHECK(std::abs(solution.x[j] - planted.x[j]) < 1e-6);
+}
+
 TEST_CASE("a warm start saves steps") {
   SparseQp qp = planted_qp(1, 12, 10, 2, 20).qp;
   const QpSolution first = solve_qp(qp);

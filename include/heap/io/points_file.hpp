@@ -74,6 +74,8 @@ inline bool is_column_count(const Fields& fields) {
 }
 
 inline std::vector<double> parse_point(const Fields& fields, Index dim, Index line) {
+  require(std::ssize(fields) <= dim, "line ", line, " has ", fields.size(), " columns, but the problem has ", dim,
+          " dimensions; remove any index column or labels");
   std::vector<double> point;
   for (const std::string_view field : fields) {
     const std::string_view digits = field.substr(field.starts_with('+') && !field.starts_with("+-") ? 1 : 0);
@@ -88,7 +90,7 @@ inline std::vector<double> parse_point(const Fields& fields, Index dim, Index li
     point.push_back(value);
   }
   require(std::ssize(point) == dim, "line ", line, " has ", point.size(), " numbers, but the problem has ", dim,
-          " dimensions", std::ssize(point) == dim + 1 ? "; remove any index column" : "");
+          " dimensions");
   return point;
 }
 

@@ -82,7 +82,7 @@ inline double first_primal_weight(const SparseQp& qp, const Equilibration& scale
   }
   if (sizes.empty()) return 1;
   std::sort(sizes.begin(), sizes.end());
-  const double slackest = -30 * sizes[sizes.size() / 4];
+  const double slackest = -30 * std::max(sizes[sizes.size() / 4], 1.0);
   double c_norm = 0;
   double b_norm = 0;
   for (std::size_t j = 0; j < qp.c.size(); ++j) c_norm = std::hypot(c_norm, qp.c[j] * scales.column_scale[j]);
@@ -91,6 +91,14 @@ inline double first_primal_weight(const SparseQp& qp, const Equilibration& scale
     b_norm = std::hypot(b_norm, i < qp.equalities ? b : std::max(b, slackest));
   }
   return std::isnormal(c_norm / b_norm) ? c_norm / b_norm : 1;
+}
+
+/// 1, or the largest entry if all are smaller: otherwise an objective in tiny units would count as minimal anywhere.
+inline double unit_of(const SparseMatrix& matrix, const std::vector<double>& vector) {
+  double largest = 0;
+  matrix.for_each([&](Index, Index, double value) { largest = std::max(largest, std::abs(value)); });
+  for (const double value : vector) largest = std::max(largest, std::abs(value));
+  return largest > 0 ? std::min(largest, 1.0) : 1;
 }
 
 }  // namespace detail
@@ -115,13 +123,15 @@ inline QpSolution solve_qp(const SparseQp& qp, ApdhgOptions options = {}, const 
   QpSolution solution{.x = start.x.empty() ? std::vector<double>(n) : start.x,
                       .y = start.y.empty() ? std::vector<double>(m) : start.y};
   const auto view = [](auto& values) { return View(values.data(), Shape{std::ssize(values)}); };
-  const QpVectors<double> vectors{view(qp.c),
-                                  view(qp.b),
-                                  qp.equalities,
-                                  view(qp.lower),
-                                  view(qp.upper),
-                                  view(scales.column_scale),
-                                  view(scales.row_scale)};
+  const double objective_unit = detail::unit_of(products.q, qp.c);
+  const QpVectors<double> vectors{.c = view(qp.c),
+                                  .b = view(qp.b),
+                                  .equalities = qp.equalities,
+                                  .lower = view(qp.lower),
+                                  .upper = view(qp.upper),
+                                  .column_scale = view(scales.column_scale),
+                                  .row_scale = view(scales.row_scale),
+                                  .units = {detail::unit_of(products.a, qp.b), objective_unit, objective_unit}};
   solution.report = solver.solve(products, vectors, view(solution.x), view(solution.y), options, callback);
   solution.report.residuals.objective += qp.constant;
   solution.certificate = solver.certificate().to_vector();
