@@ -53,7 +53,7 @@ namespace detail {
 
 /// What does not vary with the coordinates.
 template <class C, class T, class B>
-concept Coefficient = Arithmetic<C> || std::same_as<C, Var<T, B>>;
+concept JetFactor = Arithmetic<C> || std::same_as<C, Var<T, B>>;
 
 /// Σ_k w_k a_k b_k.
 template <Real T, Backend B>
@@ -89,7 +89,7 @@ Jet<T, B> operator*(const Jet<T, B>& a, const Jet<T, B>& b) {
           a.laplacian * b.value + a.value * b.laplacian + 2 * detail::weighted_dot(a, b), weights};
 }
 
-template <Real T, Backend B, detail::Coefficient<T, B> C>
+template <Real T, Backend B, detail::JetFactor<T, B> C>
 Jet<T, B> operator+(const Jet<T, B>& a, const C& shift) {
   const Var<T, B> value = a.value + shift;
   detail::require(value.shape() == a.value.shape(), "a shift must not widen a jet of the shape ", a.value.shape(),
@@ -97,19 +97,19 @@ Jet<T, B> operator+(const Jet<T, B>& a, const C& shift) {
   return {value, a.tangents, a.laplacian, a.weights};
 }
 
-template <Real T, Backend B, detail::Coefficient<T, B> C>
+template <Real T, Backend B, detail::JetFactor<T, B> C>
 Jet<T, B> operator*(const Jet<T, B>& a, const C& factor) {
   const Var<T, B> value = a.value * factor;
   detail::require(value.shape().rank() == 2, "a jet's factor has at most two axes, but the product is ", value.shape());
   return {value, a.tangents * factor, a.laplacian * factor, a.weights};
 }
 
-template <Real T, Backend B, detail::Coefficient<T, B> C>
+template <Real T, Backend B, detail::JetFactor<T, B> C>
 Jet<T, B> operator+(const C& shift, const Jet<T, B>& a) {
   return a + shift;
 }
 
-template <Real T, Backend B, detail::Coefficient<T, B> C>
+template <Real T, Backend B, detail::JetFactor<T, B> C>
 Jet<T, B> operator*(const C& factor, const Jet<T, B>& a) {
   return a * factor;
 }
@@ -120,15 +120,15 @@ Jet<T, B> operator-(const Jet<T, B>& a) {
 }
 
 template <Real T, Backend B, class C>
-requires detail::Coefficient<C, T, B> || std::same_as<C, Jet<T, B>>
+requires detail::JetFactor<C, T, B> || std::same_as<C, Jet<T, B>>
 auto operator-(const Jet<T, B>& a, const C& b) { return a + b * T{-1}; }
 
-template <Real T, Backend B, detail::Coefficient<T, B> C>
+template <Real T, Backend B, detail::JetFactor<T, B> C>
 Jet<T, B> operator-(const C& a, const Jet<T, B>& b) {
   return -b + a;
 }
 
-template <Real T, Backend B, detail::Coefficient<T, B> C>
+template <Real T, Backend B, detail::JetFactor<T, B> C>
 Jet<T, B> operator/(const C& a, const Jet<T, B>& b) {
   const Var<T, B> inverse = 1 / b.value;
   const Var<T, B> squared = square(inverse);
@@ -136,7 +136,7 @@ Jet<T, B> operator/(const C& a, const Jet<T, B>& b) {
 }
 
 template <Real T, Backend B, class C>
-requires detail::Coefficient<C, T, B> || std::same_as<C, Jet<T, B>>
+requires detail::JetFactor<C, T, B> || std::same_as<C, Jet<T, B>>
 auto operator/(const Jet<T, B>& a, const C& b) { return a * (T{1} / b); }
 
 template <Real T, Backend B>
