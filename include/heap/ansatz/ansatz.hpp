@@ -91,6 +91,7 @@ struct Ansatz {
     } else {
       const std::size_t columns = kind == AnsatzKind::scaled ? 1 : kind == AnsatzKind::pooled ? rates.size() : dim;
       require_between(static_cast<double>(centre.size()), 1, max_dimension, "the number of features");
+      require(rates.size() <= max_modes && (rates.empty() || centre.size() <= max_modes), "too many pooled features");
       require(columns > 0 && matrix.size() == centre.size() * columns, "the feature matrix has the wrong size");
     }
     require_between(rank, 1, max_modes, "rank");

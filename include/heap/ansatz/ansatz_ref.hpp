@@ -36,6 +36,7 @@ struct AnsatzRef {
   int rate_count;
   int block_count;
   int widest;
+  int pool_rows;
   int factor_rows;
   int work_rows;
   T frequency;
@@ -79,7 +80,8 @@ class ResidentAnsatz {
     const int rates = static_cast<int>(ansatz.rates.size());
     int widest = 0;
     for (const FactorBlock& block : blocks) widest = std::max(widest, block.deltas);
-    const int network_rows = 2 * widest + 2 * ansatz.features() + 3 * rates + (ansatz.logarithmic ? ansatz.dim : 0);
+    const int pool_rows = ansatz.kind == AnsatzKind::pooled ? 3 * rates + ansatz.features() * ansatz.features() : 0;
+    const int network_rows = 2 * widest + 2 * ansatz.features() + pool_rows + (ansatz.logarithmic ? ansatz.dim : 0);
     ref_ = {.kind = ansatz.kind,
             .logarithmic = ansatz.logarithmic,
             .dim = ansatz.dim,
@@ -88,6 +90,7 @@ class ResidentAnsatz {
             .rate_count = rates,
             .block_count = static_cast<int>(blocks.size()),
             .widest = widest,
+            .pool_rows = pool_rows,
             .factor_rows = blocks.back().delta_row + blocks.back().deltas,
             .work_rows = ansatz.kind == AnsatzKind::separable ? axes * ansatz.rank : network_rows,
             .frequency = static_cast<T>(ansatz.frequency),

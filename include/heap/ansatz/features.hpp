@@ -17,7 +17,7 @@ struct FeatureFrame {
   ConstRows<V> y;
   Rows<V> slope;    // a row per feature
   Rows<V> tangent;  // likewise
-  Rows<V> pools;    // three rows per rate
+  Rows<V> pools;    // pool_rows
 
   /// The second derivative along `length` times one feature's axis.
   HEAP_INLINE V bend_along(int feature, typename V::Scalar length) const {
@@ -183,20 +183,57 @@ struct PooledFeatures {
   }
   /// Needs the slopes that `gradient` leaves.
   HEAP_HD V axis_curvature(int i) const {
-    const auto& a = frame.ansatz;
-    set_shares(i);
-    V own = 0;
-    for (int k = 0; k < a.rate_count; ++k) own += pool_slopes()[k] * shares()[k] * (1 - shares()[k]) * a.rates[k];
-    dense_into<V>(frame.tangent, {a.matrix, 1, a.rate_count}, a.rate_count, a.features, read_only(shares()));
+    const V own = set_tangent(i);
     return own + frame.bend_along_tangent();
   }
-  HEAP_HD V laplacian() const { return sum_axis_curvatures(*this); }
+  /// The axes enter only through Σ_i tangent tangentᵀ, so the columns of its Cholesky factor serve as the directions:
+  /// one for each feature, however many coordinates there are.
+  HEAP_HD V laplacian() const {
+    const int m = frame.ansatz.features;
+    if (frame.ansatz.dim <= m) return sum_axis_curvatures(*this);
+    const Rows<V> gram = frame.pools.from(3 * frame.ansatz.rate_count);
+    for (int entry = 0; entry < m * m; ++entry) gram.set(entry, 0);
+    V total = 0;
+    for (int i = 0; i < frame.ansatz.dim; ++i) {
+      total += set_tangent(i);
+      add_outer_product(gram, 0, 1);
+    }
+    V noise = 0;
+    for (int k = 0; k < m; ++k) noise += gram[k * m + k] * (std::same_as<typename V::Scalar, float> ? 1e-7 : 1e-15);
+    for (int k = 0; k < m; ++k) {
+      const V pivot = gram[k * m + k];
+      const V scale = select(pivot > noise, 1 / sqrt(abs(pivot)), 0);
+      for (int j = k; j < m; ++j) frame.tangent.set(j, gram[k * m + j] * scale);
+      add_outer_product(gram, k, -1);
+      total += frame.network.bend(k, m - k, read_only(frame.tangent.from(k)));
+    }
+    return total;
+  }
   /// A common shift moves every pool by as much.
   HEAP_HD V diagonal_curvature() const { return frame.bend_along_row_sums(frame.ansatz.rate_count); }
 
  private:
   HEAP_INLINE Rows<V> pool_slopes() const { return frame.pools.from(frame.ansatz.rate_count); }
   HEAP_INLINE Rows<V> shares() const { return frame.pools.from(2 * frame.ansatz.rate_count); }
+
+  /// Sets the tangent to ∂z/∂y_i, and returns the part of ∂²f/∂y_i² that comes from the pools' own curvature.
+  HEAP_HD V set_tangent(int i) const {
+    const auto& a = frame.ansatz;
+    set_shares(i);
+    V own = 0;
+    for (int k = 0; k < a.rate_count; ++k) own += pool_slopes()[k] * shares()[k] * (1 - shares()[k]) * a.rates[k];
+    dense_into<V>(frame.tangent, {a.matrix, 1, a.rate_count}, a.rate_count, a.features, read_only(shares()));
+    return own;
+  }
+
+  /// Adds sign · tangent tangentᵀ to the upper triangle, from row `first` on.
+  HEAP_HD void add_outer_product(Rows<V> gram, int first, int sign) const {
+    const int m = frame.ansatz.features;
+    for (int k = first; k < m; ++k) {
+      const V left = frame.tangent[k] * sign;
+      for (int j = k; j < m; ++j) gram.add(k * m + j, left * frame.tangent[j]);
+    }
+  }
 
   /// ∂p_k/∂y_i for each pool.
   HEAP_HD void set_shares(int i) const {

@@ -20,13 +20,16 @@ struct FitSettings {
   double tolerance = 1e-5;       // stop at this error, relative to the ansatz's scale
   double regularisation = 1e-3;  // of the first step; start lower when θ is already close
   double least_regularisation = 1e-10;
+  /// The damping also stays above this times the error. A kink is then rounded off rather than chased: what the fit
+  /// misses diffuses away at once, while a sharp fit would keep the evolution stiff to the end.
+  double softness = 2e-3;
   std::uint64_t seed = 0;
 };
 
 struct FitResult {
   std::vector<double> theta;
-  double error = 0;  // relative L2, on points that the fit has not seen
-  double worst = 0;  // the largest absolute error there
+  double error = 0;  // relative L2 with the rows' weights, on points that the fit has not seen
+  double worst = 0;  // the largest weighted error there, in units of the ansatz's scale
 };
 
 /// `g` at the points; a value that is not finite is an error.
@@ -83,7 +86,8 @@ class Fitter {
       const auto [length, reached] = search_line(longest, loss);
       previous = reached;
       regularisation *= length < longest ? 3 : overfitted ? 1 : 0.4;
-      regularisation = std::clamp(regularisation, settings.least_regularisation, 1.0);
+      regularisation =
+          std::min(std::max({regularisation, settings.least_regularisation, settings.softness * loss}), 1.0);
     }
     return judge(g, source, random);
   }
@@ -110,13 +114,11 @@ class Fitter {
 
   FitResult judge(const Field& g, const PointSource& source, Random& random) {
     load(g, source(random.next_key(), count_));
-    evaluate_(theta_, x_, count_, Order::value, jets_);
-    const auto values = values_[0][0].slice(0, 0, count_);
-    const auto error = jets_[value_row].slice(0, 0, count_) - values;
-    const double worst = maximum(abs(error));
-    const double size = std::max(maximum(abs(values)), worst);
-    if (size == 0) return {theta_.to_vector(), 0, 0};
-    return {theta_.to_vector(), norm(error / size) / std::max(norm(values / size), 1e-16), worst};
+    evaluate_(theta_, x_, count_, Order::factors, jets_);
+    residual_ = (values_ - jets_[value_row]) * jets_[weight_row];
+    const double miss = norm(residual_);
+    return {theta_.to_vector(), miss > 0 ? miss / std::max(norm(values_ * jets_[weight_row]), miss) : 0,
+            maximum(abs(residual_))};
   }
 
   Evaluator<double, B> evaluate_;

@@ -10,9 +10,13 @@ HEAP_HD PointJet<V> evaluate_network(const Map& map, const PointTask<V>& task) {
   const auto& ansatz = map.frame.ansatz;
   const Network<V>& network = map.frame.network;
   map.encode();
-  PointJet<V> jet{ansatz.offset + ansatz.scale * network.forward(), task.live / ansatz.scale, 0, 0};
+  const V output = network.forward();
+  // Far from its mean, u counts by its relative error, or the tail of a call's payoff would decide everything.
+  const V emphasis = select(task.weight, task.weight * ansatz.scale, 1 / sqrt(1 + square(output) / 4));
+  const V unit = ansatz.scale / emphasis;
+  PointJet<V> jet{ansatz.offset + ansatz.scale * output, task.live / unit, 0, 0};
   if (task.order == Order::value) return jet;
-  network.backward(task.live);
+  network.backward(task.live * emphasis);
   if (task.order == Order::factors) return jet;
 
   network.pull_back(0, map.frame.slope);
@@ -27,10 +31,10 @@ HEAP_HD PointJet<V> evaluate_network(const Map& map, const PointTask<V>& task) {
     const V stretch = ansatz.logarithmic ? 1 / task.x[i] : V(1);
     second -= correction * (square(own) + shared);
     if (task.order == Order::laplacian) jet.laplacian += (map.axis_curvature(i) - correction) * square(stretch);
-    task.gradient.set(i, task.gradient[i] * stretch * ansatz.scale);
+    task.gradient.set(i, task.gradient[i] * stretch * unit);
   }
-  jet.diffusion = second * (ansatz.scale / 2);
-  jet.laplacian *= ansatz.scale;
+  jet.diffusion = second * unit / 2;
+  jet.laplacian *= unit;
   return jet;
 }
 
@@ -42,7 +46,7 @@ HEAP_HD PointJet<V> evaluate_point(const AnsatzRef<typename V::Scalar>& ansatz, 
   const Rows<V> slope = task.work.from(2 * ansatz.widest);
   const Rows<V> tangent = slope.from(ansatz.features);
   const Rows<V> pools = tangent.from(ansatz.features);
-  const Rows<V> logarithms = pools.from(3 * ansatz.rate_count);
+  const Rows<V> logarithms = pools.from(ansatz.pool_rows);
   for (int i = 0; ansatz.logarithmic && i < ansatz.dim; ++i) logarithms.set(i, log(task.x[i]));
   const FeatureFrame<V> frame{ansatz,
                               {ansatz.blocks, ansatz.block_count, task.theta, task.factors, task.work, ansatz.widest},

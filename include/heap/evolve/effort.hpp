@@ -22,14 +22,15 @@ struct Effort {
     points = static_cast<Index>(few_features ? pick(128, 512, 1024) : pick(384, 1024, 2048));
     fit = {.iterations = static_cast<int>(pick(25, 60, 120)),
            .tolerance = pick(1e-3, 3e-5, 3e-6),
-           .least_regularisation = pick(1e-7, 1e-8, 1e-9)};
-    step_tolerance = pick(2e-3, 1e-4, 2e-5);
-    regularisation = pick(1e-6, 1e-7, 1e-8);
+           .least_regularisation = pick(1e-7, 1e-8, 1e-9),
+           .softness = pick(5e-3, 2e-3, 5e-4)};
+    step_tolerance = pick(5e-4, 3e-5, 1e-5);
+    regularisation = pick(1e-5, 1e-6, 1e-7);
     if (ansatz.kind != AnsatzKind::separable) return;
     // A single product is linear in each factor and exact where it applies: nothing needs damping.
     if (ansatz.rank == 1) {
       points = std::clamp<Index>(3 * ansatz.parameters(), 256, 8192);
-      step_tolerance /= 100;
+      step_tolerance /= 30;
       regularisation /= 1e4;
     }
   }

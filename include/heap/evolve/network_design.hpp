@@ -74,8 +74,9 @@ class NetworkDesign {
   /// made uncorrelated with those before them.
   Ansatz pooled() const {
     double dispersion = 0;
-    for (const Vector& y : y_) dispersion += moments_of(y).deviation / count;
-    const double unit = dispersion > 0 ? 1 / dispersion : 1;
+    for (const Vector& y : y_)
+      dispersion += square(moments_of(y).deviation) * setting_.dim / (setting_.dim - 1.0) / count;
+    const double unit = dispersion > 0 ? 1 / std::sqrt(dispersion) : 1;
     const double leading = leading_rate(unit);
     Ansatz ansatz = without_features(AnsatzKind::pooled);
     ansatz.rates = {leading};
@@ -172,7 +173,7 @@ class NetworkDesign {
     const std::vector<Vector> slopes = Structure::gradients(setting_, setting_.initial, points);
     Vector candidates{0};
     if (setting_.logarithmic) candidates.insert(candidates.end(), {1, -1});  // arithmetic and harmonic means of prices
-    for (double rate = unit; rate <= 32 * unit; rate *= 2) candidates.insert(candidates.end(), {rate, -rate});
+    for (double rate = unit; rate <= 8 * unit; rate *= 2) candidates.insert(candidates.end(), {rate, -rate});
     const auto misfit = [&](double rate) {
       double total = 0;
       for (std::size_t p = 0; p < slopes.size(); ++p) {

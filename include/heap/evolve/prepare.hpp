@@ -46,7 +46,7 @@ class Preparer {
     if (!structure->is_exchangeable() || structure->directions().size() == 1) return general();
     // Pools do not span every symmetric function, so they must earn their place.
     const Start pooled = fitted(design.pooled());
-    if (pooled.fit.error < 0.01) return pooled;
+    if (pooled.fit.error < 0.03) return pooled;
     const Start other = general();
     return other.fit.error < pooled.fit.error ? other : pooled;
   }

@@ -18,7 +18,7 @@ void require_consistent(const RowIntervals<double, B>& intervals, const Setting&
   const std::vector<double> conflicts = intervals.conflicts();
   for (std::size_t c = 0; c < conflicts.size(); ++c) {
     const ConstraintData& constraint = setting.constraints[c];
-    const double unexplained = 0.01 + 3 * start.fit.worst / start.ansatz.scale;
+    const double unexplained = 0.01 + 3 * start.fit.worst;
     if (!(conflicts[c] * setting.horizon > (constraint.on_rate ? 1e-9 : unexplained / relaxation))) continue;
     const double size = conflicts[c] * start.ansatz.scale / stencils.units[c];
     throw RunError(concat("the constraints are infeasible at t = ", t, ": ", constraint.name,
