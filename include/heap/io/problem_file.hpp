@@ -145,7 +145,8 @@ class ProblemFile {
                   pair{"columns", &o.columns}, pair{"preconditioned", &o.preconditioned}, pair{"damping", &o.damping},
                   pair{"box", &o.box}, pair{"width", &o.width}, pair{"blocks", &o.blocks},
                   pair{"time_steps", &o.time_steps}, pair{"batch", &options.batch},
-                  pair{"learning_rate", &options.learning_rate}, pair{"dropout", &options.dropout});
+                  pair{"learning_rate", &options.learning_rate}, pair{"dropout", &options.dropout},
+                  pair{"widths", &options.ansatz.widths}, pair{"use_symmetry", &options.ansatz.use_symmetry});
     detail::validate(options);
     return options;
   }
