@@ -27,10 +27,9 @@ struct RegisterMath {
   static constexpr T smallest_exponent = single ? -87.3 : -708.3;
 
   static R all(T value) { return value - R{}; }
-  // NOLINTBEGIN(google-readability-casting): nvcc has no other vector cast
+  // nvcc has no other vector cast.
   static Bits bits(R value) { return (Bits)value; }
   static R real(Bits value) { return (R)value; }
-  // NOLINTEND(google-readability-casting)
 
   static constexpr double inverse_factorial(int n) { return n < 2 ? 1.0 : inverse_factorial(n - 1) / n; }
 
