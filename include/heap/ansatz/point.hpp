@@ -6,7 +6,7 @@
 namespace heap::detail {
 
 template <class Map, LaneType V>
-HEAP_HD PointJet<V> evaluate_network(const Map& map, const PointTask<V>& task) {
+HEAP_OUTLINE PointJet<V> evaluate_network(const Map& map, const PointTask<V>& task) {
   const auto& ansatz = map.frame.ansatz;
   const Network<V>& network = map.frame.network;
   map.encode();
@@ -40,7 +40,7 @@ HEAP_HD PointJet<V> evaluate_network(const Map& map, const PointTask<V>& task) {
 
 /// Value, Jacobian factors, gradient and second-order terms of the ansatz, in one visit to the points.
 template <LaneType V>
-HEAP_HD PointJet<V> evaluate_point(const AnsatzRef<typename V::Scalar>& ansatz, const PointTask<V>& task) {
+HEAP_OUTLINE PointJet<V> evaluate_point(const AnsatzRef<typename V::Scalar>& ansatz, const PointTask<V>& task) {
   if (ansatz.kind == AnsatzKind::separable) return Separable<V>{ansatz, task}.evaluate();
 
   const Rows<V> slope = task.work.from(2 * ansatz.widest);

@@ -88,6 +88,7 @@ struct MaxFold {
 ///   for_each_point<T>(batch, points, rows, k)   k(member, point, Rows<V> scratch); `points` is padded, and the scratch
 ///                                               has `rows` uninitialised rows
 ///   reduce<T>(kept, folded, source, fold, sink) sink.put(k, V) of the fold of source.load<V>(k + f) over all f
+///   reduce_to_host<T, Fold, Sink>(extents, src) the fold of everything, which it waits for; `Cpu` needs none
 ///   gemm(Gemm<T>)
 ///   cholesky(matrix, n, pitch)                  the upper triangle of a row-major matrix becomes U, with UᵀU the
 ///                                               matrix; NaN if it is not positive definite. `n` is padded.

@@ -34,6 +34,13 @@
 #define HEAP_UNROLL _Pragma("GCC unroll 32")
 #endif
 
+/// Stops nvcc from unrolling a loop whose addresses would not fit in the registers.
+#if defined(__CUDA_ARCH__)
+#define HEAP_ROLLED _Pragma("unroll 1")
+#else
+#define HEAP_ROLLED
+#endif
+
 namespace heap {
 
 inline constexpr std::string_view version = "0.1.0";

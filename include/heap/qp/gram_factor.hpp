@@ -33,8 +33,10 @@ struct GramKernel {
       products(scratch, block.input_row, block.inputs);
       products(scratch.from(point_group), block.delta_row, block.deltas);
       const Rows<V> out = b + 1 < jacobian.block_count ? total : Rows<V>{gram + top * pitch + point, pitch};
-      for (Index j = 0; j < point_group; ++j)
+      HEAP_ROLLED
+      for (Index j = 0; j < point_group; ++j) {
         out.set(j, scratch[j] * scratch[point_group + j] + (b > 0 ? total[j] : 0));
+      }
     }
   }
 };

@@ -111,7 +111,7 @@ template <Real T, class Finish>
 struct TransposedKernel {
   using Tile = TransposedTile<T>;
   static constexpr int threads = Tile::threads;
-  static constexpr int resident = sizeof(T) == 4 ? 4 : 2;
+  static constexpr int resident = sizeof(T) == 4 ? 3 : 2;
 
   FactoredRef<T> jacobian;
   Columns<const T> r;

@@ -44,7 +44,8 @@ ScalarOf<E> fold_all(const E& source) {
     fold_into<Fold>(View<ScalarOf<E>>(&total, Shape{}), source);
     return total;
   } else {
-    return fold_to<Fold>(Shape{}, source).item();
+    using T = ScalarOf<E>;
+    return DeviceOf<E>::template reduce_to_host<T, Fold, Strided<T>>(source.shape().extents(), source.node());
   }
 }
 

@@ -23,7 +23,6 @@ __device__ inline T* shared_array() {
 __device__ inline int thread_index() { return static_cast<int>(threadIdx.x); }
 __device__ inline int block_threads() { return static_cast<int>(blockDim.x); }
 __device__ inline int block_index() { return static_cast<int>(blockIdx.x); }
-__device__ inline int grid_blocks() { return static_cast<int>(gridDim.x); }
 
 /// Plain `min`, which takes its arguments by value as device code needs for constants.
 template <class I>

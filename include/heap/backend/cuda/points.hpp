@@ -39,30 +39,35 @@ struct PointKernel {
 
   Body body;
   Index points;
-  Index tiles;  // of one member
-  Index tasks;
+  int tiles;  // of one member
+  int first_task;
   BlockScratch<T> scratch;
 
+  // One task for each block: around a loop over tasks, nvcc keeps so many addresses that it runs out of registers.
   __device__ void operator()() const {
-    for (Index task = block_index(); task < tasks; task += grid_blocks()) {
-      const Index point = task % tiles * block_threads() + thread_index();
-      if (point < points) body(task / tiles, point, scratch.column(block_threads()));
-    }
+    const int task = first_task + block_index();
+    const Index point = Index{task % tiles} * block_threads() + thread_index();
+    if (point < points) body(Index{task / tiles}, point, scratch.column(block_threads()));
   }
 };
 
 template <Real T, class Body>
 void launch_points(Index batch, Index points, Index scratch_rows, const Body& body) {
-  constexpr Index resident_threads = 2048;  // more blocks would only enlarge the workspace
+  constexpr Index resident_threads = 2048;
   const Index multiprocessors = CudaContext::current().multiprocessors();
   int width = PointKernel<T, Body>::threads;
   // Narrower blocks spread a small batch over the card.
   while (width > warp_lanes && (width > points || batch * points < width * multiprocessors)) width /= 2;
-  const Index tiles = ceil_div(points, width);
-  const Index blocks = std::min(batch * tiles, multiprocessors * resident_threads / width);
-  const auto scratch = BlockScratch<T>::plan(blocks, width, scratch_rows);
-  launch({blocks, width, scratch.shared_bytes(width)},
-         PointKernel<T, Body>{body, points, tiles, batch * tiles, scratch});
+  const int tiles = narrow(ceil_div(points, width), "the number of points");
+  const int tasks = narrow(batch * tiles, "the batch");
+  // The workspace serves as many blocks as the card can hold, and further ones follow in another launch.
+  const auto wave = static_cast<int>(at_most<Index>(tasks, multiprocessors * resident_threads / width));
+  const auto scratch = BlockScratch<T>::plan(wave, width, scratch_rows);
+  const int most = scratch.workspace == nullptr ? tasks : wave;
+  for (int first = 0; first < tasks; first += most) {
+    launch({at_most(tasks - first, most), width, scratch.shared_bytes(width)},
+           PointKernel<T, Body>{body, points, tiles, first, scratch});
+  }
 }
 
 }  // namespace heap::detail
