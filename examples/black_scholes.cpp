@@ -19,5 +19,7 @@ int main() {
   std::puts("           price     delta   T1 violation   T2 violation");
   print("free", heap::solve(problem));
   print("T1", heap::solve(problem.subject_to(t1)));
-  print("T2", heap::solve(problem.subject_to(t2)));
+  // More accuracy buys nothing here, for the reason printed below.
+  print("T2", heap::solve(problem.subject_to(t2), {.accuracy = heap::Accuracy::draft}));
+  std::puts("T2 diffuses backwards where it binds, so its price and delta do not converge: judge it by its violation.");
 }
