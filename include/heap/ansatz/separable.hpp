@@ -96,7 +96,9 @@ struct Separable {
     for (int k = 0; k < ansatz.axis_count; ++k) {
       for (int r = 0; r < rank; ++r) squares += square(others(k)[r] * inverse) * ansatz.blocks[k].inputs;
     }
-    jet.weight = select(task.weight, task.weight, inverse / sqrt(squares)) * task.live;
+    // A sum of a few short products is better served by the plain norm, which does not slight the peaks.
+    const V own = rank > 1 && ansatz.axis_count <= 8 ? V(1 / ansatz.scale) : inverse / sqrt(squares);
+    jet.weight = select(task.weight, task.weight, own) * task.live;
     for (int k = 0; k < ansatz.axis_count; ++k) {
       for (int r = 0; r < rank; ++r) others(k).set(r, others(k)[r] * jet.weight);
     }

@@ -90,6 +90,8 @@ class Integrator {
         share *= std::isfinite(error) ? std::clamp(0.8 / std::cbrt(error), 0.2, 2.5) : 0.2;
       }
     }
+    slope(theta, path.times.back() / horizon_ - path.times.end()[-2] / horizon_, first.view());
+    if (all_finite(first)) path.slopes.push_back(first.to_vector());
     return path;
   }
 

@@ -11,11 +11,11 @@ namespace heap::detail {
 struct Trajectory {
   std::vector<double> times;                // from 0 to the horizon
   std::vector<std::vector<double>> states;  // θ at each time
-  std::vector<std::vector<double>> slopes;  // dθ/dt at the start of each step
+  std::vector<std::vector<double>> slopes;  // dθ/dt at each time; the last may be missing
 
   Index steps() const { return std::ssize(times) - 1; }
 
-  /// Within a step, the parabola through both ends with the starting slope.
+  /// Within a step, Hermite's cubic; without the slope at its end, the parabola.
   std::vector<double> at(double t) const {
     if (t >= times.back()) return states.back();
     const auto step = std::upper_bound(times.begin(), times.end(), t) - times.begin() - 1;
@@ -24,7 +24,9 @@ struct Trajectory {
     std::vector<double> theta = states[step];
     for (std::size_t i = 0; i < theta.size(); ++i) {
       const double straight = length * slopes[step][i];
-      theta[i] += share * (straight + share * (states[step + 1][i] - states[step][i] - straight));
+      const double bent = states[step + 1][i] - states[step][i] - straight;
+      const double twisted = step + 1 < std::ssize(slopes) ? length * slopes[step + 1][i] - straight - 2 * bent : 0;
+      theta[i] += share * (straight + share * (bent + (share - 1) * twisted));
     }
     return theta;
   }
