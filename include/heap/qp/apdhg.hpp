@@ -171,7 +171,8 @@ class Apdhg {
   template <class Operator>
   void step(Operator& products, const detail::ApdhgStep& s) {
     auto& w = work_;
-    auto& [x, y] = now_;
+    auto& x = now_.x;
+    auto& y = now_.y;
     w.x_trial = average_.x + s.beta * (x - average_.x);
     if constexpr (requires { products.gradient(w.x_trial.view(), y.view(), w.gradient.view()); }) {
       products.gradient(w.x_trial.view(), y.view(), w.gradient.view());
