@@ -2,3 +2,9 @@ find_package(benchmark REQUIRED)
 
 add_executable(heap_bench heap_bench.cpp)
 target_link_libraries(heap_bench PRIVATE heap_development benchmark::benchmark)
+
+if(TARGET heap::cuda)
+  add_executable(heap_bench_gpu gpu/heap_bench_gpu.cu)
+  heap_use_cuda(heap_bench_gpu -O1)
+  target_link_libraries(heap_bench_gpu PRIVATE heap_engine_cuda benchmark::benchmark)
+endif()

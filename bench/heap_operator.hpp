@@ -12,6 +12,17 @@
 
 namespace heap::bench {
 
+/// The paper's form and its d → 40 → 40 → 1 network, without weights.
+template <Backend B>
+Model paper_model(const detail::Instance<B>& instance) {
+  Model model = detail::scope_of<B>({{}, [&](const auto& /*parameters*/) { return instance; }});
+  model.options = paper_preset().form;
+  model.learned.ansatz.dim = model.dim;
+  model.learned.ansatz.matrix = {1 / instance.setting->length_scale()};
+  model.learned.base.resize(model.learned.ansatz.parameters());
+  return model;
+}
+
 /// One evaluation of the paper's operator on constrained Burgers, in `float`: sampling, assembly, the hypernetwork, the
 /// norm estimates and the unroll. The ansatz is the d → 40 → 40 → 1 network, and the dimension is the benchmark's
 /// argument. `torch_peer.py` times the same in PyTorch.
@@ -23,11 +34,7 @@ void heap_operator(benchmark::State& state) {
       instance_of<B>(Problem{Burgers{dim}, logistic(0.2), {.horizon = 0.2}}.subject_to(rate_at_most(0.1)));
   const std::vector<Instance<B>> members(Batch, instance);
 
-  Model model = scope_of<B>({{}, [&](const auto& /*parameters*/) { return instance; }});
-  model.options = paper_preset().form;
-  model.learned.ansatz.dim = dim;
-  model.learned.ansatz.matrix = {1 / instance.setting->length_scale()};
-  model.learned.base.resize(model.learned.ansatz.parameters());
+  const Model model = paper_model(instance);
 
   // A random last layer makes the columns distinct.
   Hypernetwork<float, B> network(hypernetwork_sizes(model), 1);

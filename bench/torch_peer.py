@@ -121,7 +121,7 @@ def measure(dim: int) -> dict[str, float]:
             raise RuntimeError("the two assemblies disagree")
     row: dict[str, float] = {"dim": dim, "parameters": n}
     for name, assemble in [("autograd", assemble_autograd), ("by_hand", assemble_by_hand)]:
-        row[name] = round(1e3 * seconds(partial(evaluate, assemble, theta, x, net)) / BATCH, 2)
+        row[name] = round(1e3 * seconds(partial(evaluate, assemble, theta, x, net)) / BATCH, 4)
     return row
 
 

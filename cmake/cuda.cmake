@@ -18,7 +18,7 @@ endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_CUDA_ARCHITECTURES OFF CACHE STRING "The cards to compile for; OFF means sm_80, sm_90 and PTX for later ones")
-  set(CMAKE_CUDA_FLAGS_RELEASE "-O1 -DNDEBUG" CACHE STRING "The level is the host's; device code is always optimised")
+  set(CMAKE_CUDA_FLAGS_RELEASE -DNDEBUG CACHE STRING "Each target names its own level of optimisation")
   enable_language(CUDA)
 endif()
 
@@ -31,9 +31,10 @@ if(TARGET CUDA::cublas AND TARGET CUDA::cusolver)
 endif()
 
 # For the project's own CUDA code. ptxas reports every kernel that spills registers, which HEAP_WERROR makes an error.
-function(heap_use_cuda target)
+# `level` is for the host's share of the code; device code is always optimised.
+function(heap_use_cuda target level)
   list(JOIN HEAP_HOST_FLAGS "," host_flags)
-  set(flags -Xcompiler=${host_flags} -Xptxas=--warn-on-spills $<$<BOOL:${HEAP_WERROR}>:--Werror=all-warnings>)
+  set(flags ${level} -Xcompiler=${host_flags} -Xptxas=--warn-on-spills $<$<BOOL:${HEAP_WERROR}>:--Werror=all-warnings>)
   if(NOT CMAKE_CUDA_ARCHITECTURES)
     # One pass of the slow front end serves both cards, which CMake's own notation cannot say.
     list(APPEND flags -arch=compute_80 -code=sm_80,sm_90,compute_80)

@@ -5,12 +5,18 @@ target_link_libraries(heap_program PRIVATE heap_development CLI11::CLI11)
 # Nothing in the command line is worth the optimiser's time.
 set_source_files_properties(heap/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
+if(TARGET heap::cuda)
+  add_library(heap_engine_cuda STATIC heap/engine_cuda.cu)
+  heap_use_cuda(heap_engine_cuda -O1)
+  # After heap_development, so that shared inline functions keep their better optimised copies.
+  target_link_libraries(heap_program PRIVATE heap_engine_cuda)
+  target_compile_definitions(heap_program PRIVATE HEAP_PROGRAM_CUDA)
+endif()
+
 foreach(equation heat burgers reaction_diffusion black_scholes)
   add_executable(example_${equation} ${equation}.cpp)
   target_link_libraries(example_${equation} PRIVATE heap_development)
 endforeach()
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/demo.cpp)
-  add_executable(heap_demo demo.cpp)
-  target_link_libraries(heap_demo PRIVATE heap_development)
-endif()
+add_executable(heap_demo demo.cpp)
+target_link_libraries(heap_demo PRIVATE heap_development)

@@ -1,6 +1,10 @@
 #include <device/scenarios/all.hpp>
 #include <heap/cuda.hpp>
 
+#if defined(__CUDACC__)
+#include "../../examples/heap/compiled_cuda.hpp"
+#endif
+
 namespace heap::test {
 
 Scenarios card_scenarios() { return all_scenarios<Cuda>(); }
@@ -9,7 +13,11 @@ bool card_present() { return Cuda::available(); }
 
 Card card_facts() {
   const detail::CudaContext& context = detail::CudaContext::current();
-  return {context.multiprocessors(), context.shared_limit()};
+#if defined(__CUDACC__)
+  return {context.multiprocessors(), context.shared_limit(), [] { return 0L; }};
+#else
+  return {context.multiprocessors(), context.shared_limit(), [] { return emulation::counts().waits; }};
+#endif
 }
 
 }  // namespace heap::test

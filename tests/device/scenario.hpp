@@ -15,6 +15,7 @@ namespace heap::test {
 struct Card {
   Index multiprocessors;
   Index shared_bytes;
+  long (*waits)();  // how often the host has waited for the card, which only the emulation can count
 };
 
 struct Note {

@@ -6,7 +6,7 @@ target_include_directories(heap_emulation PUBLIC .. toolkit)
 
 add_executable(test_emulation contract.cpp on_emulation.cpp)
 target_link_libraries(test_emulation PRIVATE heap_emulation heap_test_scenarios)
-target_compile_options(test_emulation PRIVATE -Og)
+target_compile_options(test_emulation PRIVATE -O0)
 
 foreach(order forward backward)
   add_test(NAME emulation_${order} COMMAND test_emulation [kernels])

@@ -176,7 +176,6 @@ void run_block(unsigned threads) {
 }  // namespace
 
 void run_grid(unsigned blocks, unsigned threads, std::size_t shared, const std::function<void()>& kernel) {
-  gridDim.x = blocks;
   blockDim.x = threads;
   state.kernel = &kernel;
   poison(detail::block_memory, sizeof(detail::block_memory), true);

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <device/scenarios/backend.hpp>
+#include <device/scenarios/equations.hpp>
+#include <device/scenarios/learning.hpp>
 #include <device/scenarios/products.hpp>
+#include <device/scenarios/solvers.hpp>
 
 namespace heap::test {
 
@@ -18,7 +21,19 @@ Scenarios all_scenarios() {
           {"kernels: replay", replay<B>},
           {"kernels: factored products in float", products<float, B>},
           {"kernels: factored products in double", products<double, B>},
-          {"kernels: tensor cores", tensor_cores<B>}};
+          {"kernels: tensor cores", tensor_cores<B>},
+          {"the tape", tape<B>},
+          {"the unroll and its adjoint", unroll<B>},
+          {"the preconditioner", preconditioner<B>},
+          {"the Gram solver", gram_solver<B>},
+          {"A-PDHG", apdhg<B>},
+          {"assembly in float", assembly<float, B>},
+          {"assembly in double", assembly<double, B>},
+          {"a fit", fit<B>},
+          {"a whole solve", whole_solve<B>},
+          {"training and solving", train_and_solve<B>},
+          {"a learned solve", learned_solve<B>},
+          {"a training step", training_step<B>}};
 }
 
 }  // namespace heap::test

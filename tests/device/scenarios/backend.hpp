@@ -116,8 +116,13 @@ template <Backend B>
 void points(Notebook& book) {
   const Index beyond_shared = book.card.shared_bytes / 128 + 1;
   const Index beyond_grid = book.card.multiprocessors * 5;
-  for (const auto& [batch, count, rows] : std::vector<std::array<Index, 3>>{
-           {1, 32, 0}, {2, 96, 7}, {1, 64, 500}, {2, 64, beyond_shared}, {beyond_grid, 288, 3}}) {
+  for (const auto& [batch, count, rows] :
+       std::vector<std::array<Index, 3>>{{1, 32, 0},
+                                         {2, 96, 7},
+                                         {1, 64, 500},
+                                         {2, 64, beyond_shared},
+                                         {beyond_grid, 288, 3},
+                                         {beyond_grid, 288, beyond_shared / 8 + 1}}) {
     const auto in = book.draw<float, B>({batch, count});
     auto out = Tensor<float, B>::uninitialized(in.shape());
     B::template for_each_point<float>(batch, count, rows, ScratchProbe<float>{in.data(), out.data(), count, rows});

@@ -18,7 +18,7 @@ struct dim3 {
   dim3() = default;
   explicit dim3(unsigned count) : x(count) {}
 };
-inline dim3 threadIdx, blockIdx, blockDim, gridDim;
+inline dim3 threadIdx, blockIdx, blockDim;
 
 template <class T>
 T __shfl_xor_sync(unsigned mask, T value, int distance) {

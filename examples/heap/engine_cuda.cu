@@ -1,0 +1,10 @@
+#define HEAP_CUDA_LINKAGE  // the definitions
+#include "compiled_cuda.hpp"
+#include "engine_on.hpp"
+
+heap::program::Engine heap::program::cuda_engine() {
+  // A first kernel also finds a card that this build has no code for, while the program can still choose the CPU.
+  const Tensor<double, Cuda> trial(Shape{1});
+  Cuda::synchronize();
+  return engine_on<Cuda>();
+}

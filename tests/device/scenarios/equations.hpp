@@ -1,0 +1,93 @@
+#pragma once
+
+#include <device/scenario.hpp>
+#include <heap/evolve/assembler.hpp>
+#include <heap/evolve/solve.hpp>
+#include <heap/pde/black_scholes.hpp>
+#include <heap/pde/burgers.hpp>
+#include <heap/pde/heat.hpp>
+#include <heap/pde/reaction_diffusion.hpp>
+
+#include <vector>
+
+namespace heap::test {
+
+/// An equation that the library does not know, written as a user would.
+struct ForcedAllenCahn {
+  int dim;
+
+  static Diffusion diffusion() { return isotropic(1.4); }
+  HEAP_HD auto rhs(const auto& at) const {
+    return at.diffusion + at.u - at.u * at.u * at.u + select(at.x(0) > 0, exp(-at.t), tanh(at.gradient(dim - 1)));
+  }
+};
+
+inline Problem<Burgers> capped_burgers(double shift = 0.2) {
+  return Problem{Burgers{3}, logistic(shift), {.horizon = 0.2}}.subject_to(rate_at_most(-0.05));
+}
+
+inline std::vector<detail::Ansatz> scenario_ansatzes(bool logarithmic) {
+  using enum detail::AnsatzKind;
+  std::vector<detail::Ansatz> all{
+      {.kind = scaled, .matrix = {0.7}, .centre = {0.1}},
+      {.kind = projected, .matrix = {0.5, 0.5, 0.5, 1, -1, 0}, .centre = {0.1, 0}},
+      {.kind = pooled, .matrix = {1, 0.2, -0.3, 0.8}, .centre = {0, 0.1}, .rates = {2, -3}}};
+  if (!logarithmic) {
+    all.push_back({.kind = periodic, .axes = {0, 2}, .frequency = 3.14});
+    all.push_back({.kind = separable, .axes = {0, 1, 2}, .frequency = 3.14, .rank = 2, .modes = 2});
+  }
+  for (detail::Ansatz& ansatz : all) {
+    ansatz.dim = 3;
+    ansatz.logarithmic = logarithmic;
+    ansatz.widths = {13, 9};
+  }
+  return all;
+}
+
+template <Real T, Backend B>
+void assemble_each_ansatz(Notebook& book, const detail::Instance<B>& problem) {
+  const std::vector<detail::Instance<B>> members(2, problem);
+  for (const detail::Ansatz& ansatz : scenario_ansatzes(problem.setting->logarithmic)) {
+    detail::Assembler<T, B> assembler(ansatz, members, {.points = 45});
+    assembler.draw(7, std::vector{0.1, 0.6});
+    const auto theta = book.draw<T, B>({2, ansatz.parameters()}, 0.6);
+    const detail::SampledQp<T, B>& qp = assembler.assemble(theta, 0.05);
+    const std::string label = detail::concat(problem.setting->name, ", ansatz ", static_cast<int>(ansatz.kind), ": ");
+    book.note(label + "factors", qp.jacobian.factors());
+    book.note(label + "target", qp.target);
+    book.note(label + "bounds", qp.bounds);
+  }
+}
+
+template <Real T, Backend B>
+void assembly(Notebook& book) {
+  const auto run = [&](const auto& problem) { assemble_each_ansatz<T, B>(book, detail::instance_of<B>(problem)); };
+  run(capped_burgers());
+  run(Problem{Heat{3}, sine_product(1), {.horizon = 0.1}});
+  run(Problem{ReactionDiffusion{3}, sine_wave(1.6), {.horizon = 1}}.subject_to(rate_at_least(-1).on(1, {0, 1})));
+  const BlackScholes market{.dim = 3, .correlation = 0.3, .default_risk = true};
+  run(Problem{market, max_call(1), {.horizon = 1, .region = {0.9, 1.1}}}
+          .subject_to(theta_floor(0.02, 0.1))
+          .subject_to(obstacle()));
+  run(Problem{ForcedAllenCahn{3}, logistic(0), {.horizon = 0.3}}.subject_to(at_least(identity() - derivative(0), 0.1)));
+}
+
+template <Backend B>
+void fit(Notebook& book) {
+  const detail::Instance<B> problem = detail::instance_of<B>(capped_burgers());
+  const SolveOptions options{
+      .accuracy = Accuracy::draft, .points = 64, .ansatz = {.widths = {13, 9}, .use_symmetry = false}};
+  const detail::FitResult result = detail::prepare<B>({&problem, 1}, options).fit;
+  book.note("theta", result.theta, 1e-6);
+  book.note("error", {result.error}, 1e-6);
+}
+
+inline constexpr double probe_points[] = {0, 0, 0, 0.5, -0.2, 0.9, -1, -1, -0.5};
+
+template <Backend B>
+void whole_solve(Notebook& book) {
+  const SolveOptions options{.accuracy = Accuracy::draft, .points = 64, .ansatz = {.widths = {8, 6}}};
+  book.note("values", solve<B>(capped_burgers(), options).values(probe_points), 1e-4);
+}
+
+}  // namespace heap::test
