@@ -11,8 +11,9 @@ using heap::test::mentions;
 namespace {
 
 Model small_model() {
-  Model model{"burgers", 2, {"rate_max"}, {{"horizon", 0.1, 1.0 / 3}}, {.width = 3, .blocks = 1, .time_steps = 7},
-              {},        {}};
+  Model model{
+      "burgers", 2, {"rate_max"}, {{"horizon", 0.1, 1.0 / 3}}, {.points = 32, .width = 3, .blocks = 1, .time_steps = 7},
+      {},        {}};
   detail::Learned& learned = model.learned;
   learned.ansatz = {.dim = 2, .widths = {3}, .offset = -0.1};
   learned.base = detail::random_parameters(learned.ansatz, 1);
