@@ -64,9 +64,17 @@ struct Cohort {
 template <Backend B>
 class Experience {
  public:
-  void add(Cohort<B> cohort) {
-    if (cohorts_.size() == capacity) cohorts_.erase(cohorts_.begin());
-    cohorts_.push_back(std::move(cohort));
+  /// Solves one more cohort in the place of the oldest. New members are drawn only if `affordable`; otherwise old ones
+  /// are solved again.
+  template <class Draw>
+  void renew(Rollout<B>& rollout, std::uint64_t seed, bool affordable, const Draw& draw_cohort) {
+    if (affordable || cohorts_.empty()) {
+      if (cohorts_.size() == capacity) cohorts_.erase(cohorts_.begin());
+      cohorts_.push_back(draw_cohort());
+    } else {
+      std::rotate(cohorts_.begin(), cohorts_.begin() + 1, cohorts_.end());
+    }
+    cohorts_.back().solve(rollout, seed);
   }
 
   /// Of a solution that diverged, only the part before that is drawn.
@@ -79,12 +87,9 @@ class Experience {
       const Index sound = sound_states(path) - 1;
       // RK4 visits both ends, so they get a share of their own.
       const double share = std::clamp(random.uniform(-0.04, 1.04), 0.0, 1.0);
-      if (sound == path.steps()) {
-        states.add(cohort.members[m], path, share);
-      } else {
-        const auto step = static_cast<std::size_t>(share * static_cast<double>(sound) / 2);
-        states.add(cohort.members[m], path.states[step], path.times[step] / path.times.back());
-      }
+      const double reach =
+          sound == path.steps() ? 1 : static_cast<double>(sound) / static_cast<double>(2 * path.steps());
+      states.add(cohort.members[m], path, share * reach);
     }
     return states;
   }

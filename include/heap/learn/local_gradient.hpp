@@ -16,10 +16,8 @@ struct States {
   std::vector<double> thetas;    // [batch, parameters]
 
   void add(const Instance<B>& member, const Trajectory& path, double share) {
-    add(member, path.at(share * path.times.back()), share);
-  }
-
-  void add(const Instance<B>& member, const std::vector<double>& theta, double share) {
+    // At 0 there is nothing to interpolate, and the first step may have diverged.
+    const std::vector<double> theta = share == 0 ? path.states[0] : path.at(share * path.times.back());
     members.push_back(member);
     progress.push_back(share);
     thetas.insert(thetas.end(), theta.begin(), theta.end());

@@ -75,7 +75,7 @@ Var<T, B> operator_loss(const SampledQp<T, B>& qp, const Var<T, B>& velocity, co
     // A v is rightly zero where a bound of zero binds everywhere.
     const Var<T, B> shares = violations / (sum(squares(rows), 1) + 1e-2 * size);
     for (Index c = 0; c < qp.constraints(); ++c) {
-      loss = loss + (is_clipped(c) ? 1 * options.pde : options.constraint) * shares.slice(1, c, 1);
+      loss = loss + (is_clipped(c) ? options.pde : options.constraint) * shares.slice(1, c, 1);
     }
   }
   if (std::isinf(qp.box)) return mean(loss);

@@ -22,27 +22,31 @@ class MemberFitter {
   explicit MemberFitter(const Learned& learned)
       : ansatz_(learned.ansatz),
         base_(learned.base),
-        tolerance_(std::max(2 * learned.fit_error, 1e-3)),
+        base_error_(learned.fit_error),
+        tolerance_(std::max(4 * learned.fit_error, 1e-3)),
         probes_(ansatz_.dim, fitted + judged) {}
 
   FitResult operator()(const Setting& setting) {
     if (const Sampler<double> sampler = setting.sampler(0); !is_prepared_for(sampler)) prepare(sampler);
     const std::vector<double> values = initial_values(setting.initial, probes_);
     const View<const double> g(values.data(), {1, fitted + judged});
-    const Tensor<double> gap = g - base_values_;
+    const auto unseen = [](const auto& row) { return row.slice(-1, fitted, judged); };
+    Tensor<double> gap = (g - jets_[value_row]) * jets_[weight_row];
     const Tensor<double> change = matmul(gap.view().slice(1, 0, fitted), regression_.view().transposed());
-    const Tensor<double> gained = matmul(change, basis_.view().slice(1, fitted, judged));
-    const auto error = gained - gap.view().slice(1, fitted, judged);
+    const View<double> error = unseen(gap.view());
+    matmul_into(error, change, unseen(basis_.view()), -1, 1);
 
-    FitResult fit{base_, 0, maximum(abs(error))};
+    const double miss = norm(error);
+    const double size = std::max(norm(unseen(g) * unseen(jets_[weight_row])), miss);
+    FitResult fit{base_, miss > 0 ? miss / size : 0, maximum(abs(error))};
     View<double>(fit.theta.data() + fit.theta.size() - change.size(), change.shape()) += change;
-    // A product of many factors is so small that its squares underflow.
-    const double size = std::max(maximum(abs(g)), fit.worst);
-    if (size > 0) fit.error = norm(error / size) / std::max(norm(g.slice(1, fitted, judged) / size), 1e-16);
     return fit.error <= tolerance_ ? fit : polished(setting, fit);
   }
 
-  bool is_familiar(const FitResult& fit) const { return fit.error <= 3 * tolerance_; }
+  bool is_familiar(const FitResult& fit) const { return fit.error <= 2 * tolerance_; }
+
+  /// How many members have needed Gauss-Newton steps.
+  Index polishes() const { return polishes_; }
 
  private:
   static constexpr Index fitted = 384;
@@ -58,29 +62,37 @@ class MemberFitter {
     sampler_ = sampler;
     sample_into(probes_, sampler, 0);
     Factored<double, Cpu> jacobian(ansatz_.blocks(), 1, probes_.count);
-    Tensor<double> jets;
     Evaluator<double, Cpu>{ansatz_}(View<const double>(base_.data(), {std::ssize(base_)}), probes_.coordinates,
-                                    probes_.count, Order::factors, jets, &jacobian);
-    base_values_ = jets[value_row];
+                                    probes_.count, Order::factors, jets_, &jacobian);
 
-    // The rows of J are weighted, as the fit should be; dividing by the weights gives the plain basis.
     const FactorBlock last = ansatz_.blocks().back();
     const auto factors = jacobian.factors()[0];
     const Tensor<double> outer = factors.slice(0, last.input_row, last.inputs).split(0, last.inputs, 1) *
                                  factors.slice(0, last.delta_row, last.deltas);
     const Index n = Index{last.inputs} * last.deltas;
-    const auto weighted = outer.view().reshaped({n, probes_.count});
-    basis_ = weighted / jets[weight_row];
-    const auto rows = weighted.slice(1, 0, fitted);
+    basis_ = outer.view().reshaped({n, probes_.count});
+    const auto rows = basis_.view().slice(1, 0, fitted);
     Tensor<double> normal = matmul(rows, rows.transposed());
-    const double ridge = 1e-9 * sum(square(rows)) + 1e-300;
-    for (Index i = 0; i < n; ++i) normal(i, i) += ridge;
+    const double trace = sum(square(rows));
+    const Tensor<double> penalty = penalty_matrix(n);
+    normal += penalty * (trace * std::max(square(base_error_), 1e-9));
+    for (Index i = 0; i < n; ++i) normal(i, i) += 1e-13 * trace + 1e-300;
     Cpu::invert_positive(normal.data(), 1, n, n * n);
     regression_ = matmul(normal, rows);
-    regression_ *= jets[weight_row].slice(0, 0, fitted);
+  }
+
+  /// The ridge keeps the regression from chasing what the base could not fit, but leaves free the multiples of the base
+  /// and the last parameter, a network's bias.
+  Tensor<double> penalty_matrix(Index n) const {
+    Tensor<double> direction(Shape{n, 1}, std::span(base_).last(n));
+    direction(n - 1, 0) = 0;
+    Tensor<double> penalty = direction * direction.view().transposed() / -(sum(square(direction)) + 1e-300);
+    for (Index i = 0; i < n - 1; ++i) penalty(i, i) += 1;
+    return penalty;
   }
 
   FitResult polished(const Setting& setting, const FitResult& start) {
+    ++polishes_;
     if (!fitter_) fitter_ = std::make_unique<Fitter<B>>(ansatz_, 512);
     const FitResult fit = (*fitter_)(setting.initial, setting.initial_points(), start.theta,
                                      {.iterations = 20, .tolerance = tolerance_ / 2, .regularisation = 1e-4});
@@ -89,13 +101,15 @@ class MemberFitter {
 
   Ansatz ansatz_;
   std::vector<double> base_;
+  double base_error_;
   double tolerance_;
   Sampler<double> sampler_{};
   PointSet probes_;
-  Tensor<double> base_values_;
+  Tensor<double> jets_;        // of the base, at the probes
   Tensor<double> basis_;       // [last block, probes]
   Tensor<double> regression_;  // [last block, fitted]
   std::unique_ptr<Fitter<B>> fitter_;
+  Index polishes_ = 0;
 };
 
 }  // namespace heap::detail

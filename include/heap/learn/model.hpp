@@ -20,11 +20,11 @@ struct Range {
 
 /// The form and size of a learned operator.
 struct OperatorOptions {
-  int points = 128;            // sampled in each time step
+  int points = 0;              // sampled in each time step; 0 lets training choose
   int iterations = 4;          // K, the unrolled steps
   int columns = 1;             // E
   bool preconditioned = true;  // false gives the paper's form
-  double damping = 3;          // of the preconditioner
+  double damping = 2;          // of the preconditioner
   double box = 0;              // a bound on each entry of dθ/dt; 0 for none
   int width = 64;              // of the hypernetwork
   int blocks = 2;              // its residual blocks
@@ -105,7 +105,7 @@ inline void validate(const Range& range) {
 }
 
 inline void validate(const OperatorOptions& options) {
-  require_between(options.points, 1, 1 << 20, "points");
+  require_between(options.points, 0, 1 << 20, "points");
   require_between(options.iterations, 1, 1000, "iterations");
   require_between(options.columns, 1, 256, "columns");
   require_positive(options.damping, "damping");
@@ -120,7 +120,8 @@ inline void validate(const Model& model) {
   const Learned& learned = model.learned;
   require(!learned.weights.empty(), "the model is empty: it comes from `train` or from a file");
   validate(model.options);
-  require(model.options.time_steps > 0, "the model's time_steps must be positive");
+  require(model.options.points > 0 && model.options.time_steps > 0,
+          "the model's points and time_steps must be positive");
   for (const Range& range : model.coefficients) validate(range);
   learned.ansatz.validate();
   require(learned.ansatz.dim == model.dim, "the model's dim is ", model.dim, ", its ansatz's ", learned.ansatz.dim);

@@ -28,7 +28,7 @@ class HeapOperator {
         unroll_(like, unroll_settings(model.options)),
         base_(to_tensor<T, B>({like.parameters()}, model.learned.base)),
         state_gain_(1 / model.learned.state_scale),
-        context_gain_(0.05 * std::sqrt(like.parameters())),
+        context_gain_(state_size / 2 * std::sqrt(like.parameters())),
         context_(Shape{like.batch(), 1 + std::ssize(ranges_)}),
         host_context_(context_.size()),
         input_(Shape{like.batch(), network.sizes().inputs}),
@@ -80,12 +80,16 @@ class HeapOperator {
   }
 
  private:
+  /// Adam moves every weight by about its rate, so thousands of inputs of order 1 would jolt the first layer.
+  static constexpr double state_size = 0.1;
+
   /// One of these inputs competes with all of θ's, so it is given a size like that of their norm.
   T context_input(double share) const { return static_cast<T>((2 * share - 1) * context_gain_); }
 
   void read(ConstView<T, B> theta, double elapsed) {
     const Index n = base_.size();
-    input_.view().slice(1, 0, n).assign((theta - base_) * state_gain_);
+    // Bounded, so that a state far from all those seen in training cannot draw ever larger controls.
+    input_.view().slice(1, 0, n).assign(tanh((theta - base_) * state_gain_) * double{state_size});
     input_.view().slice(1, n, context_.shape()[1]).assign(context_);
     input_.view().slice(1, n, 1) += 2 * elapsed * context_gain_;
   }

@@ -45,17 +45,17 @@ class Rollout {
     for (const std::vector<double>& theta : thetas) flat.insert(flat.end(), theta.begin(), theta.end());
     theta_.view().upload(flat);
     lengths_.view().upload(std::vector<float>(horizons_.begin(), horizons_.end()));
-    lengths_ *= 1.0 / static_cast<double>(steps_);
+    lengths_ *= progress(1);
   }
 
   /// The time loop. It neither allocates nor waits for the device.
   void run(std::uint64_t seed) {
-    const double share = 1.0 / static_cast<double>(steps_);
+    const double share = progress(1);
     history_[0][0].assign(theta_);
     for (Index step = 0; step < steps_; ++step) {
-      const double progress = static_cast<double>(step) * share;
-      assembler_.draw(split_key(seed, step), progress);
-      heap_.set_progress({&progress, 1});
+      const double now = progress(step);
+      assembler_.draw(split_key(seed, step), now);
+      heap_.set_progress({&now, 1});
       replay_([&] {
         rk4_.step(theta_.view(), lengths_, [&](ConstView<float, B> theta, double stage, const View<float, B>& out) {
           heap_(assembler_.assemble(theta, stage * share), theta, stage * share, out);
@@ -73,7 +73,7 @@ class Rollout {
     std::vector<Trajectory> paths(horizons_.size());
     for (Index m = 0; m < std::ssize(paths); ++m) {
       for (Index step = 0; step <= steps_; ++step) {
-        paths[m].times.push_back(horizons_[m] * (static_cast<double>(step) / static_cast<double>(steps_)));
+        paths[m].times.push_back(horizons_[m] * progress(step));
         const auto append = [&](auto& rows, const float* row) { rows.emplace_back(row, row + theta_.shape()[1]); };
         append(paths[m].states, history[0][step][m].data());
         if (step < steps_) append(paths[m].slopes, history[1][step][m].data());
@@ -90,6 +90,8 @@ class Rollout {
   }
 
  private:
+  double progress(Index step) const { return static_cast<double>(step) / static_cast<double>(steps_); }
+
   Index steps_;
   Assembler<float, B> assembler_;
   HeapOperator<float, B> heap_;

@@ -4,6 +4,7 @@
 #include <heap/learn/scope.hpp>
 #include <heap/learn/trainer.hpp>
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -24,7 +25,19 @@ Model untrained_model(const InstanceFamily<B>& family, const TrainOptions& optio
       members.push_back(family.draw(random));
     }
   }
-  Start start = prepare<B>(members, {.ansatz = options.ansatz, .seed = options.seed});
+  SolveOptions settings{.ansatz = options.ansatz, .seed = options.seed};
+  if (options.ansatz.widths.empty()) settings.ansatz.widths = {16, 16};
+  Start start = prepare<B>(members, settings);
+  // A narrow network makes the operator several times cheaper, but suits only a function of few features.
+  const bool separable = start.ansatz.kind == AnsatzKind::separable;
+  if (options.ansatz.widths.empty() && !separable && (start.ansatz.features() > 8 || start.fit.error > 0.01)) {
+    settings.ansatz.widths = AnsatzOptions{}.widths;
+    start = prepare<B>(members, settings);
+  }
+  if (model.options.points == 0) {
+    const Index points = start.ansatz.parameters() / (separable ? 1 : 4);
+    model.options.points = static_cast<int>(padded(std::clamp<Index>(points, 128, 1024)));
+  }
   model.learned.ansatz = std::move(start.ansatz);
   model.learned.base = std::move(start.fit.theta);
   model.learned.fit_error = start.fit.error;

@@ -71,7 +71,8 @@ class Trainer {
     for (int round = 1; spent() < 1; ++round) {
       for (; spent() < static_cast<double>(round) / rounds; ++step) descend(step, spent());
       if (step < validated_at_ + least_round && spent() < 1) continue;
-      if (!std::isfinite(validate(step, std::min(spent(), 1.0)))) choose_time_steps();
+      const bool diverged = !std::isfinite(validate(step, std::min(spent(), 1.0)));
+      if (diverged || (round % 5 == 2 && step >= 10 * least_round)) choose_time_steps();  // the operator has sharpened
     }
 
     network_.weights().assign(best_weights_);
@@ -90,7 +91,8 @@ class Trainer {
 
  private:
   static constexpr int rounds = 20;
-  static constexpr int least_round = 50;  // steps; a validation costs about half as much
+  static constexpr int least_round = 50;       // steps; a validation costs about half as much
+  static constexpr int steps_per_polish = 25;  // keeps costly fits to a small share of the work
   static constexpr int most_accurate_steps = 32;
   static constexpr int most_time_steps = 256;  // only stability may ask for this many
   static constexpr std::uint64_t validation_seed = 0;
@@ -144,18 +146,17 @@ class Trainer {
     }
     if (!std::isfinite(speed)) throw RunError("training failed: the equation's right-hand side is not finite at t = 0");
     const auto count = static_cast<double>(validation_.paths.size() * learned.base.size());
-    learned.state_scale = 20 * std::sqrt(distance / count) + 1e-6;
-    learned.velocity_scale = 0.3 * std::sqrt(speed / count) + 1e-20;
+    learned.state_scale = 2 * std::sqrt(distance / count) + 1e-6;
+    learned.velocity_scale = 1 * std::sqrt(speed / count) + 1e-20;
     rebuild();
   }
 
   void descend(int step, double spent) {
-    // A solution takes four evaluations a time step, so this keeps exploring to about a sixth of the work.
+    // The states must keep up with the weights, most of all early on: on stale ones, training walks into instability.
     if (step >= explore_at_) {
-      Cohort<B> cohort(family_, fit_, options_.batch, random_);
-      cohort.solve(*rollout_, random_.next_key());
-      experience_.add(std::move(cohort));
-      explore_at_ = step + 8 * model_.options.time_steps;
+      experience_.renew(*rollout_, random_.next_key(), fit_.polishes() * steps_per_polish <= step,
+                        [&] { return Cohort<B>(family_, fit_, options_.batch, random_); });
+      explore_at_ = step + static_cast<int>((1 + 4 * spent) * model_.options.time_steps);
     }
     const States<B> states = experience_.draw(options_.batch, random_);
     gradient_->accumulate(states, random_.next_key(), options_.dropout, adam_.gradient());

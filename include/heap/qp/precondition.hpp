@@ -59,11 +59,11 @@ struct WhitenKernel {
 /// Jᵀ r does.
 ///
 /// The Kronecker form overrates a point that is unusual in both factors, and one such point would set the step size for
-/// all, so `damping` is best of order 1. A block with one delta has no such error, and is barely damped.
+/// all, so `damping` is best of order 1. A block with one delta has no such error, and is damped much less.
 template <Real T, Backend B>
 class Preconditioner {
  public:
-  static constexpr double narrow_damping = 1e-4;
+  static constexpr double narrow_damping = 1e-2;
 
   Preconditioner(const Factored<T, B>& like, double damping) {
     std::vector<FactorBlock> blocks = like.blocks();

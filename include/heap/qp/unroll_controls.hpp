@@ -11,7 +11,7 @@ struct UnrollSettings {
   Index steps = 3;    // K
   Index columns = 1;  // E
   bool preconditioned = false;
-  double damping = 3;  // of the preconditioner, relative to each factor's mean eigenvalue
+  double damping = 2;  // of the preconditioner, relative to each factor's mean eigenvalue
   Index norm_iterations = 3;
 
   void validate() const {
