@@ -35,9 +35,10 @@ class NetworkDesign {
       points_.get(p, y_[p]);
       for (double& coordinate : y_[p]) coordinate = setting.logarithmic ? std::log(coordinate) : coordinate;
     }
-    const auto [offset, deviation] = moments_of(initial_values(setting.initial, points_));
+    const Vector values = initial_values(setting.initial, points_);
+    const auto [offset, deviation] = moments_of(values);
     base_ = {.dim = setting.dim, .logarithmic = setting.logarithmic, .widths = std::move(widths), .offset = offset};
-    base_.scale = std::max(deviation, 1e-2 * std::abs(offset));
+    base_.scale = std::max({deviation, 1e-2 * std::abs(offset), reaction_size(values) * setting.horizon / 2});
     if (base_.scale == 0) base_.scale = 1;
   }
 
@@ -109,6 +110,24 @@ class NetworkDesign {
 
  private:
   static constexpr Index count = 1024;
+
+  /// The typical rate of change that needs no derivatives. A source can move u far more than the initial condition
+  /// varies.
+  double reaction_size(const Vector& values) const {
+    using V = Packet<double>;
+    const Tensor<double> zeros(Shape{V::size});
+    double total = 0;
+    for (Index point = 0; point < count; point += V::size) {
+      const V rate = abs(setting_.rhs({setting_.dim,
+                                       0,
+                                       V::load(values.data() + point),
+                                       0,
+                                       {points_.coordinates.data() + point, points_.pitch()},
+                                       {zeros.data(), 0}}));
+      total += sum_lanes(select(rate < HUGE_VAL, rate, 0));
+    }
+    return total / count;
+  }
 
   Ansatz without_features(AnsatzKind kind) const {
     Ansatz ansatz = base_;

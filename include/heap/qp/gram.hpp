@@ -4,6 +4,7 @@
 #include <heap/qp/row_intervals.hpp>
 
 #include <cmath>
+#include <optional>
 
 namespace heap::detail {
 
@@ -36,6 +37,9 @@ class GramSolver {
         box_dual_(boxed_),
         anchor_(boxed_) {
     weights_[0].assign(1);
+    if (split_.shape()[1] > 1 || std::isfinite(qp.box)) {
+      unhindered_.emplace(qp.jacobian, qp.slabs(), std::span(intervals_.mix()).first(qp.slabs()));
+    }
   }
 
   const RowIntervals<T, B>& intervals() const { return intervals_; }
@@ -61,13 +65,17 @@ class GramSolver {
   }
 
  private:
-  static constexpr double box_penalty = 1e-4;
+  static constexpr double box_penalty = 3e-3;
 
-  /// Starts from the answer for unlimited capacity, the target moved into its interval.
+  /// Starts from the answer for unlimited capacity, the target moved into its interval. Rows without a target, and the
+  /// box, start from the fit to that alone: ADMM holds them near where they were, and would be slow to forget zero.
   void start() {
-    if (split_.shape()[1] > 1) {  // rows without a target start from what the target alone gives them
-      wanted_ = weights_ * qp_->target;
-      factor_.project(wanted_, fitted_.view());
+    if (unhindered_) {
+      const View<T, B> first = wanted_.view().slice(1, 0, 1);
+      first.assign(clamp(qp_->target, intervals_.lower()[0][0], intervals_.upper()[0][0]));
+      unhindered_->factorise(settings_.regularisation);
+      unhindered_->solve(first, boxed_.view());
+      factor_.apply(boxed_, fitted_.view());
     }
     wanted_ = select(weights_, qp_->target, fitted_);
     restrict_rows(1);
@@ -96,7 +104,7 @@ class GramSolver {
 
   void iterate_in_box(const View<T, B>& v) {
     const double pull = box_penalty / (box_penalty + settings_.regularisation);
-    boxed_.view().assign(0);
+    boxed_ = clamp(boxed_, -qp_->box, qp_->box);
     box_dual_.view().assign(0);
     for (int iteration = 0; iteration < settings_.box_iterations; ++iteration) {
       anchor_ = (boxed_ - box_dual_) * pull;
@@ -117,6 +125,7 @@ class GramSolver {
   GramSettings settings_;
   RowIntervals<T, B> intervals_;
   GramFactor<T, B> factor_;
+  std::optional<GramFactor<T, B>> unhindered_;  // of the residual rows alone
   Tensor<T, B> split_;
   Tensor<T, B> dual_;
   Tensor<T, B> fitted_;
