@@ -19,7 +19,6 @@ int main() {
   std::puts("           price     delta   T1 violation   T2 violation");
   print("free", heap::solve(problem));
   print("T1", heap::solve(problem.subject_to(t1)));
-  // More accuracy buys nothing here, for the reason printed below.
-  print("T2", heap::solve(problem.subject_to(t2), {.accuracy = heap::Accuracy::draft}));
+  print("T2", heap::solve(problem.subject_to(t2)));
   std::puts("T2 diffuses backwards where it binds, so its price and delta do not converge: judge it by its violation.");
 }

@@ -34,7 +34,11 @@ Solution solve_instance(const Instance<B>& instance, const SolveOptions& options
   const Setting& setting = *instance.setting;
   const std::span members(&instance, 1);
   const Start start = prepare<B>(members, options);
-  const Effort effort(options.accuracy, start.ansatz);
+  Effort effort(options.accuracy, start.ansatz);
+  for (const ConstraintData& constraint : setting.constraints) {
+    // Backward diffusion amplifies whatever detail it is allowed, so only heavy damping leaves a problem to solve.
+    if (constraint.curvature > 0) effort.regularisation = 1e-3;
+  }
   const bool iterative = options.method == Method::apdhg;
   // A-PDHG stops at a tolerance, so its velocity is too rough a function of θ for an error estimate to control.
   const int steps = options.steps > 0 || !iterative ? options.steps : 20;
