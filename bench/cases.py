@@ -1,0 +1,72 @@
+"""Solves each reference case with the `heap` program, and prints a Markdown table of errors, estimates and times.
+
+Arguments after `--` go to `heap solve`. The exit status is 1 if a run misses its case's tolerance.
+"""
+
+import argparse
+import json
+import math
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+@dataclass
+class Outcome:
+    error: float
+    estimate: float
+    seconds: float
+
+
+def solve(case: dict[str, Any], seed: int, options: argparse.Namespace) -> Outcome:
+    with tempfile.TemporaryDirectory() as scratch:
+        problem, points = Path(scratch, "problem.json"), Path(scratch, "points.csv")
+        problem.write_text(json.dumps({**case["problem"], "solver": options.solver}))
+        points.write_text("".join(",".join(map(repr, point)) + "\n" for point in case["points"]))
+        command = [options.program, "solve", problem, "--at", points, "--seed", str(seed), "--json", *options.extra]
+        start = time.perf_counter()
+        answer = json.loads(subprocess.run(command, capture_output=True, text=True, check=False).stdout)
+        seconds = time.perf_counter() - start
+    if "values" not in answer:
+        print(answer["error"], file=sys.stderr)
+        return Outcome(math.inf, math.inf, seconds)
+    error = math.dist(answer["values"], case["values"]) / math.hypot(*case["values"])
+    return Outcome(error, answer["error_estimate"], seconds)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser.add_argument("--cases", type=Path, default=Path(__file__).parent / "cases", help="the folder of cases")
+    parser.add_argument("--program", type=Path, default="build/bin/heap", help="the heap program")
+    parser.add_argument("--seeds", type=int, default=3, help="runs of each case")
+    parser.add_argument("--only", default="*", help="a pattern for the cases' names")
+    parser.add_argument("--solver", type=json.loads, default={}, help="the problem file's solver settings, as JSON")
+    parser.add_argument("extra", nargs="*", help="for heap solve")
+    options = parser.parse_args()
+    files = sorted(options.cases.glob(f"{options.only}.json"))
+    if not files:
+        parser.error(f"no case in {options.cases} matches {options.only}")
+
+    print("| Case | Tolerance | Worst error | Estimate / error | Longest time |\n| --- | --- | --- | --- | --- |")
+    missed = 0
+    for file in files:
+        case = json.loads(file.read_text())
+        runs = [solve(case, seed, options) for seed in range(options.seeds)]
+        worst = max(run.error for run in runs)
+        ratios = [run.estimate / run.error for run in runs]
+        missed += not worst <= case["tolerance"]
+        print(
+            f"| {file.stem} | {case['tolerance']:.0e} | {worst:.1e} | {min(ratios):.1f} to {max(ratios):.1f} "
+            f"| {max(run.seconds for run in runs):.1f} s |",
+            flush=True,
+        )
+    print(f"\n{len(files) - missed} of {len(files)} cases are within tolerance for every seed")
+    return int(missed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
