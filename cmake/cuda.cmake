@@ -34,7 +34,8 @@ endif()
 # `level` is for the host's share of the code; device code is always optimised.
 function(heap_use_cuda target level)
   list(JOIN HEAP_HOST_FLAGS "," host_flags)
-  set(flags ${level} -Xcompiler=${host_flags} -Xptxas=--warn-on-spills $<$<BOOL:${HEAP_WERROR}>:--Werror=all-warnings>)
+  set(flags ${level} -Xcompiler=${host_flags} -Xptxas=--warn-on-spills -Xfatbin=-compress-all
+            $<$<BOOL:${HEAP_WERROR}>:--Werror=all-warnings>)
   if(NOT CMAKE_CUDA_ARCHITECTURES)
     # One pass of the slow front end serves both cards, which CMake's own notation cannot say.
     list(APPEND flags -arch=compute_80 -code=sm_80,sm_90,compute_80)

@@ -1,7 +1,8 @@
 #include <emulation/emulation.hpp>
 #include <heap/backend/cuda/cuda.hpp>
-#include <heap/tensor/tensor.hpp>
+#include <heap/tensor/reduce.hpp>
 
+#include <functional>
 #include <numeric>
 #include <thread>
 #include <vector>
@@ -77,6 +78,22 @@ TEST_CASE("a replayed step becomes one graph launch", "[contract]") {
   Cuda::Replay copy = outer;
   copy([&] { total += 100; });
   CHECK(total.item() == 144);
+}
+
+TEST_CASE("a graph is captured again when the workspace has moved", "[contract]") {
+  Array terms(Shape{5000});  // long enough for partial sums in the workspace
+  Array total(Shape{1});
+  Cuda::Replay replay;
+  const auto step = [&] {
+    terms += 1;
+    sum_into(total.view(), terms);
+  };
+  for (int i = 0; i < 2; ++i) replay(step);
+  detail::CudaContext::current().workspace<char>(Index{64} << 20);
+  const emulation::Counts before = counts();
+  for (int i = 0; i < 3; ++i) replay(step);
+  CHECK(counts().graph_launches == before.graph_launches + 2);
+  CHECK(total.item() == 25'000);
 }
 
 TEST_CASE("a replayed step may not allocate, copy or wait", "[contract]") {
