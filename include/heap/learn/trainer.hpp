@@ -72,13 +72,14 @@ class Trainer {
       for (; spent() < static_cast<double>(round) / rounds; ++step) descend(step, spent());
       if (step < validated_at_ + least_round && spent() < 1) continue;
       const bool diverged = !std::isfinite(validate(step, std::min(spent(), 1.0)));
-      if (diverged || (round % 5 == 2 && step >= 10 * least_round)) choose_time_steps();  // the operator has sharpened
+      // A more exact operator is also a stiffer one.
+      const bool due = diverged || (round % 5 == 2 && step >= 10 * least_round);
+      if (due && given_time_steps_ == 0 && spent() < 1) choose_time_steps();
     }
 
     network_.weights().assign(best_weights_);
-    choose_time_steps();
-    validation_.solve(*rollout_, validation_seed);
-    if (validation_.diverged()) {
+    if (given_time_steps_ == 0) choose_time_steps();
+    if (given_time_steps_ == 0 ? validation_.diverged() : std::isinf(best_loss_)) {
       throw RunError(
           concat("training failed: the operator's solutions diverge with ", model_.options.time_steps, " time steps"));
     }
@@ -108,7 +109,7 @@ class Trainer {
   }
 
   /// The least power of two whose doubling changes the validation members' answers by a small share of their movement,
-  /// or by much less than the operator's own residual does.
+  /// or by much less than the operator's own residual does. It leaves those members solved.
   void choose_time_steps() {
     int& steps = model_.options.time_steps;
     const auto movement = [&](int count) {
@@ -165,7 +166,7 @@ class Trainer {
   }
 
   double validate(int step, double spent) {
-    validation_.solve(*rollout_, validation_seed);
+    if (step > 0) validation_.solve(*rollout_, validation_seed);
     const double loss = validation_.loss(*gradient_, validation_seed + 1);
     if (step == 0 || loss < best_loss_) {
       best_loss_ = loss;
