@@ -21,11 +21,12 @@ class ErrorEstimate {
         setting_(*run.setting),
         rate_(run),
         random_{split_key(run.seed, 4)},
-        paths_(setting_.dim, starts * copies),
-        error_(Shape{starts * copies}),
+        copies_(std::clamp<Index>(4000 / std::max<Index>(run.trajectory.steps(), 1), 64, 192)),
+        paths_(setting_.dim, starts * copies_),
+        error_(Shape{starts * copies_}),
         weight_(error_ + 1) {
     const PointSet origins = sample(setting_.region_sampler(), random_.next_key(), starts);
-    paths_.coordinates.view().split(1, copies, starts).assign(origins.coordinates.view().split(1, 1, starts));
+    paths_.coordinates.view().split(1, copies_, starts).assign(origins.coordinates.view().split(1, 1, starts));
   }
 
   double operator()() {
@@ -38,10 +39,10 @@ class ErrorEstimate {
 
     const double size = std::max(maximum(abs(answer)), 1e-300);
     error_ *= 1 / size;
-    const View<double> by_start = error_.view().split(0, copies, starts);
+    const View<double> by_start = error_.view().split(0, copies_, starts);
     Tensor<double> means = sum(by_start, 0);
-    means *= 1.0 / copies;
-    const double noise = mean(square(by_start - means)) / (copies - 1);
+    means *= 1.0 / static_cast<double>(copies_);
+    const double noise = mean(square(by_start - means)) / static_cast<double>(copies_ - 1);
     // The noise of the means is taken out, down to what this many starts can resolve.
     const double squared = std::max(mean(square(means)) - noise, noise * std::sqrt(2.0 / starts));
     const double estimate = std::sqrt(squared / std::max(mean(square(answer / size)), 1e-30));
@@ -50,7 +51,18 @@ class ErrorEstimate {
 
  private:
   static constexpr Index starts = 32;
-  static constexpr Index copies = 64;
+  static constexpr Index few_steps = 25;
+
+  struct Node {
+    double offset;  // from the middle of a step, as a share of it
+    double weight;
+  };
+
+  /// Gauss's rule. A run of few steps is accurate enough to need the finer one.
+  std::vector<Node> quadrature() const {
+    if (run_.trajectory.steps() > few_steps) return {{-std::sqrt(1.0 / 12), 0.5}, {std::sqrt(1.0 / 12), 0.5}};
+    return {{-std::sqrt(0.15), 5.0 / 18}, {0, 8.0 / 18}, {std::sqrt(0.15), 5.0 / 18}};
+  }
 
   void step_back(Index step) {
     const Trajectory& trajectory = run_.trajectory;
@@ -59,9 +71,9 @@ class ErrorEstimate {
     Tensor<double> defect = rate_.values(trajectory.states[step + 1], paths_);
     const Tensor<double> before = rate_.values(trajectory.states[step], paths_);
     defect -= before;
-    for (const double sign : {1.0, -1.0}) {  // two-point Gauss quadrature of the rate
-      const double t = begin + length * (0.5 + sign * 0.5 * std::numbers::inv_sqrt3);
-      defect -= rate_(t, trajectory.at(t), paths_, sign < 0) * (length / 2);
+    for (const Node& node : quadrature()) {
+      const double t = begin + length * (0.5 + node.offset);
+      defect -= rate_(t, trajectory.at(t), paths_, node.offset < 0) * (length * node.weight);
     }
     const Tensor<double> growth = rate_.by_value * length;
     error_ += weight_ * defect * select(abs(growth) > 1e-6, (exp(growth) - 1) / growth, 1);
@@ -89,6 +101,7 @@ class ErrorEstimate {
   const Setting& setting_;
   LocalRate rate_;
   Random random_;
+  Index copies_;  // paths from each start
   PointSet paths_;
   Tensor<double> error_;
   Tensor<double> weight_;
