@@ -17,7 +17,10 @@ struct States {
 
   void add(const Instance<B>& member, const Trajectory& path, double share) {
     // At 0 there is nothing to interpolate, and the first step may have diverged.
-    const std::vector<double> theta = share == 0 ? path.states[0] : path.at(share * path.times.back());
+    add(member, share == 0 ? path.states[0] : path.at(share * path.times.back()), share);
+  }
+
+  void add(const Instance<B>& member, const std::vector<double>& theta, double share) {
     members.push_back(member);
     progress.push_back(share);
     thetas.insert(thetas.end(), theta.begin(), theta.end());
