@@ -43,7 +43,7 @@ TEST_CASE("a refused call is reported with its place", "[contract]") {
 }
 
 TEST_CASE("uploads never wait, and pages that were read are used again", "[contract]") {
-  std::vector<float> values(detail::Staging::page_bytes / 3);
+  std::vector<float> values(detail::Staging::page_bytes / 16 * 5);  // rows straddle pages, and a round fills five
   Array rows(Shape{4, std::ssize(values)});
   for (int round = 0; round < 3; ++round) {
     const emulation::Counts before = counts();
