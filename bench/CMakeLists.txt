@@ -3,6 +3,9 @@ find_package(benchmark REQUIRED)
 add_executable(heap_bench heap_bench.cpp)
 target_link_libraries(heap_bench PRIVATE heap_development benchmark::benchmark)
 
+add_executable(heap_bench_batch batch.cpp)
+target_link_libraries(heap_bench_batch PRIVATE heap_development)
+
 if(TARGET heap::cuda)
   add_executable(heap_bench_gpu gpu/heap_bench_gpu.cu)
   heap_use_cuda(heap_bench_gpu -O1)

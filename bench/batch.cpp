@@ -1,0 +1,68 @@
+// Does training pay? Solves 64 random members of a family with a model, and with the Gram solver at cheap settings.
+// Errors are against the Gram solver's standard accuracy, at 128 points of the region.
+#include <heap/heap.hpp>
+#include <heap/io/model_file.hpp>
+#include <heap/io/problem_file.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <exception>
+#include <variant>
+#include <vector>
+
+namespace {
+
+constexpr int member_count = 64;
+
+template <heap::Equation E>
+void compare(const heap::Problem<E>& centre, const heap::ProblemFile& file, const heap::Model& model) {
+  heap::detail::Random random{1};
+  std::vector<heap::Problem<E>> members;
+  for (int m = 0; m < member_count; ++m) {
+    heap::detail::ProblemDescription member = file.description();
+    for (const heap::Range& range : file.family()) {
+      member = member.with(range.name, random.uniform(range.lower, range.upper));
+    }
+    members.push_back(std::get<heap::Problem<E>>(member.build()));
+  }
+  std::vector<double> points(std::size_t{128} * centre.dim());
+  for (double& coordinate : points) coordinate = random.uniform(centre.region().lower, centre.region().upper);
+
+  const auto one_by_one = [&](const heap::SolveOptions& options) {
+    std::vector<heap::Solution> solutions;
+    for (const auto& member : members) solutions.push_back(heap::solve(member, options));
+    return solutions;
+  };
+  std::vector<heap::Tensor<double>> references;
+  const auto row = [&](const char* name, const auto& solve_all) {
+    const heap::detail::Stopwatch clock;
+    const std::vector<heap::Solution> solutions = solve_all();
+    const double seconds = clock.seconds();
+    double worst = 0;
+    for (std::size_t m = 0; m < solutions.size(); ++m) {
+      const heap::Tensor<double> values({128}, solutions[m].values(points));
+      if (references.size() == m) references.push_back(values);
+      worst = std::max(worst, norm(values - references[m]) / norm(references[m]));
+    }
+    std::printf("%-36s %9.1f ms  worst error %.1e\n", name, 1e3 * seconds, worst);
+  };
+  row("Gram, standard", [&] { return one_by_one({}); });
+  row("Gram, draft", [&] { return one_by_one({.accuracy = heap::Accuracy::draft}); });
+  row("Gram, draft, 64 points, 16 by 16", [&] {
+    return one_by_one({.accuracy = heap::Accuracy::draft, .points = 64, .ansatz = {.widths = {16, 16}}});
+  });
+  row("model", [&] { return heap::solve(members, model); });
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  heap::detail::require(argc == 3, "usage: heap_bench_batch FAMILY.json MODEL.safetensors");
+  const heap::ProblemFile file = heap::read_problem(argv[1]);
+  const heap::Model model = heap::load_model(argv[2]);
+  std::visit([&](const auto& centre) { compare(centre, file, model); }, file.problem());
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 2;
+}
