@@ -42,7 +42,7 @@ TEST_CASE("bounds on the rate clip it pointwise") {
 TEST_CASE("a constraint on a subdomain leaves the rest alone") {
   const heap::Solution solution = solve(growth().subject_to(heap::rate_at_most(0.5).on(0, {-1, 0.4})), quick());
   CHECK(std::abs(solution.value(std::vector{0.9, 0.0}) - std::exp(0.45)) < 0.01);
-  const heap::Solution held = solve(growth().subject_to(heap::rate_at_least(0).on(0, {-1, 0})), quick());
+  const heap::Solution held = solve(growth().subject_to(heap::rate_at_least(0).on(0, {-HUGE_VAL, 0})), quick());
   CHECK(std::abs(held.value(std::vector{-0.7, 0.0}) - 1) < 0.01);
 }
 
@@ -75,6 +75,8 @@ TEST_CASE("contradicting constraints are reported with time and size, or comprom
   const auto impossible = growth().subject_to(heap::rate_at_most(0.1)).subject_to(heap::rate_at_least(0.4));
   CHECK_THROWS_WITH(solve(impossible, quick()),
                     mentions("infeasible at t = 0: rate_min conflicts with the others by 0.3"));
+  const auto in_part = growth().subject_to(heap::rate_at_most(0).on(0, {-1, 0})).subject_to(heap::rate_at_least(1));
+  CHECK_THROWS_WITH(solve(in_part, quick()), mentions("conflicts with the others by 1 in du/dt"));
   // u ≥ 0.9 and a fall of at least 0.5 a unit of time agree until t = 0.2.
   const auto later = growth().subject_to(heap::rate_at_most(-0.5)).subject_to(at_least(heap::identity(), 0.9));
   CHECK_THROWS_WITH(solve(later, quick()), mentions("infeasible at t = 0."));

@@ -25,7 +25,7 @@ TEST_CASE("a whole solve converges at RK4's order, and adaptive steps follow the
     return std::abs(solve(problem, options).value(x) / problem.initial()(x) -
                     std::exp(-0.15 * heap::square(std::numbers::pi)));
   };
-  CHECK(std::abs(std::log2(error({.steps = 4}) / error({.steps = 8})) - 4) < 0.2);
+  CHECK(std::abs(std::log2(error({.time_steps = 4}) / error({.time_steps = 8})) - 4) < 0.2);
   CHECK(error({.accuracy = heap::Accuracy::high}) < error({.accuracy = heap::Accuracy::draft}) / 4);
 }
 

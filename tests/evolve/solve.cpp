@@ -30,6 +30,29 @@ TEST_CASE("Heat keeps its product form in 30 dimensions") {
         1e-6);
 }
 
+TEST_CASE("a product keeps its relative accuracy above an offset and through a long decay") {
+  const double offset = GENERATE(0.0, 3.0);
+  const double horizon = offset == 0 ? 0.3 : 0.01;
+  const auto g = [=](heap::Point x) { return offset + heap::sine_product(1)(x); };
+  const heap::Solution solution =
+      solve(heap::Problem{heap::Heat{6}, g, {horizon}}, {.accuracy = heap::Accuracy::draft});
+  const double peak = std::exp(-6 * heap::square(std::numbers::pi) * horizon);
+  CHECK(std::abs((solution.value(std::vector<double>(6, 0.5)) - offset) / peak - 1) < 1e-3);
+}
+
+TEST_CASE("an initial condition that cannot be taken at its word draws a warning") {
+  const auto warnings = [](const heap::Function& g) {
+    const heap::SolveOptions tiny{.accuracy = heap::Accuracy::draft, .points = 32, .ansatz = {{4}}};
+    std::string all;
+    for (const std::string& warning : solve(heap::Problem{heap::Heat{1}, g, {1e-3}}, tiny).report().warnings)
+      all += warning;
+    return all;
+  };
+  CHECK_THAT(warnings([](heap::Point x) { return x[0] * x[0]; }), mentions("not periodic"));
+  CHECK_THAT(warnings([](heap::Point) { return 0.0; }), mentions("zero at every sampled point"));
+  CHECK(warnings(heap::sine_product(1)).empty());
+}
+
 TEST_CASE("the network solves reaction-diffusion with and without its symmetry, and by A-PDHG") {
   const heap::Problem problem{heap::ReactionDiffusion{2, 0.9}, heap::sine_wave(1.9), {0.5}};
   heap::SolveOptions options = quick();
@@ -37,7 +60,7 @@ TEST_CASE("the network solves reaction-diffusion with and without its symmetry, 
   if (options.ansatz.use_symmetry && GENERATE(true, false)) {
     options.method = heap::Method::apdhg;
     options.iterations = 60;
-    options.steps = 4;
+    options.time_steps = 4;
   }
   CHECK(error_in_region(problem, solve(problem, options), heap::sine_wave(1.9, std::exp(-0.25))) < 5e-3);
 }
@@ -60,7 +83,7 @@ TEST_CASE("the error estimate tracks the true error of good and poor runs") {
   const heap::Problem problem{heap::ReactionDiffusion{3}, heap::sine_wave(1.6), {1}};
   heap::SolveOptions options = quick();
   const bool poor = GENERATE(false, true);
-  if (poor) options = {.method = heap::Method::apdhg, .iterations = 1, .points = 64, .steps = 3, .ansatz = {{6}}};
+  if (poor) options = {.method = heap::Method::apdhg, .iterations = 1, .points = 64, .time_steps = 3, .ansatz = {{6}}};
   const heap::Solution solution = solve(problem, options);
   const double ratio =
       solution.report().error_estimate / error_in_region(problem, solution, heap::sine_wave(1.6, std::exp(-0.5)));
@@ -89,7 +112,7 @@ TEST_CASE("bad options and bad points are named") {
   const heap::Problem problem{heap::Heat{2}, heap::sine_product(1), {0.01}};
   CHECK_THROWS_WITH(solve(problem, {.iterations = 3}), mentions("iterations"));
   CHECK_THROWS_WITH(solve(problem, {.points = -1}), mentions("points"));
-  CHECK_THROWS_WITH(solve(problem, {.box = 0}), mentions("box"));
+  CHECK_THROWS_WITH(solve(problem, {.box = -1}), mentions("box"));
   CHECK_THROWS_WITH(solve(problem, {.ansatz = {.widths = {}}}), mentions("widths"));
   CHECK_THROWS_WITH(solve(heap::Problem{heap::Burgers{2}, [](heap::Point x) { return std::sqrt(x[0]); }, {1}}),
                     mentions("initial condition is not finite"));

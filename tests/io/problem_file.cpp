@@ -108,7 +108,7 @@ TEST_CASE("a bad problem file names the key") {
       {R"({"constraints": [{"name": "obstacle"}, {"name": "rate_max"}]})", "constraints[1].limit is missing"},
       {R"({"equation": {"name": "heat", "dim": 2}, "constraints": [{"name": "theta_floor"}]})", "needs a rate"},
       {R"({"solver": {"method": "newton"}})", "solver.method must be one of gram, apdhg"},
-      {R"({"solver": {"steps": -1}})", "solver.steps"},
+      {R"({"solver": {"time_steps": -1}})", "solver.time_steps"},
   }));
   CHECK_THROWS_WITH(patched(patch), mentions(cause));
 }

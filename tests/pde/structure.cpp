@@ -43,6 +43,13 @@ TEST_CASE("probing keeps the directions that the equation and the constraints br
   CHECK(structure_of(heap::Problem{heap::Heat{9}, heap::sine_product(1, 2), {1}}).axes() == std::vector{0, 1});
 }
 
+TEST_CASE("probing finds the axis of a jump") {
+  const auto digital = [](heap::Point x) { return x[3] > 100 ? 1.0 : 0.0; };
+  const auto structure = structure_of(heap::Problem{heap::BlackScholes{5}, digital, {1, {90, 110}}});
+  CHECK(structure.axes() == std::vector{3});
+  CHECK(structure.directions().size() == 1);
+}
+
 TEST_CASE("a problem is exchangeable only if all its parts are") {
   const heap::Problem basket{heap::BlackScholes{20}, heap::basket_call(100), {1, {90, 110}}};
   CHECK(structure_of(basket).is_exchangeable());

@@ -32,6 +32,11 @@ struct FitResult {
   double worst = 0;  // the largest weighted error there, in units of the ansatz's scale
 };
 
+/// From the norms of the weighted error and values at `count` points. A function that is zero counts as of unit size.
+inline double fit_error(double miss, double size, Index count) {
+  return miss / (size > 0 ? std::max(size, miss) : std::sqrt(static_cast<double>(count)));
+}
+
 /// `g` at the points; a value that is not finite is an error.
 inline std::vector<double> initial_values(const Field& g, const PointSet& points) {
   return points.map([&](std::span<const double> x) {
@@ -116,8 +121,7 @@ class Fitter {
     load(g, source(random.next_key(), count_));
     evaluate_(theta_, x_, count_, Order::factors, jets_);
     residual_ = (values_ - jets_[value_row]) * jets_[weight_row];
-    const double miss = norm(residual_);
-    return {theta_.to_vector(), miss > 0 ? miss / std::max(norm(values_ * jets_[weight_row]), miss) : 0,
+    return {theta_.to_vector(), fit_error(norm(residual_), norm(values_ * jets_[weight_row]), count_),
             maximum(abs(residual_))};
   }
 

@@ -9,21 +9,28 @@
 
 namespace heap::detail {
 
-/// The Fourier factors of a periodic function, supposing it is a product over `axes`: each is read off the line through
-/// one anchor point. Least squares could not find them, as a product of many factors is nearly zero almost everywhere.
+/// The Fourier factors of a periodic function, supposing it is a constant plus a product over `axes`: each is read off
+/// the line through one anchor point. Least squares could not find them, as a product of many factors is nearly zero
+/// almost everywhere.
 class ProductFit {
  public:
   ProductFit(const Field& g, const PointSet& probes, std::vector<int> axes, double period)
       : dim_(static_cast<int>(probes.dim())), axes_(std::move(axes)), period_(period) {
-    const std::vector<double> values = initial_values(g, probes);
+    std::vector<double> values = initial_values(g, probes);
+    values.resize(probes.count);
+    std::vector<double> sorted = values;
+    std::sort(sorted.begin(), sorted.end());
+    for (double& value : values) value -= sorted[sorted.size() / 2];
+    const Index farthest = std::max_element(values.begin(), values.end(), smaller_in_size) - values.begin();
     std::vector<double> anchor(dim_);
-    probes.get(std::max_element(values.begin(), values.end(), smaller_in_size) - values.begin(), anchor);
+    probes.get(farthest, anchor);
+    offset_ = offset_near(g, anchor);
     // Climbing each line moves the anchor away from the factors' zeros.
     for (const int axis : axes_) {
       std::vector<double> line(grid);
       for (int k = 0; k < grid; ++k) {
         anchor[axis] = position(k);
-        line[k] = g(anchor);
+        line[k] = g(anchor) - offset_;
       }
       const auto peak = std::max_element(line.begin(), line.end(), smaller_in_size);
       anchor[axis] = position(static_cast<int>(peak - line.begin()));
@@ -46,6 +53,7 @@ class ProductFit {
             .frequency = 2 * std::numbers::pi / period_,
             .rank = rank,
             .modes = modes,
+            .offset = offset_,
             .scale = (amplitude_ != 0 ? std::abs(amplitude_) : 1) * size_};
   }
 
@@ -77,6 +85,25 @@ class ProductFit {
   static bool smaller_in_size(double a, double b) { return std::abs(a) < std::abs(b); }
   double position(int k) const { return period_ * (static_cast<double>(k) / grid - 0.5); }
 
+  /// The c for which g − c has equal products on the two diagonals of a rectangle, as a product has.
+  double offset_near(const Field& g, std::vector<double> x) const {
+    if (axes_.size() < 2) return 0;
+    const double step = 0.37 * period_;
+    const double first = g(x);
+    x[axes_[0]] += step;
+    const double second = g(x);
+    x[axes_[1]] += step;
+    const double third = g(x);
+    x[axes_[0]] -= step;
+    const double fourth = g(x);
+    const double twist = first + third - second - fourth;
+    const double offset = first - (first - second) * ((first - fourth) / twist);
+    return std::isfinite(offset) && std::abs(offset) > 1e-9 * std::abs(twist) &&
+                   std::abs(twist) > 1e-12 * std::abs(offset)
+               ? offset
+               : 0;
+  }
+
   void add_factor(const std::vector<double>& line) {
     std::vector<double> coefficients(2 * most_modes + 1);
     for (int k = 0; k < grid; ++k) {
@@ -100,8 +127,9 @@ class ProductFit {
   std::vector<int> axes_;
   double period_;
   std::vector<std::vector<double>> factors_;  // each of unit length
-  double amplitude_ = 0;                      // g at the anchor
-  double size_ = 1;                           // the product of the lengths taken out of the factors
+  double offset_ = 0;
+  double amplitude_ = 0;  // g at the anchor, less the offset
+  double size_ = 1;       // the product of the lengths taken out of the factors
   int modes_ = 1;
 };
 

@@ -26,7 +26,7 @@ class Assembler {
   Assembler(const Ansatz& ansatz, std::span<const Instance<B>> members, const AssemblySettings& settings)
       : settings_(checked(settings, members)),
         ansatz_(ansatz),
-        stencils_(members[0].setting->constraints, members[0].setting->length_scale()),
+        stencils_(members[0].setting->constraints, *members[0].setting),
         qp_(ansatz.blocks(), std::ssize(members), settings.points, std::ssize(stencils_.slabs), stencils_.coefficients),
         fields_(qp_.bounds.shape()),
         clocks_(qp_.batch()),

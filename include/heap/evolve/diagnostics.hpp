@@ -26,7 +26,7 @@ void visit_fresh_points(const Run& run, const Visit& visit) {
 }
 
 inline double measure_residual(const Run& run) {
-  LocalRate rate(run);
+  LocalRate rate(run, run.relaxation);
   double miss = 0;
   double size = 0;
   visit_fresh_points(run, [&](double t, const auto& theta, const auto& slope, const PointSet& points, std::uint64_t) {
@@ -40,8 +40,8 @@ inline double measure_residual(const Run& run) {
 
 /// `constraint` need not be one that the run obeyed.
 inline Violation measure_violation(const Run& run, const ConstraintData& constraint) {
-  const Stencils stencils({constraint}, run.setting->length_scale());
-  LocalRate rate(run);
+  const Stencils stencils({constraint}, *run.setting);
+  LocalRate rate(run, run.relaxation);
   Violation violation{constraint.name};
   double count = 0;
   visit_fresh_points(run, [&](double t, const auto& theta, const auto& slope, const PointSet& points, auto key) {
@@ -82,6 +82,22 @@ inline std::string describe(const Ansatz& ansatz) {
   return text + "-1";
 }
 
+/// Initial conditions that the solver cannot take at their word.
+inline void check_initial_condition(const Setting& setting, std::vector<std::string>& warnings) {
+  PointSet points = sample(setting.sampler(0), 0xC4EC, 1024);
+  const Tensor<double> values({points.count}, points.map(setting.initial));
+  const double size = maximum(abs(values));
+  if (size == 0)
+    warnings.emplace_back("the initial condition is zero at every sampled point, and was taken to be zero");
+  if (setting.period == 0) return;
+  points.coordinates += setting.period;
+  const Tensor<double> moved({points.count}, points.map(setting.initial));
+  if (!(maximum(abs(moved - values)) <= 1e-6 * size)) {
+    warnings.push_back(concat("the initial condition is not periodic: only its values within ", setting.period / 2,
+                              " of the origin were used"));
+  }
+}
+
 inline Report make_report(const Run& run) {
   Report report{.error_estimate = ErrorEstimate(run)(),
                 .fit_error = run.fit_error,
@@ -92,13 +108,20 @@ inline Report make_report(const Run& run) {
                 .ansatz = describe(run.ansatz),
                 .warnings = run.warnings};
   for (const ConstraintData& constraint : run.setting->constraints) {
-    report.violations.push_back(measure_violation(run, constraint));
+    const Violation& violation = report.violations.emplace_back(measure_violation(run, constraint));
+    const double typical = run.ansatz.scale / Stencils({constraint}, *run.setting).units[0] /
+                           (constraint.on_rate ? run.setting->horizon : 1);
+    if (violation.rms > 0.05 * typical) {
+      report.warnings.push_back(concat(constraint.name, " is violated by ", violation.rms,
+                                       " in the root mean square; the constraints may contradict each other"));
+    }
     if (constraint.curvature > 0) {
       report.warnings.push_back(
           concat(constraint.name, " with curvature is backward diffusion where it binds: judge ",
                  "the run by its violation, as there is no converged answer to estimate against"));
     }
   }
+  check_initial_condition(*run.setting, report.warnings);
   if (report.fit_error > 0.05) {
     report.warnings.push_back(concat("the ansatz fits the initial condition only to ", report.fit_error));
   }

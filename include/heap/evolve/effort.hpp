@@ -13,6 +13,7 @@ struct Effort {
   FitSettings fit;
   double step_tolerance;  // on one step's error in u, over the ansatz's scale
   double regularisation;
+  double relaxation;  // as in AssemblySettings
 
   Effort(Accuracy accuracy, const Ansatz& ansatz) {
     const auto pick = [&](double draft, double standard, double high) {
@@ -26,6 +27,7 @@ struct Effort {
            .softness = pick(5e-3, 2e-3, 5e-4)};
     step_tolerance = pick(5e-4, 3e-5, 1e-5);
     regularisation = pick(1e-5, 1e-6, 1e-7);
+    relaxation = pick(0.02, 0.01, 0.004);
     // A periodic domain has no thinly sampled tails to guard, so it takes less damping.
     if (ansatz.frequency > 0) {
       fit.softness /= 20;

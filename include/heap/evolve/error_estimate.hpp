@@ -19,7 +19,8 @@ class ErrorEstimate {
   explicit ErrorEstimate(const Run& run)
       : run_(run),
         setting_(*run.setting),
-        rate_(run),
+        rate_(run, run.relaxation / 4),  // stiffer than the run, so that the run's own relaxation counts as error
+
         random_{split_key(run.seed, 4)},
         copies_(std::clamp<Index>(4000 / std::max<Index>(run.trajectory.steps(), 1), 64, 192)),
         paths_(setting_.dim, starts * copies_),

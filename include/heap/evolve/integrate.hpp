@@ -41,7 +41,7 @@ class Integrator {
         slope(state, share / steps, out);
         if (share == 0) inspect_(progress * horizon_);
       });
-      if (!all_finite(theta)) diverged(progress, "the parameters are no longer finite; try more steps");
+      if (!all_finite(theta)) diverged(progress, "the parameters are no longer finite; try more time_steps");
       record(path, (step + 1.0) / steps, theta, rk4.first_slope());
     }
     return path;
@@ -58,6 +58,7 @@ class Integrator {
     Tensor<double, B> stage(shape_);
     Tensor<double, B> image(Shape{1, 1, assembler_.qp().jacobian.points()});
     Trajectory path{{0}, {theta.to_vector()}, {}};
+    const double first_size = norm(theta) + 1e-100;
     double share = 1e-3;
     for (double progress = 0; progress < 1;) {
       if (path.steps() >= most_steps) diverged(progress, concat("it is too stiff to follow in ", most_steps, " steps"));
@@ -65,8 +66,8 @@ class Integrator {
       slope(theta, 0, first.view());
       if (!all_finite(first)) diverged(progress, "the equation's right-hand side is not finite");
       inspect_(progress * horizon_);
-      // A solution that has outgrown its initial scale is judged by its present size.
-      const double allowed = tolerance * std::max(1.0, norm(theta) / std::sqrt(inner_square(start)));
+      // A solution that has grown or decayed is judged by its present size.
+      const double allowed = tolerance * (norm(theta) + 1e-100) / first_size;
       for (bool accepted = false; !accepted;) {
         if (share < 1e-10) diverged(progress, "the step has shrunk to nothing, as it does when u blows up");
         share = std::min(share, longest_share);
@@ -98,10 +99,6 @@ class Integrator {
  private:
   static constexpr Index most_steps = 2000;
   static constexpr double longest_share = 0.1;
-
-  static double inner_square(std::span<const double> values) {
-    return dot_product(values.data(), values.data(), std::ssize(values)) + 1e-300;
-  }
 
   void slope(ConstView<double, B> theta, double elapsed, const View<double, B>& out) {
     assembler_.assemble(theta, elapsed);

@@ -11,7 +11,9 @@ namespace heap::detail {
 /// this way and are left out.
 class LocalRate {
  public:
-  explicit LocalRate(const Run& run) : run_(run), setting_(*run.setting), evaluate_(run.ansatz, setting_.metric) {
+  /// A bound on u is restored over `relaxation`, a share of the horizon.
+  LocalRate(const Run& run, double relaxation)
+      : run_(run), relaxation_(relaxation), setting_(*run.setting), evaluate_(run.ansatz, setting_.metric) {
     for (const ConstraintData& constraint : setting_.constraints) {
       if (constraint.curvature != 0) order_ = Order::laplacian;
     }
@@ -95,7 +97,7 @@ class LocalRate {
 
   void apply(const ConstraintData& constraint, const PointSet& points, bool linearise) {
     const double weight = constraint.form[0].weight;
-    const double restoring = 1 / (run_.relaxation * setting_.horizon);
+    const double restoring = 1 / (relaxation_ * setting_.horizon);
     const double gain = constraint.on_rate ? constraint.growth : -restoring;
     Tensor<double> level(rate_.shape());
     if (constraint.field) level.view().upload(points.map(constraint.field));
@@ -113,6 +115,7 @@ class LocalRate {
   }
 
   const Run& run_;
+  double relaxation_;
   const Setting& setting_;
   Evaluator<double, Cpu> evaluate_;
   Order order_ = Order::diffusion;

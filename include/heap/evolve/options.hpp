@@ -3,7 +3,6 @@
 #include <heap/core/error.hpp>
 
 #include <cstdint>
-#include <limits>
 #include <vector>
 
 namespace heap {
@@ -26,11 +25,11 @@ struct SolveOptions {
   Method method = Method::gram;
   int iterations = 0;  // a fixed count for A-PDHG; 0 runs it to a tolerance
   int points = 0;      // per step; 0 leaves it to `accuracy`
-  int steps = 0;       // equal RK4 steps; 0 adapts the step to the error in u
+  int time_steps = 0;  // equal RK4 steps; 0 adapts the step to the error in u
   /// Above 0, constraints are soft: a violation of ∂t u's bound costs its square over `slack`, the PDE's residual its
   /// square. Constraints that contradict each other are then compromised rather than refused.
   double slack = 0;
-  double box = std::numeric_limits<double>::infinity();  // a bound on each parameter's speed
+  double box = 0;  // a bound on each entry of dθ/dt; 0 for none
   AnsatzOptions ansatz{};
   std::uint64_t seed = 0;
 };
@@ -43,11 +42,11 @@ inline void validate(const SolveOptions& options) {
   require_between(options.iterations, 0, 1e6, "iterations");
   require(options.iterations == 0 || options.method == Method::apdhg, "iterations applies to the method apdhg only");
   require_between(options.points, 0, 16384, "points");
-  require_between(options.steps, 0, 1e5, "steps");
+  require_between(options.time_steps, 0, 1e5, "time_steps");
   require(std::isfinite(options.slack) && options.slack >= 0, "slack must be finite and not negative, got ",
           options.slack);
   require(options.slack == 0 || options.method == Method::gram, "slack applies to the method gram only");
-  require(options.box > 0, "box must be positive, got ", options.box);
+  require(std::isfinite(options.box) && options.box >= 0, "box must be positive, or 0 for none, got ", options.box);
 }
 
 }  // namespace detail

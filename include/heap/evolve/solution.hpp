@@ -45,7 +45,7 @@ class Solution {
   std::vector<double> gradient(Point x) const { return gradient(x, horizon()); }
   std::vector<double> gradient(Point x, double t) const { return data_->evaluate(one_point(x), t, true); }
 
-  /// Measured on the first call, so a caller who never asks pays nothing.
+  /// Measured on the first call, so a caller who never asks pays nothing. That call uses the problem's functions.
   const Report& report() const& { return data_->report(); }
   Report report() const&& { return data_->report(); }
 

@@ -62,12 +62,22 @@ class SolvedRun final : public SolutionState {
   /// The sample at the horizon reaches only a little beyond the region.
   std::optional<std::string> warning_at(Point x) const override {
     if (setting_.period > 0) return std::nullopt;
-    const double margin = 0.5 * setting_.length_scale();
-    const auto [lower, upper] = setting_.region;
-    for (Index i = 0; i < std::ssize(x); ++i) {
-      if (x[i] >= lower - margin && x[i] <= upper + margin) continue;
-      return concat("x[", i, "] = ", x[i], " lies far outside the region [", lower, ", ", upper,
-                    "], so the answer there is an extrapolation; widen the region");
+    const auto warp = [&](double coordinate) { return setting_.logarithmic ? std::log(coordinate) : coordinate; };
+    const double lower = warp(setting_.region.lower);
+    const double upper = warp(setting_.region.upper);
+    std::vector<double> beyond;
+    for (const double coordinate : x) beyond.push_back(warp(coordinate) - std::clamp(warp(coordinate), lower, upper));
+    const double shared = average(beyond);
+    const auto is_near = [&](double distance, double sigma) {
+      return std::abs(distance) <= 0.1 * (upper - lower) + 0.5 * sigma * std::sqrt(horizon()) + 1e-9;
+    };
+    // Correlated prices spread further together than apart.
+    const auto is_covered = [&](double own) { return is_near(own - shared, setting_.metric.own); };
+    if (!is_near(shared, setting_.metric_spread()) || !std::all_of(beyond.begin(), beyond.end(), is_covered)) {
+      const auto farther = [](double a, double b) { return std::abs(a) < std::abs(b); };
+      const auto i = std::max_element(beyond.begin(), beyond.end(), farther) - beyond.begin();
+      return concat("x[", i, "] = ", x[i], " lies far outside the region [", setting_.region.lower, ", ",
+                    setting_.region.upper, "], so the answer there is an extrapolation; widen the region");
     }
     return std::nullopt;
   }

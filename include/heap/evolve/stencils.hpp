@@ -34,12 +34,16 @@ struct Stencils {
   std::vector<double> coefficients;               // [constraints, slabs]
   std::vector<double> units;                      // each constraint is multiplied by this, to make its rows of order 1
 
-  Stencils(const std::vector<ConstraintData>& constraints, double length) {
+  Stencils(const std::vector<ConstraintData>& constraints, const Setting& setting) {
+    const double length = setting.length_scale();
+    const Interval extent = setting.extent();
     std::vector<std::vector<double>> rows;
     for (const ConstraintData& constraint : constraints) {
       std::vector<PointEdit> anchor;
       for (const auto& [axis, interval] : constraint.subdomain) {
-        anchor.push_back({axis, 0, interval.lower, interval.upper - interval.lower});
+        // Points spread over all of a wide interval would miss the part that matters.
+        const double lower = std::clamp(extent.lower, interval.lower, interval.upper);
+        anchor.push_back({axis, 0, lower, std::clamp(extent.upper, interval.lower, interval.upper) - lower});
       }
       double size = 0;
       std::vector<double>& row = rows.emplace_back();

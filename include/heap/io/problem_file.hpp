@@ -104,7 +104,7 @@ class ProblemFile {
     SolveOptions& o = solver_;
     using std::pair;
     read_settings(file.at("solver"), pair{"accuracy", &o.accuracy}, pair{"method", &o.method},
-                  pair{"iterations", &o.iterations}, pair{"points", &o.points}, pair{"steps", &o.steps},
+                  pair{"iterations", &o.iterations}, pair{"points", &o.points}, pair{"time_steps", &o.time_steps},
                   pair{"slack", &o.slack}, pair{"box", &o.box}, pair{"widths", &o.ansatz.widths},
                   pair{"use_symmetry", &o.ansatz.use_symmetry});
     detail::validate(o);

@@ -36,9 +36,8 @@ class MemberFitter {
     const View<double> error = unseen(gap.view());
     matmul_into(error, change, unseen(basis_.view()), -1, 1);
 
-    const double miss = norm(error);
-    const double size = std::max(norm(unseen(g) * unseen(jets_[weight_row])), miss);
-    FitResult fit{base_, miss > 0 ? miss / size : 0, maximum(abs(error))};
+    const double size = norm(unseen(g) * unseen(jets_[weight_row]));
+    FitResult fit{base_, fit_error(norm(error), size, judged), maximum(abs(error))};
     View<double>(fit.theta.data() + fit.theta.size() - change.size(), change.shape()) += change;
     return fit.error <= tolerance_ ? fit : polished(setting, fit);
   }

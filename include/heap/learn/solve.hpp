@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/evolve/conflicts.hpp>
 #include <heap/evolve/solved_run.hpp>
 #include <heap/learn/member_fit.hpp>
 #include <heap/learn/rollout.hpp>
@@ -40,7 +41,10 @@ std::vector<Solution> solve_with_model(std::span<const Instance<B>> problems, co
                                        const ModelSolveOptions& options) {
   validate(model);
   require_between(options.time_steps, 0, 1e5, "time_steps");
-  for (const Instance<B>& problem : problems) require_same_form(model, *problem.setting, "the model");
+  for (const Instance<B>& problem : problems) {
+    require_same_form(model, *problem.setting, "the model");
+    require_room(*problem.setting);
+  }
   if (problems.empty()) return {};
 
   const int steps = options.time_steps > 0 ? options.time_steps : model.options.time_steps;

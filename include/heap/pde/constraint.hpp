@@ -3,6 +3,7 @@
 #include <heap/core/error.hpp>
 #include <heap/pde/initial.hpp>
 
+#include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
@@ -41,6 +42,19 @@ struct ConstraintData {
 
   /// Whether it bounds the value or rate at the very points where the equation is sampled.
   bool is_pointwise() const { return subdomain.empty() && form.size() == 1 && form[0].axes.empty(); }
+
+  /// The name, with the form and subdomain where they are the user's. Equal signatures give equal stencils.
+  std::string signature() const {
+    std::string text = name;
+    for (const FormTerm& term : name == "at_least" ? form : std::vector<FormTerm>{}) {
+      text += concat(term.weight < 0 ? " " : " +", term.weight, " u");
+      for (const int axis : term.axes) text += concat("_", axis);
+    }
+    for (const auto& [axis, interval] : subdomain) {
+      text += concat(" on x[", axis, "] in [", interval.lower, ", ", interval.upper, "]");
+    }
+    return text;
+  }
 };
 
 /// Lets the library read what its public classes keep private.
@@ -87,12 +101,19 @@ inline LinearForm derivative(int first, int second) {
 /// A linear inequality on the solution or its rate of change, made by the functions below.
 class Constraint {
  public:
-  /// The same constraint, holding only where x[axis] lies in `interval`. Chain calls to restrict several axes.
+  /// The same constraint, holding only where x[axis] lies in `interval`, whose ends may be infinite. Calls chain.
   Constraint on(int axis, Interval interval) const {
-    detail::require(std::isfinite(interval.lower) && std::isfinite(interval.upper) && interval.lower <= interval.upper,
-                    "interval must be finite and ordered, got [", interval.lower, ", ", interval.upper, "]");
     Constraint restricted = *this;
-    restricted.data_.subdomain.push_back({axis, interval});
+    std::vector<detail::Restriction>& subdomain = restricted.data_.subdomain;
+    const auto earlier =
+        std::find_if(subdomain.begin(), subdomain.end(), [&](const auto& r) { return r.axis == axis; });
+    if (earlier != subdomain.end()) {
+      interval = {std::max(interval.lower, earlier->interval.lower), std::min(interval.upper, earlier->interval.upper)};
+      subdomain.erase(earlier);
+    }
+    detail::require(interval.lower <= interval.upper && interval.lower < HUGE_VAL && interval.upper > -HUGE_VAL,
+                    "the interval on axis ", axis, " is empty: [", interval.lower, ", ", interval.upper, "]");
+    subdomain.push_back({axis, interval});
     return restricted;
   }
 

@@ -13,7 +13,8 @@ namespace heap {
 
 /// The coordinates of one point.
 using Point = std::span<const double>;
-/// A function of position. It is called on the host, from one thread at a time.
+/// A function of position. It is called on the host, from one thread at a time. A `Solution` keeps a copy
+/// for its report, so capture by value what may not live as long.
 using Function = std::function<double(Point)>;
 
 namespace detail {

@@ -2,6 +2,7 @@
 
 #include <heap/pde/setting.hpp>
 
+#include <typeinfo>
 #include <utility>
 
 namespace heap {
@@ -17,9 +18,16 @@ template <Equation E>
 class Problem {
  public:
   Problem(const E& equation, Function initial, const Domain& domain) : equation_(equation) {
+    // An optional member that cannot be called would otherwise be ignored without a word.
+    static_assert(
+        !requires { &E::drift; } || requires { equation.drift(); }, "write `double drift() const`");
+    static_assert(
+        !requires { &E::period; } || requires { equation.period(); }, "write `double period() const`");
+    static_assert(
+        !requires { &E::coefficients; } || requires { equation.coefficients(); }, "make coefficients() const");
     detail::require_between(equation.dim, 1, detail::max_dimension, "dim");
     data_.dim = equation.dim;
-    data_.name = "custom";
+    data_.name = typeid(E).name();
     if constexpr (requires { E::name; }) data_.name = E::name;
     if constexpr (requires { equation.coefficients(); }) data_.equation_coefficients = equation.coefficients();
     for (const auto& [name, value] : data_.equation_coefficients) detail::require_finite(value, name);

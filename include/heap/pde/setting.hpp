@@ -54,6 +54,16 @@ struct Setting {
     return length > 0 ? length : unit;
   }
 
+  /// The interval that holds nearly all sampled coordinates.
+  Interval extent() const {
+    if (period > 0) return {-period / 2, period / 2};
+    const double spread = 3.5 * metric_spread() * std::sqrt(horizon);
+    const double below = std::min(2 * drift * horizon, 0.0) - spread;
+    const double above = std::max(2 * drift * horizon, 0.0) + spread;
+    if (logarithmic) return {region.lower * std::exp(below), region.upper * std::exp(above)};
+    return {region.lower + below, region.upper + above};
+  }
+
   /// The standard deviation of one coordinate's diffusion over unit time.
   double metric_spread() const {
     return std::sqrt(square(metric.own) + metric.common * (2 * metric.own + dim * metric.common));
@@ -78,7 +88,7 @@ struct Setting {
 
   std::vector<std::string> constraint_names() const {
     std::vector<std::string> names;
-    for (const ConstraintData& constraint : constraints) names.push_back(constraint.name);
+    for (const ConstraintData& constraint : constraints) names.push_back(constraint.signature());
     return names;
   }
 
@@ -98,7 +108,7 @@ struct Setting {
     for (const FormTerm& term : constraint.form) std::for_each(term.axes.begin(), term.axes.end(), require_axis);
     for (const auto& [axis, interval] : constraint.subdomain) {
       require_axis(axis);
-      require(!logarithmic || interval.lower > 0, constraint.name, ": the interval must be positive for prices");
+      require(!logarithmic || interval.upper > 0, constraint.name, ": the interval holds no positive price");
     }
     if (constraint.field_is_initial) constraint.field = initial;
     const auto on_rate = [](const ConstraintData& other) { return other.on_rate; };

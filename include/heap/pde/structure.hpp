@@ -126,9 +126,47 @@ class Structure {
     return order;
   }
 
+  /// A jump has no gradient to find, so long moves that should change nothing are tried as well.
+  void probe_jumps(const Setting& setting, const Function& function, const PointSet& points, const Vector& values) {
+    Vector x(dim_);
+    Vector move(dim_);
+    // From each point towards the next, by what `confine` leaves of the way.
+    const auto changes = [&](const auto& confine) {
+      for (Index p = 0; p < points.count; ++p) {
+        points.get(p, x);
+        points.get((p + 1) % points.count, move);
+        for (int i = 0; i < dim_; ++i) move[i] = setting.logarithmic ? std::log(move[i] / x[i]) : move[i] - x[i];
+        confine();
+        for (int i = 0; i < dim_; ++i) x[i] = setting.logarithmic ? x[i] * std::exp(move[i]) : x[i] + move[i];
+        if (std::abs(function(x) - values[p]) > 1e-4 * largest(values)) return true;
+      }
+      return false;
+    };
+    const auto across_directions = [&] {
+      for (const Vector& direction : directions_)
+        add_scaled(move.data(), -inner(move, direction), direction.data(), dim_);
+    };
+    const auto across_axes = [&] {
+      for (int i = 0; i < dim_; ++i) move[i] = active_[i] ? 0 : move[i];
+    };
+    const auto is_unexplained = [&] {
+      return is_low_dimensional() ? changes(across_directions) : changes(across_axes);
+    };
+    if (!is_unexplained()) return;
+    for (int axis = 0; axis < dim_; ++axis) {
+      const auto along_axis = [&] {
+        for (int i = 0; i < dim_; ++i) move[i] = i == axis ? move[i] : 0;
+      };
+      if (changes(along_axis)) absorb_axis(axis);
+    }
+    if (!is_unexplained()) return;
+    for (int axis = 0; axis < dim_; ++axis) absorb_axis(axis);
+  }
+
   void probe_function(const Setting& setting, const Function& function, const PointSet& points) {
     const Vector values = points.map(function);
     absorb(gradients(setting, function, points), 1e-13 * largest(values) / difference_step(setting));
+    probe_jumps(setting, function, points, values);
     Vector shuffled(dim_);
     const Vector others = points.map([&](Point x) {
       const std::vector<int> order = random_permutation();

@@ -82,8 +82,9 @@ class GramFactor {
         mix_(to_tensor<T, B>({std::ssize(mix) / slabs, slabs}, mix)),
         mixed_(mix.size() > 1),
         row_shape_{1, mix_.shape()[0], jacobian.points() / slabs},
-        in_sample_space_(row_shape_.size() <= jacobian.parameters()),
-        size_(in_sample_space_ ? row_shape_.size() : padded(jacobian.parameters())),
+        // Mixing needs the Gram matrix of all slabs first, which a long stencil makes the larger.
+        in_sample_space_(row_shape_.size() <= jacobian.parameters() && jacobian.points() <= 3 * jacobian.parameters()),
+        size_(checked_size()),
         matrix_(Shape{size_, pitch_for(size_)}),
         vector_(Shape{1, 1, size_}),
         image_(Shape{1, slabs, row_shape_[2]}),
@@ -128,6 +129,14 @@ class GramFactor {
   }
 
  private:
+  Index checked_size() const {
+    const Index size = in_sample_space_ ? row_shape_.size() : padded(jacobian_->parameters());
+    const Index numbers = in_sample_space_ ? square(jacobian_->points()) : size * std::max(size, row_shape_.size());
+    require(numbers <= Index{1} << 29, "the Gram solver would need a matrix of ", numbers,
+            " numbers; lower points or widths, or use fewer constraints");
+    return size;
+  }
+
   template <class U>
   static View<U, B> flat(const View<U, B>& rows) {
     return rows.reshaped({1, 1, rows.size()});
