@@ -10,6 +10,9 @@
 
 namespace heap::detail {
 
+template <class T>
+using AssemblyLaunch = void (*)(const AssemblyArguments<T>&, const std::byte*);
+
 template <Real T, Backend B, Equation E>
 void launch_assembly(const AssemblyArguments<T>& arguments, const std::byte* equations) {
   B::template for_each_point<T>(arguments.batch, padded(arguments.count), arguments.scratch_rows(),
@@ -20,16 +23,13 @@ void launch_assembly(const AssemblyArguments<T>& arguments, const std::byte* equ
 /// trainers are compiled once.
 template <Backend B>
 struct Instance {
-  template <Real T>
-  using Launch = void (*)(const AssemblyArguments<T>&, const std::byte*);
-
   std::shared_ptr<const Setting> setting;
   std::vector<std::byte> equation;
-  Launch<float> launch_float = nullptr;
-  Launch<double> launch_double = nullptr;
+  AssemblyLaunch<float> launch_float = nullptr;
+  AssemblyLaunch<double> launch_double = nullptr;
 
   template <Real T>
-  Launch<T> launch() const {
+  AssemblyLaunch<T> launch() const {
     if constexpr (std::same_as<T, float>) {
       return launch_float;
     } else {
