@@ -19,7 +19,7 @@ class ErrorEstimate {
   explicit ErrorEstimate(const Run& run)
       : run_(run),
         setting_(*run.setting),
-        rate_(run, run.relaxation / 4),  // stiffer than the run, so that the run's own relaxation counts as error
+        rate_(run, run.relaxation / 2),  // stiffer than the run, so that the run's own relaxation counts as error
 
         random_{split_key(run.seed, 4)},
         copies_(std::clamp<Index>(4000 / std::max<Index>(run.trajectory.steps(), 1), 64, 192)),
