@@ -53,6 +53,7 @@ void compare(const heap::Problem<E>& centre, const heap::ProblemFile& file, cons
     return one_by_one({.accuracy = heap::Accuracy::draft, .points = 64, .ansatz = {.widths = {16, 16}}});
   });
   row("model", [&] { return heap::solve(members, model); });
+  row("model, 8 time steps", [&] { return heap::solve(members, model, {.time_steps = 8}); });
 }
 
 }  // namespace
