@@ -17,8 +17,7 @@ void visit_fresh_points(const Run& run, const Visit& visit) {
   const Trajectory& path = run.trajectory;
   Random random{split_key(run.seed, 5)};
   for (int k = 0; k < times; ++k) {
-    const double wanted = path.times.back() * (k + 0.5) / times;
-    const auto step = std::upper_bound(path.times.begin(), path.times.end(), wanted) - path.times.begin() - 1;
+    const Index step = path.step_at(path.times.back() * (k + 0.5) / times);
     const std::uint64_t key = random.next_key();
     const double t = path.times[step];
     visit(t, path.states[step], path.slopes[step], sample(run.setting->sampler(t), key, 512), key);

@@ -102,7 +102,7 @@ class NetworkDesign {
       // What is left of a nearly repeated pool is too rough to be worth magnifying.
       const double own = std::sqrt(covariance(pools, combination));
       if (k > 0 && !(own > 1e-6 * spread)) continue;
-      append_feature(ansatz, combination, pools, k == 0 ? 2 : own / std::hypot(own, 0.3 * spread) * 1);
+      append_feature(ansatz, combination, pools, k == 0 ? 2 : own / std::hypot(own, 0.3 * spread));
       found.push_back(combination);
     }
     return ansatz;

@@ -27,7 +27,7 @@ class Preparer {
   Start operator()() const {
     const Setting& setting = *members_[0].setting;
     const NetworkDesign design(setting, options_.ansatz.widths);
-    design.plain().validate();
+    Ansatz{.widths = options_.ansatz.widths}.validate();  // also where no network ends up being used
     std::vector<const Setting*> settings;
     for (const Instance<B>& member : members_) settings.push_back(member.setting.get());
     std::optional<Structure> structure;
@@ -69,10 +69,13 @@ class Preparer {
     return {ansatz, fitter(setting.initial, setting.initial_points(), theta, effort.fit)};
   }
 
+  static ProductFit product_fit(const Setting& setting, const std::vector<int>& axes) {
+    return {setting.initial, sample(setting.sampler(0), 0xA2C, 256), axes, setting.period};
+  }
+
   /// The separable ansatz, if the initial condition is a product and the network would not do better.
   std::optional<Start> as_product(const std::vector<int>& axes) const {
-    const Setting& setting = *members_[0].setting;
-    const ProductFit product(setting.initial, sample(setting.sampler(0), 0xA2C, 256), axes, setting.period);
+    const ProductFit product = product_fit(*members_[0].setting, axes);
     const Ansatz single = product.ansatz(1, product.modes());
     const Start start = fitted(single, product.parameters(single), false);
     const bool few_axes = axes.size() <= 4;
@@ -88,8 +91,7 @@ class Preparer {
   /// Whether one product can follow each member's rate of change at the start. A cap or a reaction breaks the form.
   bool stays_a_product(const ProductFit& base, const std::vector<int>& axes) const {
     for (const Instance<B>& member : members_) {
-      const Setting& setting = *member.setting;
-      const ProductFit product(setting.initial, sample(setting.sampler(0), 0xA2C, 256), axes, setting.period);
+      const ProductFit product = product_fit(*member.setting, axes);
       const Ansatz ansatz = product.ansatz(1, base.modes());
       const Effort effort(Accuracy::standard, ansatz);
       Assembler<double, B> assembler(ansatz, std::span(&member, 1), {.points = std::max<Index>(effort.points, 1024)});

@@ -15,10 +15,13 @@ struct Trajectory {
 
   Index steps() const { return std::ssize(times) - 1; }
 
+  /// The step that holds a time before the horizon.
+  Index step_at(double t) const { return std::upper_bound(times.begin(), times.end(), t) - times.begin() - 1; }
+
   /// Within a step, Hermite's cubic; without the slope at its end, the parabola.
   std::vector<double> at(double t) const {
     if (t >= times.back()) return states.back();
-    const auto step = std::upper_bound(times.begin(), times.end(), t) - times.begin() - 1;
+    const Index step = step_at(t);
     const double length = times[step + 1] - times[step];
     const double share = (t - times[step]) / length;
     std::vector<double> theta = states[step];

@@ -148,7 +148,7 @@ class Trainer {
     if (!std::isfinite(speed)) throw RunError("training failed: the equation's right-hand side is not finite at t = 0");
     const auto count = static_cast<double>(validation_.paths.size() * learned.base.size());
     learned.state_scale = 2 * std::sqrt(distance / count) + 1e-6;
-    learned.velocity_scale = 1 * std::sqrt(speed / count) + 1e-20;
+    learned.velocity_scale = std::sqrt(speed / count) + 1e-20;
     rebuild();
   }
 
