@@ -1,5 +1,7 @@
-add_executable(heap_program heap/main.cpp heap/commands.cpp heap/engine_cpu.cpp)
-set_target_properties(heap_program PROPERTIES OUTPUT_NAME heap)
+add_executable(heap_program heap/main.cpp heap/engine_cpu.cpp heap/command.cpp heap/solve.cpp heap/train.cpp heap/qp.cpp)
+set_target_properties(heap_program PROPERTIES OUTPUT_NAME heap UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# The commands compile as one unit, as they share the JSON library.
+set_source_files_properties(heap/engine_cpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 find_package(CLI11 2 REQUIRED)
 target_link_libraries(heap_program PRIVATE heap_development CLI11::CLI11)
 # Nothing in the command line is worth the optimiser's time.

@@ -24,4 +24,7 @@ Engine cpu_engine();
 /// Only in a build that defines HEAP_PROGRAM_CUDA. Throws `RunError`, with the reason, if there is no usable GPU.
 Engine cuda_engine();
 
+/// For `--device`: cpu, cuda or auto.
+Engine choose_engine(const std::string& device);
+
 }  // namespace heap::program

@@ -1,9 +1,8 @@
-#include "commands.hpp"
+#include "solve.hpp"
 
 #include <heap/io/model_file.hpp>
 #include <heap/io/points_file.hpp>
 #include <heap/io/problem_file.hpp>
-#include <heap/io/qp_file.hpp>
 #include <heap/io/results.hpp>
 
 #include <chrono>
@@ -11,7 +10,6 @@
 #include <iostream>
 
 #include "engine.hpp"
-#include "progress_line.hpp"
 
 namespace heap::program {
 namespace {
@@ -20,21 +18,8 @@ using detail::concat;
 using detail::require;
 using Points = std::vector<std::vector<double>>;
 
-Engine choose_engine(const std::string& device) {
-#if defined(HEAP_PROGRAM_CUDA)
-  try {
-    if (device != "cpu") return cuda_engine();
-  } catch (const RunError&) {
-    if (device == "cuda") throw;
-  }
-#else
-  require(device != "cuda", "--device cuda: this program was built without CUDA");
-#endif
-  return cpu_engine();
-}
-
 /// The file's settings, overridden by the command line.
-SolveOptions solve_options(const ProblemFile& file, const Arguments& arguments) {
+SolveOptions solve_options(const ProblemFile& file, const SolveArguments& arguments) {
   SolveOptions options = file.solve_options();
   const auto word = [](const std::string& text, auto meaning) {
     return meaning(detail::JsonValue(detail::Json(text)));
@@ -53,7 +38,7 @@ SolveOptions solve_options(const ProblemFile& file, const Arguments& arguments) 
 }
 
 /// Read and checked before the solve, so that a slip in them costs no time.
-Points points_of(const ProblemFile& file, const Arguments& arguments) {
+Points points_of(const ProblemFile& file, const SolveArguments& arguments) {
   const auto [lower, upper] = file.description().domain.region;
   if (!arguments.points) return {std::vector<double>(file.description().dim(), (lower + upper) / 2)};
   Points points = read_points(*arguments.points, file.description().dim());
@@ -90,23 +75,9 @@ void print_report(const Report& report, const detail::RunFacts& run) {
                report.steps, run.seconds);
 }
 
-std::string cause_of(const QpReport& report) {
-  switch (report.status) {
-    case QpStatus::infeasible:
-      return concat("infeasible: every x within the bounds misses some row by at least ", report.conflict);
-    case QpStatus::unbounded:
-      return "unbounded: the objective falls without end along a feasible ray";
-    case QpStatus::diverged:
-      return "diverged: the numbers overflowed; rescale the program";
-    default:
-      return concat("not converged: the KKT error is ", report.residuals.error, " after ", report.iterations,
-                    " iterations; raise --max-iterations or --tolerance");
-  }
-}
-
 }  // namespace
 
-ExitStatus solve_command(const Arguments& arguments) {
+ExitStatus solve_command(const SolveArguments& arguments) {
   const ProblemFile file = read_problem(arguments.file);
   const SolveOptions options = solve_options(file, arguments);
   const Points points = points_of(file, arguments);
@@ -141,78 +112,6 @@ ExitStatus solve_command(const Arguments& arguments) {
   }
   for (const std::string& warning : report.warnings) std::cerr << "heap: warning: " << warning << '\n';
   return answered;
-}
-
-ExitStatus train_command(const Arguments& arguments) {
-  const ProblemFile file = read_problem(arguments.file);
-  const std::vector<Range> ranges = detail::naming(arguments.file, [&] { return file.family(); });
-  TrainOptions options = detail::naming(
-      arguments.file, [&] { return file.train_options(arguments.paper ? paper_preset() : TrainOptions{}); });
-  options.minutes = arguments.minutes.value_or(options.minutes);
-  options.steps = arguments.steps.value_or(0);
-  options.seed = arguments.seed.value_or(0);
-  detail::validate(options);
-
-  std::error_code absent;
-  require(!std::filesystem::equivalent(arguments.file, arguments.output, absent), arguments.output,
-          " is the problem file; choose another name for the model");
-  { const detail::AtomicFile trial(arguments.output); }  // better to fail now than after the training
-  const Engine engine = choose_engine(arguments.device);
-
-  const Model model = [&] {
-    ProgressLine line;
-    options.progress = [&](const TrainProgress& at) {
-      line.show("%3.0f%%  %.0f s  step %d  loss %.2e  best %.2e", 100 * at.share, at.seconds, at.step, at.loss,
-                at.best);
-    };
-    return engine.train(file.description(), ranges, options);
-  }();
-  save_model(model, arguments.output, file.text());
-
-  const TrainingRecord& record = model.training;
-  std::cout.precision(3);
-  if (arguments.json) {
-    std::cout << detail::training_json(model, arguments.output, engine.device) << '\n';
-  } else {
-    std::cout << "trained for " << record.steps << " steps in " << record.seconds << " s on " << engine.device
-              << "; the validation loss went from " << record.untrained_loss << " to " << record.loss << "\nwrote "
-              << arguments.output << '\n';
-  }
-  return answered;
-}
-
-ExitStatus qp_command(const Arguments& arguments) {
-  const SparseQp qp = read_qp(arguments.file);
-  ApdhgOptions options{.tolerance = arguments.tolerance};
-  options.max_iterations = arguments.max_iterations.value_or(options.max_iterations);
-  detail::require_positive(arguments.tolerance.value_or(1), "--tolerance");
-  const QpSolution solution = detail::naming(arguments.file, [&] {
-    ProgressLine line;
-    return solve_qp(qp, options, {}, [&](const QpIterate<double>& at) {
-      if (at.iteration % 64 == 0) line.show("iteration %td  KKT error %.1e", at.iteration, at.residuals.error);
-      return true;
-    });
-  });
-
-  const QpReport& report = solution.report;
-  const bool solved = report.status == QpStatus::solved;
-  if (arguments.json) {
-    std::cout << detail::qp_json(solution) << '\n';
-  } else if (solved) {
-    std::cout.precision(12);
-    for (const double value : solution.x) std::cout << value << '\n';
-    std::cout.flush();
-    std::fprintf(stderr, "objective   %.10g\nviolation   %.1e\nKKT error   %.1e\niterations  %td\n",
-                 report.residuals.objective, report.residuals.violation, report.residuals.error, report.iterations);
-  }
-  if (!solved) std::cerr << "heap: " << cause_of(report) << '\n';
-  return solved ? answered : run_failed;
-}
-
-ExitStatus report_failure(const Arguments& arguments, ExitStatus status, const std::string& cause) {
-  std::cerr << "heap: " << cause << '\n';
-  if (arguments.json) std::cout << detail::failure_json(status == bad_input ? "bad_input" : "failed", cause) << '\n';
-  return status;
 }
 
 }  // namespace heap::program

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "../solve.hpp"
+#include "common.hpp"
+
+namespace heap::program {
+
+inline CLI::App& add_solve(CLI::App& app, SolveArguments& arguments) {
+  CLI::App& solve = add_command(app, arguments, "solve", "Solve a PDE up to its horizon", "The problem, in JSON");
+  solve.add_option("--at", arguments.points, "Points, one on each line; by default the region's centre")
+      ->type_name("CSV");
+  CLI::Option* model = solve.add_option("--model", arguments.model, "Use a model from `heap train`")->type_name("FILE");
+  solve.add_option("--method", arguments.method, "What solves each time step's QP; by default gram")
+      ->check(CLI::IsMember({"gram", "apdhg"}))
+      ->excludes(model);
+  solve.add_option("--iterations", arguments.iterations, "Stop A-PDHG after this many steps")
+      ->check(at_least(1))
+      ->excludes(model);
+  solve.add_option("--accuracy", arguments.accuracy, "Trades time for error; by default standard")
+      ->check(CLI::IsMember({"draft", "standard", "high"}))
+      ->excludes(model);
+  add_run_options(solve, arguments);
+  solve.footer(
+      "Examples:\n"
+      "  heap solve examples/problems/american_put.json\n"
+      "  heap solve problem.json --at points.csv --json\n"
+      "  heap solve problem.json --model family.safetensors");
+  return solve;
+}
+
+}  // namespace heap::program

@@ -1,0 +1,58 @@
+#include "qp.hpp"
+
+#include <heap/io/qp_file.hpp>
+#include <heap/io/results.hpp>
+
+#include <cstdio>
+#include <iostream>
+
+#include "progress_line.hpp"
+
+namespace heap::program {
+namespace {
+
+std::string cause_of(const QpReport& report) {
+  switch (report.status) {
+    case QpStatus::infeasible:
+      return detail::concat("infeasible: every x within the bounds misses some row by at least ", report.conflict);
+    case QpStatus::unbounded:
+      return "unbounded: the objective falls without end along a feasible ray";
+    case QpStatus::diverged:
+      return "diverged: the numbers overflowed; rescale the program";
+    default:
+      return detail::concat("not converged: the KKT error is ", report.residuals.error, " after ", report.iterations,
+                            " iterations; raise --max-iterations or --tolerance");
+  }
+}
+
+}  // namespace
+
+ExitStatus qp_command(const QpArguments& arguments) {
+  const SparseQp qp = read_qp(arguments.file);
+  ApdhgOptions options{.tolerance = arguments.tolerance};
+  options.max_iterations = arguments.max_iterations.value_or(options.max_iterations);
+  detail::require_positive(arguments.tolerance.value_or(1), "--tolerance");
+  const QpSolution solution = detail::naming(arguments.file, [&] {
+    ProgressLine line;
+    return solve_qp(qp, options, {}, [&](const QpIterate<double>& at) {
+      if (at.iteration % 64 == 0) line.show("iteration %td  KKT error %.1e", at.iteration, at.residuals.error);
+      return true;
+    });
+  });
+
+  const QpReport& report = solution.report;
+  const bool solved = report.status == QpStatus::solved;
+  if (arguments.json) {
+    std::cout << detail::qp_json(solution) << '\n';
+  } else if (solved) {
+    std::cout.precision(12);
+    for (const double value : solution.x) std::cout << value << '\n';
+    std::cout.flush();
+    std::fprintf(stderr, "objective   %.10g\nviolation   %.1e\nKKT error   %.1e\niterations  %td\n",
+                 report.residuals.objective, report.residuals.violation, report.residuals.error, report.iterations);
+  }
+  if (!solved) std::cerr << "heap: " << cause_of(report) << '\n';
+  return solved ? answered : run_failed;
+}
+
+}  // namespace heap::program

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "command.hpp"
+
+namespace heap::program {
+
+struct SolveArguments : RunArguments {
+  std::optional<std::string> points;
+  std::optional<std::string> model;
+  std::optional<std::string> method;
+  std::optional<int> iterations;
+  std::optional<std::string> accuracy;
+};
+
+ExitStatus solve_command(const SolveArguments& arguments);
+
+}  // namespace heap::program
