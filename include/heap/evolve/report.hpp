@@ -22,6 +22,8 @@ struct Report {
   int parameters = 0;
   std::string ansatz;                 // in words
   std::vector<std::string> warnings;  // reasons not to trust the answer
+  std::vector<double> residual_times{};
+  std::vector<double> residuals{};  // the residual at each of those times alone
 };
 
 }  // namespace heap

@@ -19,9 +19,14 @@ struct Trajectory {
   Index step_at(double t) const { return std::upper_bound(times.begin(), times.end(), t) - times.begin() - 1; }
 
   /// Within a step, Hermite's cubic; without the slope at its end, the parabola.
-  std::vector<double> at(double t) const {
-    if (t >= times.back()) return states.back();
-    const Index step = step_at(t);
+  std::vector<double> at(double t) const { return t >= times.back() ? states.back() : interpolate(t, false); }
+
+  /// The derivative of `at`.
+  std::vector<double> slope_at(double t) const { return interpolate(t, true); }
+
+ private:
+  std::vector<double> interpolate(double t, bool derivative) const {
+    const Index step = std::min(step_at(t), steps() - 1);
     const double length = times[step + 1] - times[step];
     const double share = (t - times[step]) / length;
     std::vector<double> theta = states[step];
@@ -29,7 +34,8 @@ struct Trajectory {
       const double straight = length * slopes[step][i];
       const double bent = states[step + 1][i] - states[step][i] - straight;
       const double twisted = step + 1 < std::ssize(slopes) ? length * slopes[step + 1][i] - straight - 2 * bent : 0;
-      theta[i] += share * (straight + share * (bent + (share - 1) * twisted));
+      theta[i] = derivative ? (straight + share * (2 * bent + (3 * share - 2) * twisted)) / length
+                            : theta[i] + share * (straight + share * (bent + (share - 1) * twisted));
     }
     return theta;
   }

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <heap/pde/setting.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace heap::detail {
+
+/// Where a solution was sampled, and so where it can be trusted. Plain data, with an entry for each axis.
+struct Coverage {
+  std::vector<double> lower;  // of the region
+  std::vector<double> upper;
+  std::vector<double> length;  // a typical distance between sampled points
+  /// How far the sample reaches beyond the region, in x or in log x. Correlated prices spread further together than
+  /// apart.
+  std::vector<double> reach_together;
+  std::vector<double> reach_apart;
+  bool logarithmic = false;
+  bool periodic = false;
+
+  int dim() const { return static_cast<int>(lower.size()); }
+
+  double warp(double coordinate) const { return logarithmic ? std::log(coordinate) : coordinate; }
+  double unwarp(double warped) const { return logarithmic ? std::exp(warped) : warped; }
+
+  void require_points(std::span<const double> points) const {
+    require(std::ssize(points) % dim() == 0, "points holds ", points.size(), " numbers, which is not a multiple of ",
+            dim(), " coordinates");
+    for (const double coordinate : points) {
+      require_finite(coordinate, "each coordinate of a point");
+      require(!logarithmic || coordinate > 0, "each coordinate of a point must be a positive price, got ", coordinate);
+    }
+  }
+
+  std::optional<std::string> warning_at(Point x) const {
+    require_points(x);
+    if (periodic) return std::nullopt;
+    std::vector<double> beyond;  // in units of reach_together
+    for (int i = 0; i < dim(); ++i) {
+      beyond.push_back((warp(x[i]) - warp(std::clamp(x[i], lower[i], upper[i]))) / reach_together[i]);
+    }
+    const double shared = average(beyond);
+    bool covered = std::abs(shared) <= 1;
+    for (int i = 0; i < dim(); ++i) covered &= std::abs(beyond[i] - shared) * reach_together[i] <= reach_apart[i];
+    if (covered) return std::nullopt;
+    const auto i = std::ranges::max_element(beyond, {}, [](double b) { return std::abs(b); }) - beyond.begin();
+    return concat("x[", i, "] = ", x[i], " lies far outside the region [", lower[i], ", ", upper[i],
+                  "], so the answer there is an extrapolation; widen the region");
+  }
+
+  /// For one that comes from a file.
+  void validate() const {
+    for (const auto* numbers : {&upper, &length, &reach_together, &reach_apart}) {
+      require(numbers->size() == lower.size(), "the region's arrays differ in length");
+    }
+    for (int i = 0; i < dim(); ++i) {
+      require(lower[i] <= upper[i] && (!logarithmic || lower[i] > 0), "the region is empty on axis ", i);
+      require(length[i] > 0 && reach_together[i] > 0 && reach_apart[i] > 0, "the region's scales must be positive");
+    }
+  }
+};
+
+inline Coverage coverage_of(const Setting& setting) {
+  Coverage coverage{{}, {}, {}, {}, {}, setting.logarithmic, setting.period > 0};
+  for (int i = 0; i < setting.dim; ++i) {
+    const auto [lower, upper] = setting.region;
+    // The sample at the horizon reaches only a little beyond the region.
+    const auto reach = [&, width = coverage.warp(upper) - coverage.warp(lower)](double sigma) {
+      return 0.1 * width + 0.5 * sigma * std::sqrt(setting.horizon) + 1e-9;
+    };
+    coverage.lower.push_back(lower);
+    coverage.upper.push_back(upper);
+    coverage.length.push_back(setting.length_scale());
+    coverage.reach_together.push_back(reach(setting.metric_spread()));
+    coverage.reach_apart.push_back(reach(setting.metric.own));
+  }
+  return coverage;
+}
+
+}  // namespace heap::detail
