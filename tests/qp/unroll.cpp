@@ -1,5 +1,6 @@
 #include <heap/qp/unroll_adjoint.hpp>
 #include <heap/qp/unroll_plain.hpp>
+#include <heap/qp/unroll_qp_adjoint.hpp>
 
 #include "support/catch.hpp"
 #include "support/random_factors.hpp"
@@ -17,10 +18,11 @@ using Array = Tensor<double>;
 using Qp = SampledQp<double, Cpu>;
 constexpr double no_box = std::numeric_limits<double>::infinity();
 
-/// No rows; a cap; and three slabs under one pointwise and one general constraint.
+/// No rows; a cap; three slabs under one pointwise and one general constraint; and a cap with a floor.
 Qp qp_of_kind(int kind, double box) {
   Qp qp = kind == 0   ? random_factored_qp<double>(2, 1, {}, 1)
           : kind == 1 ? random_factored_qp<double>(2, 1, {-1}, 2)
+          : kind == 3 ? random_factored_qp<double>(2, 1, {-1, 2}, 4)
                       : random_factored_qp<double>(2, 3, {0.5, 0, 0, -1, 0.7, 0.4}, 3);
   qp.box = box;
   return qp;
@@ -174,6 +176,44 @@ TEST_CASE("the fused unroll equals the plain one, and its adjoint finite differe
     CHECK(std::abs((objective(1e-7) - objective(-1e-7)) / 2e-7 - slope) < 1e-6 * (1 + std::abs(slope)));
     first += count;
   }
+}
+
+TEST_CASE("the unroll's gradient with respect to its QP matches finite differences") {
+  const int kind = GENERATE(0, 1, 2, 3);
+  const double box = GENERATE(false, true) ? 0.12 : no_box;
+  const auto [steps, columns, preconditioned] =
+      GENERATE(table<Index, Index, bool>({{1, 4, true}, {3, 1, true}, {3, 6, false}}));
+  CAPTURE(kind, box, steps, columns, preconditioned);
+  Qp qp = qp_of_kind(kind, box);
+  Unroll<double, Cpu> unroll(qp, {.steps = steps, .columns = columns, .preconditioned = preconditioned});
+  const Array controls = random_controls(qp, unroll.layout());
+  const Array weights = random_normal<double>(velocity_of(unroll, qp, controls).shape(), 8);
+  Array of_controls(controls.shape());
+  QpGradient<double, Cpu> gradient(qp, 0);
+  UnrollAdjoint<double, Cpu> adjoint(qp, unroll.layout());
+  UnrollQpAdjoint<double, Cpu> whole(unroll, 0);
+  for (int repeat = 0; repeat < 2; ++repeat) {
+    gradient.clear();
+    whole.run(unroll, adjoint, qp, controls, weights, of_controls.view(), gradient);
+  }
+
+  const auto check_part = [&](const View<double>& part, const View<double>& found) {
+    const Array centre = part;
+    Array direction = random_normal<double>(part.shape(), 9);
+    direction *= abs(centre) > 0;  // the padding stays zero
+    const auto objective = [&](double step) {
+      part.assign(centre + step * direction);
+      const Array result = velocity_of(unroll, qp, controls);
+      part.assign(centre);
+      return sum(result * weights);
+    };
+    const double slope = sum(found * direction);
+    CAPTURE(part.shape(), slope);
+    CHECK(std::abs((objective(1e-7) - objective(-1e-7)) / 2e-7 - slope) < 1e-6 * (0.1 + std::abs(slope)));
+  };
+  check_part(qp.jacobian.factors(), gradient.jacobian.sums.factors());
+  check_part(qp.target.view(), gradient.target.view());
+  check_part(qp.bounds.view(), gradient.bounds.view());
 }
 
 TEST_CASE("the unroll names what is wrong with its arguments") {

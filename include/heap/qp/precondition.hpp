@@ -112,6 +112,8 @@ class Preconditioner {
 
   /// J P
   const Factored<T, B>& product() const { return product_; }
+  const std::vector<FactorSide>& sides() const { return sides_; }
+  const Tensor<T, B>& inverses() const { return inverses_; }
 
  private:
   std::vector<FactorSide> sides_;

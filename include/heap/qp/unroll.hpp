@@ -12,6 +12,8 @@ namespace heap::detail {
 
 template <Real T, Backend B>
 class UnrollAdjoint;
+template <Real T, Backend B>
+class UnrollQpAdjoint;
 
 /// K steps of A-PDHG on E columns, steered by a row of controls for each member of a batch (see `ControlLayout`):
 ///
@@ -81,6 +83,7 @@ class Unroll {
 
  private:
   friend class UnrollAdjoint<T, B>;
+  friend class UnrollQpAdjoint<T, B>;
 
   static Shape sizes_of(const SampledQp<T, B>& qp) {
     return {qp.batch(), qp.parameters(), qp.jacobian.points(), qp.constraints() * qp.slab_size() + qp.slabs()};

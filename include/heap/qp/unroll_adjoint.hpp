@@ -4,6 +4,8 @@
 #include <heap/qp/unroll.hpp>
 #include <heap/qp/unroll_adjoint_kernels.hpp>
 
+#include <functional>
+
 namespace heap::detail {
 
 /// The gradient of an `Unroll`'s last run with respect to its controls, the QP held fixed. Like the run it takes two
@@ -11,6 +13,9 @@ namespace heap::detail {
 template <Real T, Backend B>
 class UnrollAdjoint {
  public:
+  /// Sees each step, from the last, while the adjoints of its products are at hand.
+  using StepVisitor = std::function<void(Index, const UnrollTrace<T>&, const AdjointTrace<T>&)>;
+
   UnrollAdjoint(const SampledQp<T, B>& like, const ControlLayout& layout)
       : batch_(like.batch()),
         columns_(layout.columns),
@@ -31,7 +36,7 @@ class UnrollAdjoint {
 
   /// `qp` and `controls` are those of the run. `gradient` has the shape of the controls, and is overwritten.
   void run(Unroll<T, B>& forward, const SampledQp<T, B>& qp, ConstView<T, B> controls, ConstView<T, B> velocity_adjoint,
-           const View<T, B>& gradient) {
+           const View<T, B>& gradient, const StepVisitor& visit = {}) {
     forward.check(qp, controls, velocity_adjoint.shape());
     forward.check(qp, gradient, velocity_adjoint.shape());
     const ControlLayout& layout = forward.layout();
@@ -60,6 +65,7 @@ class UnrollAdjoint {
       };
       sum_mix(k, Mix::middle, middle_[0], pull_[0].slice(2, 0, qp.slab_size()));
       sum_mix(k, Mix::dual, forward.duals_[k], mixed_dual_[0]);
+      if (visit) visit(k, t, d);
       if (k == 0) break;
       sum_mix(k - 1, Mix::primal, extrapolated_[0], mixed_primal_[0]);
       multiply_transposed_then(qp.jacobian, images_[k],
@@ -75,6 +81,8 @@ class UnrollAdjoint {
   }
 
  private:
+  friend class UnrollQpAdjoint<T, B>;
+
   HistoryTensor<T, B> sheet(Index length) const { return {1, batch_, columns_, length}; }
 
   Index batch_;

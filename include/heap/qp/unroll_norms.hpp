@@ -62,39 +62,42 @@ template <Real T, Backend B>
 class NormEstimator {
  public:
   NormEstimator(const SampledQp<T, B>& like, Index iterations)
-      : iterations_(iterations),
-        image_(Shape{like.batch(), like.slabs() == 1 ? 1 : 2, like.jacobian.points()}),
-        first_(image_.shape()),
-        vector_(image_.shape().with(2, like.parameters())),
-        squares_(image_.shape().with(2, 1)),
+      : images_(Shape{iterations + 1, like.batch(), like.slabs() == 1 ? 1 : 2, like.jacobian.points()}),
+        vectors_(images_.shape().with(0, iterations).with(3, like.parameters())),
+        squares_(images_.shape().with(3, 1)),
         norms_(Shape{like.batch(), 2}) {
     // A network's leading direction is nearly constant over the points; the noise covers every other case.
     const Tensor<T, B> noise = random_normal<T, B>({like.jacobian.points()}, 1);
-    first_.view().assign(1 + noise);
+    images_[0].assign(1 + noise);
+    squares_[0].assign(like.count);
   }
 
   /// `pulling` is J P for the norms in the metric of a preconditioner P, and otherwise J.
   void update(const SampledQp<T, B>& qp, const Factored<T, B>& pulling) {
-    const NormaliseFinish<T> normalise{squares_.data(), image_.shape()[1], static_cast<T>(qp.count),
-                                       columns_of(vector_.view())};
-    squares_.view().assign(qp.count);
-    for (Index i = 0; i < iterations_; ++i) {
-      multiply_transposed_then(pulling, i == 0 ? first_ : image_, normalise);
-      multiply(qp.jacobian, vector_, image_.view(), qp.slabs(), qp.constraints(),
-               SelectRowsFinish<T>{rows_of(qp), columns_of(image_.view())});
-      sum_into(squares_.view(), square(image_));
+    for (Index i = 0; i < iterations(); ++i) {
+      multiply_transposed_then(pulling, images_[i], normaliser(i, qp.count, vectors_[i]));
+      multiply(qp.jacobian, vectors_[i], images_[i + 1], qp.slabs(), qp.constraints(),
+               SelectRowsFinish<T>{rows_of(qp), columns_of(images_[i + 1])});
+      sum_into(squares_[i + 1], square(images_[i + 1]));
     }
-    B::for_each(qp.batch(), FinishNormsKernel<T>{rows_of(qp), squares_.data(), norms_.data()});
+    B::for_each(qp.batch(), FinishNormsKernel<T>{rows_of(qp), squares(iterations()).data(), norms_.data()});
   }
 
   /// [batch, 2]
   const Tensor<T, B>& norms() const { return norms_; }
 
+  /// The last update, for its adjoint: iteration i turns image i into vector i, and that into image i + 1.
+  Index iterations() const { return vectors_.shape()[0]; }
+  View<const T, B> image(Index i) const { return images_[i]; }
+  View<const T, B> vector(Index i) const { return vectors_[i]; }
+  View<const T, B> squares(Index i) const { return squares_[i]; }
+  NormaliseFinish<T> normaliser(Index i, Index count, const View<T, B>& out) const {
+    return {squares(i).data(), images_.shape()[2], static_cast<T>(count), columns_of(out)};
+  }
+
  private:
-  Index iterations_;
-  Tensor<T, B> image_;
-  Tensor<T, B> first_;
-  Tensor<T, B> vector_;
+  Tensor<T, B> images_;
+  Tensor<T, B> vectors_;
   Tensor<T, B> squares_;
   Tensor<T, B> norms_;
 };
