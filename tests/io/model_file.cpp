@@ -64,7 +64,7 @@ TEST_CASE("a truncated, foreign, newer or damaged model is refused") {
   CHECK_THROWS_WITH(load(good + "x"), mentions("damaged"));
   CHECK_THROWS_WITH(load(good.substr(0, good.size() - 4) + "\xFF\xFF\xFF\xFF"), mentions("weights is not finite"));
   CHECK_THROWS_WITH(load(edited(good, "/__metadata__/format", "pt")), mentions("not a heap model"));
-  CHECK_THROWS_WITH(load(edited(good, "/__metadata__/format_version", "2")), mentions("newer heap"));
+  CHECK_THROWS_WITH(load(edited(good, "/__metadata__/format_version", "3")), mentions("newer heap"));
   CHECK_THROWS_WITH(load(edited(good, "/__metadata__/options.width", "999999")), mentions("weights has"));
   CHECK_THROWS_WITH(load(edited(good, "/__metadata__/ansatz.kind", "9")), mentions("ansatz kind"));
   CHECK_THROWS_WITH(load(edited(good, "/__metadata__/dim", "")), mentions("lacks dim"));

@@ -1,10 +1,8 @@
-#include <heap/learn/solve.hpp>
-#include <heap/learn/train.hpp>
-#include <heap/pde/burgers.hpp>
 #include <heap/pde/heat.hpp>
 
 #include <support/allocations.hpp>
 #include <support/catch.hpp>
+#include <support/front_family.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -12,24 +10,11 @@
 #include <vector>
 
 using namespace heap;
+using test::brief_training;
+using test::front;
+using test::fronts;
 
 namespace {
-
-Problem<Burgers> front(double shift, double horizon = 0.2) {
-  return {Burgers{3}, logistic(shift), {.horizon = horizon}};
-}
-
-Family<Burgers> fronts() {
-  return Family({{"shift", 0.1, 0.3}, {"horizon", 0.15, 0.25}}, [](Parameters p) { return front(p[0], p[1]); });
-}
-
-TrainOptions brief_training(int steps) {
-  return {.steps = steps,
-          .form = {.points = 32, .iterations = 2, .width = 16, .blocks = 1, .time_steps = 2},
-          .ansatz = {.widths = {8}},
-          .batch = 4,
-          .learning_rate = 5e-3};
-}
 
 const Model& front_model() {
   static const Model model = train(fronts(), brief_training(200));
@@ -72,6 +57,66 @@ TEST_CASE("training lowers the error against the exact travelling front") {
   CHECK(after < 3e-3);
   CHECK(front_model().training.loss < front_model().training.untrained_loss / 3);
   CHECK(front_model().training.steps == 200);
+}
+
+TEST_CASE("CSO starts frozen, and learns the travelling front") {
+  TrainOptions options = brief_training(300);
+  options.form.kind = OperatorKind::cso;
+  options.progress = [](const TrainProgress& at) {
+    CHECK(at.tau.empty());
+    if (at.step == 0) CHECK(error_against(solve(front(0.27), *at.model), logistic(0.27)) < 1e-3);
+  };
+  const Model model = train(fronts(), options);
+  CHECK(model.training.untrained_loss == Approx(1).epsilon(0.01));
+  const double frozen = error_against(solve(front(0.27, 1e-9), model), logistic(0.07));
+  CHECK(error_against(solve(front(0.27), model), logistic(0.07)) < frozen / 5);
+}
+
+TEST_CASE("the step sizes of an untrained operator are A-PDHG's") {
+  TrainOptions options = brief_training(1);
+  std::vector<double> tau;
+  options.progress = [&](const TrainProgress& at) { tau = at.step == 0 ? at.tau : tau; };
+  train(fronts(), options);
+  REQUIRE(tau.size() == 2);
+  CHECK(tau[0] == Approx(0.99));
+  CHECK(tau[1] == Approx(0.99 * 3 / 2));
+}
+
+TEST_CASE("an operator trained on random networks carries one that it has never seen") {
+  const Family family({}, [](Parameters) { return Problem{Heat{1}, sine_product(1), {.horizon = 0.05}}; });
+  TrainOptions options = brief_training(100);
+  options.form.iterations = 8;
+  options.form.time_steps = 8;
+  options.random_start = RandomStart{};
+  const Model model = train(family, options);
+  const Function g = random_initial(model, 7);
+  const Solution solution = solve(Problem{Heat{1}, g, {.horizon = 0.05}}, model);
+  CHECK(solution.report().fit_error == 0);
+
+  double miss = 0;
+  double frozen = 0;
+  for (int i = 0; i < 16; ++i) {
+    const std::vector x{i / 8.0 - 1};
+    double exact = 0;  // the heat kernel's integral, by the trapezoidal rule
+    for (int k = -50; k <= 50; ++k) {
+      const double z = k / 10.0;
+      exact += g(std::vector{x[0] + std::sqrt(0.1) * z}) * std::exp(-z * z / 2) / std::sqrt(200 * std::numbers::pi);
+    }
+    miss += square(solution.value(x) - exact);
+    frozen += square(g(x) - exact);
+  }
+  CHECK(std::sqrt(miss / frozen) < 0.1);
+  CHECK_THROWS_WITH(random_initial(front_model(), 0), test::mentions("random_start"));
+}
+
+TEST_CASE("random networks have the variance that was asked for") {
+  const detail::Ansatz ansatz{.dim = 100, .widths = {50}};
+  const auto first_layer_variance = [&](const WeightSpread& spread) {
+    const std::vector<double> theta = detail::random_network(ansatz, spread, 1);
+    return sum(square(View<const double>(theta.data(), {5050}))) / 5050;
+  };
+  CHECK(first_layer_variance({}) == Approx(0.01).epsilon(0.06));
+  CHECK(first_layer_variance(paper_random_start().training) == Approx(0.5).epsilon(0.06));
 }
 
 TEST_CASE("a trained operator obeys a cap that binds everywhere") {

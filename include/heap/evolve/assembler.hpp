@@ -16,6 +16,7 @@ struct AssemblySettings {
   double relaxation = 0.02;
   double box = std::numeric_limits<double>::infinity();
   bool shared_points = false;  // all members draw the same numbers, so none depends on its place in the batch
+  Index first_member = 0;      // the place of this batch in a larger one, whose points it then draws
 };
 
 /// Turns the parameters of a batch of problems into their QPs. The problems share an ansatz, an equation's type and the
@@ -89,7 +90,7 @@ class Assembler {
     for (std::size_t m = 0; m < members_.size(); ++m) {
       const Setting& setting = *members_[m].setting;
       const double time = progress[progress.size() == 1 ? 0 : m] * setting.horizon;
-      const std::uint64_t own_key = split_key(key, settings_.shared_points ? 0 : m);
+      const std::uint64_t own_key = split_key(key, settings_.shared_points ? 0 : settings_.first_member + m);
       host_clocks_[m] = {setting.sampler(time).template as<T>(), own_key, T(time), T(setting.horizon)};
       has_fields |= read_fields(static_cast<Index>(m), setting.sampler(time), own_key);
     }

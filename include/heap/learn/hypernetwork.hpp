@@ -19,6 +19,19 @@ struct HypernetworkSizes {
 struct Dropout {
   double rate = 0;
   std::uint64_t key = 0;
+  Index first_row = 0;  // of this batch in a larger one, whose mask it then shares
+};
+
+/// The rows of a uniform random matrix, from `first_row` on.
+struct UniformRowsNode {
+  std::uint64_t key;
+  Index first_row;
+
+  template <LaneType V>
+  HEAP_INLINE V load(const Coord& at) const {
+    return draw<V>(key, at[3], first_row + at[2]).uniform;
+  }
+  bool clashes(const Footprint& /*target*/, const Shape& /*shape*/) const { return false; }
 };
 
 /// A ResNet: h = relu(linear(x)), then `blocks` times h += relu(linear(h)), then linear(h). The last layer starts at
@@ -96,7 +109,8 @@ class Hypernetwork {
       Var<T, B> branch = relu(affine(hidden, layer(flat, index)));
       if (dropout.rate > 0) {
         const View<T, B> mask = tape.scratch(shape);
-        mask.assign((uniform(shape, split_key(dropout.key, index)) >= dropout.rate) / (1 - dropout.rate));
+        mask.assign((uniform(shape, split_key(dropout.key, index), dropout.first_row) >= dropout.rate) /
+                    (1 - dropout.rate));
         branch = branch * tape.constant(mask);
       }
       hidden = hidden + branch;
@@ -113,8 +127,8 @@ class Hypernetwork {
     return input[0];
   }
 
-  static Expression<T, B, RandomNode<false>> uniform(const Shape& shape, std::uint64_t key) {
-    return {{}, {key, shape.extents()}, shape};
+  static Expression<T, B, UniformRowsNode> uniform(const Shape& shape, std::uint64_t key, Index first_row = 0) {
+    return {{}, {key, first_row}, shape};
   }
 
   static void affine_into(const View<T, B>& out, ConstView<T, B> input, ConstView<T, B> matrix) {

@@ -33,10 +33,14 @@ template <Real T, Backend B>
 class LocalGradient {
  public:
   LocalGradient(const Model& model, const Hypernetwork<T, B>& network, std::span<const Instance<B>> like,
-                const LossOptions& options)
+                const LossOptions& options, Index first_member = 0)
       : options_(options),
-        solved_(model.learned.ansatz, like, assembly_settings(model.options, model.options.time_steps)),
-        judged_(model.learned.ansatz, like, assembly_settings(model.options, model.options.time_steps)),
+        least_rate_(negligible_rate(model)),
+        first_member_(first_member),
+        solved_(model.learned.ansatz, like,
+                assembly_settings(model.options, model.options.time_steps, false, first_member)),
+        judged_(model.learned.ansatz, like,
+                assembly_settings(model.options, model.options.time_steps, false, first_member)),
         heap_(model, network, solved_.qp()),
         theta_(Shape{std::ssize(like), solved_.qp().parameters()}),
         velocity_(theta_) {}
@@ -45,13 +49,17 @@ class LocalGradient {
   double loss(const States<B>& states, std::uint64_t key) {
     load(states, key);
     heap_(solved_.qp(), theta_, 0, velocity_.view());
-    return loss_of(tape_.constant(velocity_), states).value().item();
+    return loss_of(tape_.constant(velocity_)).value().item();
   }
+
+  /// Those of the last call.
+  std::vector<double> step_sizes() const { return heap_.step_sizes(); }
 
   /// Adds to `gradient`, which is laid out like the network's weights.
   void accumulate(const States<B>& states, std::uint64_t key, double dropout, const View<T, B>& gradient) {
     load(states, key);
-    tape_.backward(loss_of(heap_.record(tape_, solved_.qp(), theta_, gradient, {dropout, split_key(key, 2)}), states));
+    tape_.backward(
+        loss_of(heap_.record(tape_, solved_.qp(), theta_, gradient, {dropout, split_key(key, 2), first_member_})));
   }
 
  private:
@@ -61,18 +69,18 @@ class LocalGradient {
     heap_.set_members(states.members);
     heap_.set_progress(states.progress);
     for (Assembler<T, B>* assembler : {&solved_, &judged_}) {
+      if (assembler == &solved_ && !heap_.reads_qp()) continue;
       assembler->set_members(states.members);
       assembler->draw(split_key(key, assembler == &solved_ ? 0 : 1), states.progress);
       assembler->assemble(theta_);
     }
   }
 
-  Var<T, B> loss_of(const Var<T, B>& velocity, const States<B>& states) {
-    // The target is in units of the ansatz's scale: this rate moves u by a thousandth of that over the horizon.
-    return operator_loss(judged_.qp(), velocity, options_, 1e-3 / states.members[0].setting->horizon);
-  }
+  Var<T, B> loss_of(const Var<T, B>& velocity) { return operator_loss(judged_.qp(), velocity, options_, least_rate_); }
 
   LossOptions options_;
+  double least_rate_;
+  Index first_member_;
   Assembler<T, B> solved_;
   Assembler<T, B> judged_;
   HeapOperator<T, B> heap_;

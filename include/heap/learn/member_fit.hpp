@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heap/ansatz/fit.hpp>
-#include <heap/learn/model.hpp>
+#include <heap/learn/random_start.hpp>
 #include <heap/pde/setting.hpp>
 #include <heap/tensor/matmul.hpp>
 
@@ -23,13 +23,16 @@ class MemberFitter {
       : ansatz_(learned.ansatz),
         base_(learned.base),
         base_error_(learned.fit_error),
-        tolerance_(std::max(4 * learned.fit_error, 1e-3)),
+        tolerance_(std::max(4 * learned.fit_error, learned.random_start ? 1e-2 : 1e-3)),
         probes_(ansatz_.dim, fitted + judged) {}
 
   FitResult operator()(const Setting& setting) {
     if (const Sampler<double> sampler = setting.sampler(0); !is_prepared_for(sampler)) prepare(sampler);
     const std::vector<double> values = initial_values(setting.initial, probes_);
     const View<const double> g(values.data(), {1, fitted + judged});
+    if (const auto* network = setting.initial.target<NetworkInitial>(); network && matches(network->theta(), g[0])) {
+      return {network->theta(), 0, 0};
+    }
     const auto unseen = [](const auto& row) { return row.slice(-1, fitted, judged); };
     Tensor<double> gap = (g - jets_[value_row]) * jets_[weight_row];
     const Tensor<double> change = matmul(gap.view().slice(1, 0, fitted), regression_.view().transposed());
@@ -50,6 +53,15 @@ class MemberFitter {
  private:
   static constexpr Index fitted = 384;
   static constexpr Index judged = 128;
+
+  /// A network of another model may have as many parameters, and other features.
+  bool matches(const std::vector<double>& theta, const View<const double>& values) const {
+    if (theta.size() != base_.size()) return false;
+    Tensor<double> jets;
+    Evaluator<double, Cpu>{ansatz_}(View<const double>(theta.data(), {std::ssize(theta)}), probes_.coordinates,
+                                    probes_.count, Order::value, jets);
+    return norm(jets[value_row] - values) <= 1e-9 * norm(values);
+  }
 
   bool is_prepared_for(const Sampler<double>& s) const {
     return regression_.size() > 0 && s.lower == sampler_.lower && s.width == sampler_.width &&

@@ -2,10 +2,12 @@
 
 #include <heap/ansatz/ansatz.hpp>
 #include <heap/learn/hypernetwork.hpp>
+#include <heap/learn/training_record.hpp>
 #include <heap/qp/unroll_controls.hpp>
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,7 +20,12 @@ struct Range {
   double upper = 0;
 };
 
-/// The form and size of a learned operator.
+enum class OperatorKind {
+  heap,  // the hypernetwork steers an unroll of A-PDHG
+  cso,   // it emits dθ/dt itself: the baseline of Gaby and Ye (2024)
+};
+
+/// The form and size of a learned operator. CSO has no unroll, and only its loss knows of the box.
 struct OperatorOptions {
   int points = 0;              // sampled in each time step; 0 lets training choose
   int iterations = 4;          // K, the unrolled steps
@@ -29,6 +36,7 @@ struct OperatorOptions {
   int width = 64;              // of the hypernetwork
   int blocks = 2;              // its residual blocks
   int time_steps = 0;          // of RK4; 0 lets training choose
+  OperatorKind kind = OperatorKind::heap;
 };
 
 namespace detail {
@@ -41,17 +49,11 @@ struct Learned {
   double state_scale = 1;     // the hypernetwork reads (θ − base) / state_scale
   double velocity_scale = 1;  // and emits x⁰ in units of velocity_scale
   std::vector<float> weights;
+  bool random_start = false;  // then `base` is one more random network
+  std::optional<TrainingState> unfinished{};
 };
 
 }  // namespace detail
-
-/// What training did. The losses are those of fixed validation members along the operator's own solutions.
-struct TrainingRecord {
-  int steps = 0;
-  double seconds = 0;
-  double untrained_loss = 0;
-  double loss = 0;
-};
 
 /// A trained operator and the problems that it is for. It is plain host data, and serves every backend.
 struct Model {
@@ -62,41 +64,33 @@ struct Model {
   OperatorOptions options;
   TrainingRecord training;
   detail::Learned learned;
+
+  /// Whether it comes from an unfinished run, which `TrainOptions::resume` can continue exactly. It solves like any
+  /// other model, with the best weights so far.
+  bool is_checkpoint() const { return learned.unfinished.has_value(); }
 };
 
 namespace detail {
-
-/// Calls visit(name, field) for every field of a model, const or not. A field is a bool, int, double, string or
-/// AnsatzKind, or a vector of int, float, double, string or Range.
-template <class AnyModel, class Visitor>
-void visit_fields(AnyModel& model, Visitor&& visit) {
-#define HEAP_FIELD(path) visit(#path, model.path)
-#define HEAP_LEARNED(path) visit(#path, model.learned.path)
-  HEAP_FIELD(equation), HEAP_FIELD(dim), HEAP_FIELD(constraints), HEAP_FIELD(coefficients);
-  HEAP_FIELD(options.points), HEAP_FIELD(options.iterations), HEAP_FIELD(options.columns);
-  HEAP_FIELD(options.preconditioned), HEAP_FIELD(options.damping), HEAP_FIELD(options.box);
-  HEAP_FIELD(options.width), HEAP_FIELD(options.blocks), HEAP_FIELD(options.time_steps);
-  HEAP_FIELD(training.steps), HEAP_FIELD(training.seconds), HEAP_FIELD(training.untrained_loss);
-  HEAP_FIELD(training.loss);
-  HEAP_LEARNED(ansatz.kind), HEAP_LEARNED(ansatz.dim), HEAP_LEARNED(ansatz.logarithmic), HEAP_LEARNED(ansatz.widths);
-  HEAP_LEARNED(ansatz.axes), HEAP_LEARNED(ansatz.matrix), HEAP_LEARNED(ansatz.centre), HEAP_LEARNED(ansatz.rates);
-  HEAP_LEARNED(ansatz.frequency), HEAP_LEARNED(ansatz.rank), HEAP_LEARNED(ansatz.modes), HEAP_LEARNED(ansatz.offset);
-  HEAP_LEARNED(ansatz.scale), HEAP_LEARNED(base), HEAP_LEARNED(fit_error), HEAP_LEARNED(state_scale);
-  HEAP_LEARNED(velocity_scale), HEAP_LEARNED(weights);
-#undef HEAP_FIELD
-#undef HEAP_LEARNED
-}
 
 inline UnrollSettings unroll_settings(const OperatorOptions& options) {
   return {options.iterations, options.columns, options.preconditioned, options.damping};
 }
 
-/// The hypernetwork reads θ, the time and the coefficients, and emits the unroll's controls.
+/// The hypernetwork reads θ, the time and the coefficients. Its last outputs are x⁰, which is all that CSO has.
 inline HypernetworkSizes hypernetwork_sizes(const Model& model) {
   const Index parameters = model.learned.ansatz.parameters();
   const OperatorOptions& options = model.options;
-  return {parameters + 1 + std::ssize(model.coefficients),
-          ControlLayout{options.iterations, options.columns}.start() + parameters, options.width, options.blocks};
+  const Index steering =
+      options.kind == OperatorKind::cso ? 0 : ControlLayout{options.iterations, options.columns}.start();
+  return {parameters + 1 + std::ssize(model.coefficients), steering + parameters, options.width, options.blocks};
+}
+
+/// In units of the ansatz's scale: the rate that moves u by a thousandth of that over the longest horizon.
+inline double negligible_rate(const Model& model) {
+  for (const Range& range : model.coefficients) {
+    if (range.name == "horizon") return 1e-3 / range.upper;
+  }
+  return 1e-3;
 }
 
 inline void validate(const Range& range) {
@@ -113,6 +107,7 @@ inline void validate(const OperatorOptions& options) {
   require_between(options.width, 1, 1e6, "width");
   require_between(options.blocks, 0, 1000, "blocks");
   require_between(options.time_steps, 0, 1e5, "time_steps");
+  require_between(static_cast<int>(options.kind), 0, 1, "kind");
 }
 
 /// Kernels trust these sizes, so a model from a file or a user's hands passes here first.
@@ -136,6 +131,9 @@ inline void validate(const Model& model) {
   };
   require_array(learned.base, learned.ansatz.parameters(), "base");
   require_array(learned.weights, Hypernetwork<float>::weight_count(hypernetwork_sizes(model)), "weights");
+  if (!learned.unfinished) return;
+  validate(*learned.unfinished, std::ssize(learned.weights), std::ssize(learned.base));
+  require(learned.unfinished->step <= model.training.steps, "the checkpoint has more steps than its model");
 }
 
 }  // namespace detail

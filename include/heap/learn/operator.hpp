@@ -17,15 +17,33 @@ Hypernetwork<T, B> network_of(const Model& model) {
   return {hypernetwork_sizes(model), to_tensor<T, B>({std::ssize(weights)}, weights)};
 }
 
-/// The HEAP operator for a batch: a hypernetwork reads θ, the time and the problem's coefficients, and steers the
-/// unroll that turns the QP into dθ/dt. It refers to `network`, whose weights may change between calls.
+/// A network whose outputs are zero but, for HEAP, for two biases: y⁰ starts as the multiplier that clips the target,
+/// and the columns start slightly apart, or they would stay equal for ever.
+template <Backend B>
+Hypernetwork<float, B> fresh_network(const Model& model, std::uint64_t seed) {
+  Hypernetwork<float, B> network(hypernetwork_sizes(model), seed);
+  if (model.options.kind == OperatorKind::cso) return network;
+  const ControlLayout layout{model.options.iterations, model.options.columns};
+  const View<float, B> bias = network.layer(network.weights(), model.options.blocks + 1)[model.options.width];
+  bias.slice(0, layout.clip_weight(), 1).assign(1);
+  if (layout.columns > 1) {
+    const auto noise = random_normal<float, B>({layout.start() - layout.spread_x()}, split_key(seed, 1U << 20));
+    bias.slice(0, layout.spread_x(), noise.size()).assign(0.02 / static_cast<double>(layout.columns) * noise);
+  }
+  return network;
+}
+
+/// A learned operator for a batch: a hypernetwork reads θ, the time and the problem's coefficients, and steers the
+/// unroll that turns the QP into dθ/dt. For CSO it emits dθ/dt itself.
+/// It refers to `network`, whose weights may change between calls.
 template <Real T, Backend B>
 class HeapOperator {
  public:
   HeapOperator(const Model& model, const Hypernetwork<T, B>& network, const SampledQp<T, B>& like)
       : network_(network),
         ranges_(model.coefficients),
-        unroll_(like, unroll_settings(model.options)),
+        constrained_(like.constraints() > 0),
+
         base_(to_tensor<T, B>({like.parameters()}, model.learned.base)),
         state_gain_(1 / model.learned.state_scale),
         context_gain_(state_size / 2 * std::sqrt(like.parameters())),
@@ -36,8 +54,12 @@ class HeapOperator {
         units_(Shape{network.sizes().outputs}),
         hidden_(Shape{2, like.batch(), network.sizes().width}) {
     units_.view().assign(1);
-    units_.view().slice(0, unroll_.layout().start(), like.parameters()).assign(model.learned.velocity_scale);
+    units_.view().slice(0, units_.size() - like.parameters(), like.parameters()).assign(model.learned.velocity_scale);
+    if (model.options.kind == OperatorKind::heap) unroll_.emplace(like, unroll_settings(model.options));
   }
+
+  /// If not, the QP need not be assembled.
+  bool reads_qp() const { return unroll_.has_value(); }
 
   /// Takes effect at the next `set_progress`.
   void set_members(std::span<const Instance<B>> members) {
@@ -67,16 +89,33 @@ class HeapOperator {
     read(theta, elapsed);
     network_.forward(input_, controls_.view(), hidden_);
     controls_ *= units_;
-    unroll_.run(qp, controls_, velocity);
+    if (!unroll_) return velocity.assign(controls_);
+    unroll_->run(qp, controls_, velocity);
   }
 
-  /// The same on a tape, whose `backward` adds to `gradient`, laid out like the network's weights.
+  /// The batch's mean τ of each step, then σ, as of the last call of the above, in units where both norms are 1.
+  std::vector<double> step_sizes() const {
+    if (!unroll_) return {};
+    std::vector<double> sizes = neutral_schedule(unroll_->layout(), constrained_);
+    sizes.resize(unroll_->layout().beta(0));
+    const std::vector<T> corrections = controls_.view().slice(1, 0, std::ssize(sizes)).to_vector();
+    for (std::size_t k = 0; k < sizes.size(); ++k) {
+      double factor = 0;
+      for (std::size_t i = k; i < corrections.size(); i += sizes.size()) factor += std::exp(corrections[i]);
+      sizes[k] *= factor / static_cast<double>(controls_.shape()[0]);
+    }
+    return sizes;
+  }
+
+  /// dθ/dt on a tape, whose `backward` adds to `gradient`, laid out like the network's weights.
   Var<T, B> record(Tape<T, B>& tape, const SampledQp<T, B>& qp, ConstView<T, B> theta, const View<T, B>& gradient,
                    const Dropout& dropout = {}) {
-    if (!adjoint_) adjoint_.emplace(qp, unroll_.layout());
     read(theta, 0);
     const Var<T, B> outputs = network_.forward(tape.constant(input_), gradient, dropout);
-    return unrolled(unroll_, *adjoint_, qp, outputs * tape.constant(units_));
+    const Var<T, B> controls = outputs * tape.constant(units_);
+    if (!unroll_) return controls;
+    if (!adjoint_) adjoint_.emplace(qp, unroll_->layout());
+    return unrolled(*unroll_, *adjoint_, qp, controls);
   }
 
  private:
@@ -96,7 +135,8 @@ class HeapOperator {
 
   const Hypernetwork<T, B>& network_;
   std::vector<Range> ranges_;
-  Unroll<T, B> unroll_;
+  bool constrained_;
+  std::optional<Unroll<T, B>> unroll_;
   std::optional<UnrollAdjoint<T, B>> adjoint_;
   Tensor<T, B> base_;
   double state_gain_;

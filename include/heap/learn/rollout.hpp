@@ -13,22 +13,25 @@ namespace heap::detail {
 
 inline double relaxation_for(int time_steps) { return std::max(AssemblySettings{}.relaxation, 1.0 / time_steps); }
 
-inline AssemblySettings assembly_settings(const OperatorOptions& options, int time_steps, bool shared_points = false) {
-  AssemblySettings settings{
-      .points = options.points, .relaxation = relaxation_for(time_steps), .shared_points = shared_points};
+inline AssemblySettings assembly_settings(const OperatorOptions& options, int time_steps, bool shared_points = false,
+                                          Index first_member = 0) {
+  AssemblySettings settings{.points = options.points,
+                            .relaxation = relaxation_for(time_steps),
+                            .shared_points = shared_points,
+                            .first_member = first_member};
   if (options.box > 0) settings.box = options.box;
   return settings;
 }
 
-/// Carries a batch of problems from 0 to their horizons in lock step, by equal RK4 steps on the HEAP operator.
+/// Carries a batch of problems from 0 to their horizons in lock step, by equal RK4 steps on a learned operator.
 template <Backend B>
 class Rollout {
  public:
   /// Serves batches of the size and form of `like`. With `shared_points`, no answer depends on its place in the batch.
   Rollout(const Model& model, const Hypernetwork<float, B>& network, std::span<const Instance<B>> like, int steps,
-          bool shared_points)
+          bool shared_points, Index first_member = 0)
       : steps_(steps),
-        assembler_(model.learned.ansatz, like, assembly_settings(model.options, steps, shared_points)),
+        assembler_(model.learned.ansatz, like, assembly_settings(model.options, steps, shared_points, first_member)),
         heap_(model, network, assembler_.qp()),
         theta_(Shape{std::ssize(like), assembler_.qp().parameters()}),
         lengths_(Shape{std::ssize(like), 1}),
@@ -54,11 +57,12 @@ class Rollout {
     history_[0][0].assign(theta_);
     for (Index step = 0; step < steps_; ++step) {
       const double now = progress(step);
-      assembler_.draw(split_key(seed, step), now);
+      if (heap_.reads_qp()) assembler_.draw(split_key(seed, step), now);
       heap_.set_progress({&now, 1});
       replay_([&] {
         rk4_.step(theta_.view(), lengths_, [&](ConstView<float, B> theta, double stage, const View<float, B>& out) {
-          heap_(assembler_.assemble(theta, stage * share), theta, stage * share, out);
+          heap_(heap_.reads_qp() ? assembler_.assemble(theta, stage * share) : assembler_.qp(), theta, stage * share,
+                out);
         });
       });
       history_[0][step + 1].assign(theta_);

@@ -5,18 +5,17 @@
 #include <heap/learn/trainer.hpp>
 
 #include <algorithm>
+#include <chrono>
+#include <numeric>
 #include <utility>
 #include <vector>
 
 namespace heap {
 namespace detail {
 
-/// A model without weights: one ansatz that suits the family's centre, ends and a few other members, fitted to the
-/// centre.
+/// One ansatz that suits the family's centre, ends and a few other members, fitted to the centre.
 template <Backend B>
-Model untrained_model(const InstanceFamily<B>& family, const TrainOptions& options) {
-  Model model = scope_of(family);
-  model.options = options.form;
+Start fitted_base(const InstanceFamily<B>& family, const TrainOptions& options) {
   std::vector<Instance<B>> members{family.centre()};
   if (!family.ranges.empty()) {
     Random random{options.seed};
@@ -34,24 +33,66 @@ Model untrained_model(const InstanceFamily<B>& family, const TrainOptions& optio
     settings.ansatz.widths = AnsatzOptions{}.widths;
     start = prepare<B>(members, settings);
   }
+  return start;
+}
+
+/// A network on every coordinate, whose output has the offset and scale of the problem's own initial condition.
+inline Start random_base(const Setting& setting, const TrainOptions& options) {
+  const NetworkDesign design(setting, options.ansatz.widths.empty() ? AnsatzOptions{}.widths : options.ansatz.widths);
+  std::vector<int> axes(setting.dim);
+  std::iota(axes.begin(), axes.end(), 0);
+  const Ansatz ansatz = setting.period > 0 ? design.periodic(axes) : design.plain();
+  ansatz.validate();
+  return {ansatz, {random_network(ansatz, options.random_start->training, options.seed), 0, 0}};
+}
+
+/// A model without weights.
+template <Backend B>
+Model untrained_model(const InstanceFamily<B>& family, const TrainOptions& options) {
+  Model model = scope_of(family);
+  model.options = options.form;
+  Start start = options.random_start ? random_base(*family.centre().setting, options) : fitted_base(family, options);
   if (model.options.points == 0) {
-    const Index points = start.ansatz.parameters() / (separable ? 1 : 4);
+    const Index points = start.ansatz.parameters() / (start.ansatz.kind == AnsatzKind::separable ? 1 : 4);
     model.options.points = static_cast<int>(padded(std::clamp<Index>(points, 128, 1024)));
   }
   model.learned.ansatz = std::move(start.ansatz);
-  model.learned.base = std::move(start.fit.theta);
-  model.learned.fit_error = start.fit.error;
+  // Processes with different numbers of threads may round differently, and a fit magnifies that.
+  model.learned.base = agreed(options.team, std::move(start.fit.theta));
+  model.learned.fit_error = agreed(options.team, {start.fit.error})[0];
+  model.learned.random_start = options.random_start.has_value();
   return model;
 }
 
 template <Backend B>
-Model train_family(const InstanceFamily<B>& family, const TrainOptions& options) {
-  const Stopwatch clock;
-  validate(options);
-  if (options.resume == nullptr) return Trainer<B>(family, untrained_model(family, options), options, clock).run();
+const Model& resumable(const InstanceFamily<B>& family, const TrainOptions& options) {
+  const Model& model = *options.resume;
   scope_of(family);  // checks that the members agree in form
-  require_same_form(*options.resume, *family.centre().setting, "the model to resume");
-  return Trainer<B>(family, *options.resume, options, clock).run();
+  require_same_form(model, *family.centre().setting, "the model to resume");
+  require(model.learned.random_start == options.random_start.has_value(), "the model to resume was trained ",
+          model.learned.random_start ? "with" : "without", " random_start");
+  if (!model.learned.unfinished) return model;
+  const TrainingState& state = *model.learned.unfinished;
+  const std::vector<std::string> recipe = recipe_of(options, family.ranges);
+  require(state.recipe.size() == recipe.size(), "the checkpoint's list of options is damaged");
+  for (std::size_t i = 0; i < recipe.size(); ++i) {
+    require(state.recipe[i] == recipe[i], "the checkpoint was made with ", state.recipe[i], ", not ", recipe[i]);
+  }
+  require(state.batch == options.batch, "the checkpoint was made with batch ", state.batch, ", not ", options.batch);
+  return model;
+}
+
+inline double wall_seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+template <Backend B>
+Model train_family(const InstanceFamily<B>& family, const TrainOptions& options) {
+  const std::function<double()> now = options.clock ? options.clock : wall_seconds;
+  const auto clock = [&now, start = now()] { return now() - start; };
+  validate(options);
+  Model model = options.resume == nullptr ? untrained_model(family, options) : resumable(family, options);
+  return Trainer<B>(family, std::move(model), options, clock).run();
 }
 
 #if defined(HEAP_PRECOMPILED)
@@ -60,7 +101,7 @@ extern template Model train_family(const InstanceFamily<Cpu>&, const TrainOption
 
 }  // namespace detail
 
-/// Trains a HEAP operator for a family of problems; `solve(problem, model)` then serves any member. Throws `InputError`
+/// Trains an operator for a family of problems; `solve(problem, model)` then serves any member. Throws `InputError`
 /// for bad input, and `RunError` if no operator was found whose solutions stay finite.
 template <Backend B = Cpu, Equation E>
 Model train(const Family<E>& family, const TrainOptions& options = {}) {

@@ -1,199 +1,248 @@
 #pragma once
 
 #include <heap/learn/adam.hpp>
-#include <heap/learn/cohort.hpp>
-#include <heap/learn/train_options.hpp>
+#include <heap/learn/experience.hpp>
+#include <heap/learn/validation.hpp>
 
-#include <chrono>
+#include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numbers>
-#include <optional>
 #include <utility>
 
 namespace heap::detail {
 
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
-
-/// A network whose outputs are zero but for two biases: y⁰ starts as the multiplier that clips the target, and the
-/// columns start slightly apart, or they would stay equal for ever.
-template <Backend B>
-Hypernetwork<float, B> fresh_network(const Model& model, std::uint64_t seed) {
-  Hypernetwork<float, B> network(hypernetwork_sizes(model), seed);
-  const ControlLayout layout{model.options.iterations, model.options.columns};
-  const View<float, B> bias = network.layer(network.weights(), model.options.blocks + 1)[model.options.width];
-  bias.slice(0, layout.clip_weight(), 1).assign(1);
-  if (layout.columns > 1) {
-    const auto noise = random_normal<float, B>({layout.start() - layout.spread_x()}, split_key(seed, 1U << 20));
-    bias.slice(0, layout.spread_x(), noise.size()).assign(0.02 / static_cast<double>(layout.columns) * noise);
-  }
-  return network;
-}
-
-/// Adam on local gradients at the states that the operator itself visits. The weights with the least validation loss
-/// are kept, the starting ones included, so training never ends worse than it began.
+/// Adam on the operator's own solutions. The weights with the least validation loss are kept, the starting ones
+/// included, so training never ends worse than it began. Between two steps, all that matters is in `checkpoint()`.
 template <Backend B>
 class Trainer {
  public:
-  /// `model` has its scope, form, ansatz and base, and weights if training resumes. `clock` started with the budget.
-  Trainer(const InstanceFamily<B>& family, Model model, const TrainOptions& options, const Stopwatch& clock)
+  /// `model` has its scope, form, ansatz and base, and weights if training resumes. `clock` started with the call.
+  Trainer(const InstanceFamily<B>& family, Model model, const TrainOptions& options, std::function<double()> clock)
       : family_(family),
         options_(options),
-        clock_(clock),
+        clock_(std::move(clock)),
         model_(std::move(model)),
-        given_time_steps_(options.form.time_steps),
-        random_{split_key(options.seed, 1 + model_.training.steps)},
+        resumed_(model_.is_checkpoint()),
+        state_(std::exchange(model_.learned.unfinished, {}).value_or(TrainingState{})),
+        earlier_seconds_(model_.training.seconds),
+        run_seconds_(state_.seconds),
+        key_(split_key(options.seed, 1 + model_.training.steps - state_.step)),
         network_(options.resume != nullptr ? network_of<float, B>(model_) : fresh_network<B>(model_, options.seed)),
-        adam_(network_.weights().size(), {.beta2 = 0.99, .epsilon = 1e-12, .max_norm = 1}),
-        fit_(model_.learned),
-        validation_(validation_members()) {}
+        adam_(network_.weights().size(), {.beta2 = 0.99, .epsilon = 1e-12, .max_norm = options.max_gradient_norm}),
+        work_(options, model_.learned),
+        validation_(draw_cohort(0, 0, &RandomStart::test).first, work_, model_, options) {}
 
   Model run() && {
-    const double before = clock_.seconds();
-    choose_time_steps();
-    if (options_.resume == nullptr) measure_scales();
-    const double first_loss = validate(0, 0);
-    if (options_.resume == nullptr) model_.training.untrained_loss = first_loss;
-    const double begin = clock_.seconds();
-    const double span = 60 * options_.minutes - begin - (begin - before);  // the same work closes the run
-
-    int step = 0;
-    const auto spent = [&] {
-      if (options_.steps > 0) return static_cast<double>(step) / options_.steps;
-      return span > 0 ? (clock_.seconds() - begin) / span : 1;
-    };
-    for (int round = 1; spent() < 1; ++round) {
-      for (; spent() < static_cast<double>(round) / rounds; ++step) descend(step, spent());
-      if (step < validated_at_ + least_round && spent() < 1) continue;
-      const bool diverged = !std::isfinite(validate(step, std::min(spent(), 1.0)));
-      // A more exact operator is also a stiffer one.
-      const bool due = diverged || (round % 5 == 2 && step >= 10 * least_round);
-      if (due && given_time_steps_ == 0 && spent() < 1) choose_time_steps();
+    resumed_ ? restore() : open();
+    double saved_at = resumed_ ? clock_() : -HUGE_VAL;
+    for (;;) {
+      // The first process keeps the time, and any may ask to stop.
+      std::vector<double> news{0, options_.stop && options_.stop() ? 1.0 : 0.0};
+      if (leads()) news[0] = spent();
+      sum_over(options_.team, std::span(news));
+      const double share = news[0];
+      if (share >= 1) return close();
+      review_if_due(share);
+      if (news[1] > 0) return checkpoint();
+      if (leads() && options_.checkpoint && clock_() - saved_at >= options_.checkpoint_seconds) {
+        options_.checkpoint(checkpoint());
+        saved_at = clock_();
+      }
+      descend(share);
     }
-
-    network_.weights().assign(best_weights_);
-    if (given_time_steps_ == 0) choose_time_steps();
-    if (given_time_steps_ == 0 ? validation_.diverged() : std::isinf(best_loss_)) {
-      throw RunError(
-          concat("training failed: the operator's solutions diverge with ", model_.options.time_steps, " time steps"));
-    }
-    model_.learned.weights = best_weights_.to_vector();
-    model_.training.steps += step;
-    model_.training.seconds += clock_.seconds();
-    model_.training.loss = best_loss_;
-    return std::move(model_);
   }
 
  private:
-  static constexpr int rounds = 20;
-  static constexpr int least_round = 50;       // steps; a validation costs about half as much
   static constexpr int steps_per_polish = 25;  // keeps costly fits to a small share of the work
-  static constexpr int most_accurate_steps = 32;
-  static constexpr int most_time_steps = 256;  // only stability may ask for this many
-  static constexpr std::uint64_t validation_seed = 0;
 
-  Cohort<B> validation_members() {
-    Random random{validation_seed};
-    return {family_, fit_, options_.batch, random};
+  bool leads() const { return options_.team.rank == 0; }
+  bool is_local() const { return options_.gradient == Gradient::local; }
+  bool chooses_time_steps() const { return options_.form.time_steps == 0; }
+
+  double spent() const {
+    if (options_.steps > 0) return static_cast<double>(state_.step) / options_.steps;
+    const double span = 60 * options_.minutes - state_.opening_seconds - state_.closing_seconds;
+    return span > 0 ? (run_seconds_ + clock_() - state_.opening_seconds) / span : 1;
   }
 
-  void rebuild() {
-    rollout_.emplace(model_, network_, validation_.members, model_.options.time_steps, false);
-    gradient_.emplace(model_, network_, validation_.members, options_.loss);
+  double rate(double share) const {
+    const double warmed = std::min(1.0, (state_.step + 1) / (is_local() ? 30.0 : 5.0));
+    return std::ldexp(options_.learning_rate, -state_.setbacks) * warmed *
+           square(std::cos(share * std::numbers::pi / 2));
   }
 
-  /// The least power of two whose doubling changes the validation members' answers by a small share of their movement,
-  /// or by much less than the operator's own residual does. It leaves those members solved.
-  void choose_time_steps() {
-    int& steps = model_.options.time_steps;
-    const auto movement = [&](int count) {
-      steps = count;
-      rebuild();
-      validation_.solve(*rollout_, validation_seed);
-      return validation_.movement(model_.learned.ansatz);
-    };
-    Tensor<double> coarse = movement(given_time_steps_ > 0 ? given_time_steps_ : 2);
-    while (given_time_steps_ == 0 && steps < (validation_.diverged() ? most_time_steps : most_accurate_steps)) {
-      const bool sound = !validation_.diverged();
-      Tensor<double> fine = movement(2 * steps);
-      const double residual = std::sqrt(validation_.loss(*gradient_, validation_seed + 1) / options_.loss.pde);
-      const double allowed = std::clamp(0.25 * residual, 0.003, 0.1);
-      const double size = maximum(abs(fine)) + 1e-300;  // squares of the movement itself may underflow
-      if (sound && norm((fine - coarse) / size) <= allowed * norm(fine / size)) {
-        movement(steps / 2);
-        return;
+  /// With the number of its members that were costly to fit.
+  std::pair<Cohort<B>, int> draw_cohort(std::uint64_t key, int number, WeightSpread RandomStart::*spread) {
+    Cohort<B> cohort = Cohort<B>::draw(family_, options_.batch, key, number);
+    Random random{split_key(~key, number)};
+    for (int m = 0; options_.random_start && m < options_.batch; ++m) {
+      cohort.starts.push_back(random_network(model_.learned.ansatz, *options_.random_start.*spread, random.next_key()));
+    }
+    const int polishes = options_.random_start ? 0 : work_.fit(cohort);
+    return {std::move(cohort), polishes};
+  }
+
+  void open() {
+    const double before = clock_();
+    if (options_.resume == nullptr) {
+      // An untrained CSO stands still, so the scales of both kinds come from the untrained HEAP.
+      const OperatorOptions form = model_.options;
+      model_.options.kind = OperatorKind::heap;
+      model_.options.width = 1;
+      const Hypernetwork<float, B> neutral = fresh_network<B>(model_, options_.seed);
+      validation_.choose_time_steps(neutral);
+      validation_.measure_scales();
+      model_.options.kind = form.kind;
+      model_.options.width = form.width;
+      validation_.adopt(network_);
+    } else {
+      validation_.choose_time_steps(network_);
+    }
+    state_.closing_seconds = chooses_time_steps() ? clock_() - before : 0;
+    const double loss = validate(0);
+    if (options_.resume == nullptr) model_.training.untrained_loss = loss;
+    state_.opening_seconds = clock_();
+  }
+
+  void restore() {
+    network_.weights().upload(std::exchange(state_.weights, {}));
+    adam_.moments().upload(std::exchange(state_.moments, {}));
+    adam_.resume_at(state_.adam_steps);
+    experience_ = {std::exchange(state_.cohorts, {}), family_, options_.batch, key_};
+    validation_.adopt(network_);
+  }
+
+  Model checkpoint() {
+    Model saved = model_;
+    saved.training.seconds = earlier_seconds_ + clock_();
+    TrainingState& state = saved.learned.unfinished.emplace(state_);
+    state.seed = options_.seed;
+    state.batch = options_.batch;
+    state.recipe = recipe_of(options_, family_.ranges);
+    state.budget_steps = options_.steps;
+    state.budget_minutes = options_.steps > 0 ? 0 : options_.minutes;
+    state.seconds = run_seconds_ + clock_();
+    const AdamControl<float> adam = adam_.progress();
+    state.adam_steps = static_cast<int>(adam.steps);
+    state.skipped += static_cast<int>(adam.skipped);
+    state.weights = network_.weights().to_vector();
+    state.moments = adam_.moments().to_vector();
+    state.cohorts = experience_.stored();
+    return saved;
+  }
+
+  Model close() {
+    if (state_.step > state_.validated_at) validate(1);
+    network_.weights().upload(model_.learned.weights);
+    if (chooses_time_steps()) validation_.choose_time_steps(network_);
+    if (chooses_time_steps() ? validation_.diverged() : std::isinf(model_.training.loss)) {
+      throw RunError(
+          concat("training failed: the operator's solutions diverge with ", model_.options.time_steps, " time steps"));
+    }
+    model_.training.seconds = earlier_seconds_ + clock_();
+    return std::move(model_);
+  }
+
+  /// New members, if their fits are affordable, and otherwise old ones.
+  Cohort<B>& next_cohort() {
+    if (!experience_.empty() && state_.polishes > state_.step / steps_per_polish) return experience_.revisit();
+    auto [cohort, polishes] = draw_cohort(key_, state_.cohorts_drawn++, &RandomStart::training);
+    state_.polishes += polishes;
+    return experience_.add(std::move(cohort));
+  }
+
+  void descend(double share) {
+    Random random{split_key(split_key(key_, 1ULL << 32), state_.step)};
+    if (is_local()) {
+      // The states must keep up with the weights, most of all early on: on stale ones, training walks into instability.
+      if (state_.step >= state_.explore_at || experience_.empty()) {
+        work_.solve(next_cohort(), random.next_key());
+        state_.explore_at = state_.step + static_cast<int>((1 + 4 * share) * model_.options.time_steps);
       }
-      coarse = std::move(fine);
+      const States<B> states = experience_.draw(options_.batch, random);
+      work_.local_gradient(states, random.next_key(), adam_.gradient());
+    } else {
+      work_.path_gradient(next_cohort(), random.next_key(), adam_.gradient());
     }
+    adam_.step(network_.weights(), rate(share));
+    ++state_.step;
+    ++model_.training.steps;
   }
 
-  /// Sets the units of the hypernetwork's inputs and outputs from the untrained operator, which does not use them.
-  void measure_scales() {
-    Learned& learned = model_.learned;
-    double distance = 0;
-    double speed = 0;
-    for (const Trajectory& path : validation_.paths) {
-      const std::vector<double>& last = path.states[(sound_states(path) - 1) / 2];
-      for (std::size_t i = 0; i < last.size(); ++i) {
-        distance += square(last[i] - learned.base[i]);
-        speed += square(path.slopes[0][i]);
-      }
+  void review_if_due(double share) {
+    const int rounds = options_.validations > 0 ? options_.validations : 20;
+    const int cheap_gap = is_local() ? 50 : 2;  // steps; a validation costs about half as much
+    const int round = static_cast<int>(share * rounds + 1e-9);
+    const int steps = state_.step - state_.validated_at;
+    if (round <= state_.round || steps < (options_.validations > 0 ? 1 : cheap_gap)) return;
+    // A more exact operator is also a stiffer one, so the time steps are chosen again at 10%, 35%, 60% and 85%.
+    const auto stage = [&](int at) { return (20 * at / rounds + 3) / 5; };
+    const bool stiffer = stage(round) > stage(state_.round) && state_.step >= 10 * cheap_gap;
+    state_.round = round;
+
+    bool failed = std::isinf(validate(share));
+    if (chooses_time_steps() && (failed || stiffer)) {
+      validation_.choose_time_steps(network_);
+      failed = validation_.diverged();
     }
-    if (!std::isfinite(speed)) throw RunError("training failed: the equation's right-hand side is not finite at t = 0");
-    const auto count = static_cast<double>(validation_.paths.size() * learned.base.size());
-    learned.state_scale = 2 * std::sqrt(distance / count) + 1e-6;
-    learned.velocity_scale = std::sqrt(speed / count) + 1e-20;
-    rebuild();
+    const bool stuck = 2 * model_.training.curve.back().skipped > steps;
+    if ((failed || stuck) && std::isfinite(model_.training.loss)) fall_back();
   }
 
-  void descend(int step, double spent) {
-    // The states must keep up with the weights, most of all early on: on stale ones, training walks into instability.
-    if (step >= explore_at_) {
-      experience_.renew(*rollout_, random_.next_key(), fit_.polishes() * steps_per_polish <= step,
-                        [&] { return Cohort<B>(family_, fit_, options_.batch, random_); });
-      explore_at_ = step + static_cast<int>((1 + 4 * spent) * model_.options.time_steps);
-    }
-    const States<B> states = experience_.draw(options_.batch, random_);
-    gradient_->accumulate(states, random_.next_key(), options_.dropout, adam_.gradient());
-    const double warmed = std::min(1.0, (step + 1) / 30.0);
-    adam_.step(network_.weights(), options_.learning_rate * warmed * square(std::cos(spent * std::numbers::pi / 2)));
+  /// Starts again from the best weights, at half the learning rate.
+  void fall_back() {
+    network_.weights().upload(model_.learned.weights);
+    adam_.moments().assign(0);
+    adam_.resume_at(0);
+    experience_ = {};
+    ++state_.setbacks;
+    if (chooses_time_steps()) validation_.choose_time_steps(network_);
   }
 
-  double validate(int step, double spent) {
-    if (step > 0) validation_.solve(*rollout_, validation_seed);
-    const double loss = validation_.loss(*gradient_, validation_seed + 1);
-    if (step == 0 || loss < best_loss_) {
-      best_loss_ = loss;
-      best_weights_ = network_.weights();
+  double validate(double share) {
+    const auto [loss, step_sizes] = validation_.judge();
+    TrainingRecord& record = model_.training;
+    if (state_.step == 0 || loss < record.loss) {
+      record.loss = loss;
+      model_.learned.weights = network_.weights().to_vector();
     }
-    validated_at_ = step;
-    if (options_.progress) options_.progress({step, clock_.seconds(), spent, loss, best_loss_});
+    const AdamControl<float> adam = adam_.progress();
+    adam_.resume_at(adam.steps);
+    const int skipped = std::exchange(state_.skipped, 0) + static_cast<int>(adam.skipped);
+    record.seconds = earlier_seconds_ + clock_();
+    record.curve.push_back({record.steps, record.seconds, loss, share < 1 ? rate(share) : 0, adam.norm, skipped});
+    state_.validated_at = state_.step;
+
+    if (!leads() || !options_.progress) return loss;
+    Model latest = model_;
+    latest.learned.weights = network_.weights().to_vector();
+    const auto middle = step_sizes.begin() + std::ssize(step_sizes) / 2;
+    options_.progress({state_.step,
+                       run_seconds_ + clock_(),
+                       share,
+                       loss,
+                       record.loss,
+                       {step_sizes.begin(), middle},
+                       {middle, step_sizes.end()},
+                       &latest});
     return loss;
   }
 
   const InstanceFamily<B>& family_;
   const TrainOptions& options_;
-  Stopwatch clock_;
-  Model model_;
-  int given_time_steps_;
-  Random random_;
+  std::function<double()> clock_;
+  Model model_;  // with the best weights
+  bool resumed_;
+  TrainingState state_;
+  double earlier_seconds_;  // of all training before this call
+  double run_seconds_;      // of those, the ones that count against this budget
+  std::uint64_t key_;
   Hypernetwork<float, B> network_;
   Adam<float, B> adam_;
-  MemberFitter<B> fit_;
-  Cohort<B> validation_;
+  BatchWork<B> work_;
+  Validation<B> validation_;
   Experience<B> experience_;
-  std::optional<Rollout<B>> rollout_;
-  std::optional<LocalGradient<float, B>> gradient_;
-  Tensor<float, B> best_weights_;
-  double best_loss_ = 0;
-  int validated_at_ = 0;
-  int explore_at_ = 0;
 };
 
 }  // namespace heap::detail

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <heap/io/file.hpp>
+#include <heap/learn/training_record.hpp>
+
+#include <filesystem>
+#include <string>
+
+namespace heap {
+
+/// Writes a CSV file with one line for each validation. A failed write leaves an older file at `path` whole.
+inline void save_training_log(const TrainingRecord& record, const std::filesystem::path& path) {
+  std::string text = "step,seconds,loss,learning_rate,gradient_norm,skipped\n";
+  for (const auto& [step, seconds, loss, rate, norm, skipped] : record.curve) {
+    text += detail::concat(step, ',', seconds, ',', loss, ',', rate, ',', norm, ',', skipped, '\n');
+  }
+  detail::AtomicFile file(path);
+  file.write(text.data(), text.size());
+  file.commit();
+}
+
+}  // namespace heap
