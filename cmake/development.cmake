@@ -35,6 +35,8 @@ add_library(heap_development STATIC ${precompiled})
 target_link_libraries(heap_development PUBLIC heap_flags)
 target_compile_definitions(heap_development PUBLIC HEAP_PRECOMPILED)
 
+include(cmake/mpi.cmake)
+
 enable_testing()
 add_subdirectory(examples)
 add_subdirectory(bench)

@@ -15,6 +15,12 @@ if(TARGET heap::cuda)
   target_compile_definitions(heap_program PRIVATE HEAP_PROGRAM_CUDA)
 endif()
 
+# A library of its own, so that only this file sees MPI's and CUDA's headers.
+add_library(heap_processes STATIC heap/processes.cpp)
+target_link_libraries(heap_processes PRIVATE heap_flags)
+heap_use_mpi(heap_processes)
+target_link_libraries(heap_program PRIVATE heap_processes)
+
 foreach(equation heat burgers reaction_diffusion black_scholes)
   add_executable(example_${equation} ${equation}.cpp)
   target_link_libraries(example_${equation} PRIVATE heap_development)

@@ -29,6 +29,16 @@ target_compile_definitions(test_program PRIVATE HEAP_PROGRAM="$<TARGET_FILE:heap
 add_dependencies(test_program heap_program)
 add_test(NAME program COMMAND test_program)
 
+if(NOT HEAP_SANITIZE)
+  find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+  if(MPI_CXX_FOUND)
+    set(launcher ${MPIEXEC_EXECUTABLE})
+  endif()
+  add_test(NAME training
+           COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/program/training.py $<TARGET_FILE:heap_program> ${launcher})
+  set_tests_properties(training PROPERTIES ENVIRONMENT OMPI_MCA_rmaps_base_oversubscribe=1 TIMEOUT 300)
+endif()
+
 add_subdirectory(device)
 # The emulation relies on AddressSanitizer to catch a kernel that strays.
 if(HEAP_SANITIZE)

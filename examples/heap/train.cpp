@@ -3,50 +3,170 @@
 #include <heap/io/model_file.hpp>
 #include <heap/io/problem_file.hpp>
 #include <heap/io/results.hpp>
+#include <heap/io/training_log.hpp>
 
+#include <csignal>
 #include <iostream>
 
 #include "engine.hpp"
+#include "processes.hpp"
 #include "progress_line.hpp"
 
 namespace heap::program {
+namespace {
+
+volatile std::sig_atomic_t stop_signal = 0;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+
+/// The first signal ends the run at the next step; a second one ends it at once.
+extern "C" void note_stop_signal(int signal) {
+  stop_signal = signal;
+  std::signal(signal, SIG_DFL);
+}
+
+/// Where a run's results go.
+struct TrainingFiles {
+  std::string model;
+  std::string checkpoint;
+  std::string log;
+
+  explicit TrainingFiles(const TrainArguments& arguments)
+      : model(arguments.output), checkpoint(model + ".checkpoint"), log(arguments.log.value_or(model + ".csv")) {
+    std::error_code absent;
+    for (const std::string& path : {model, checkpoint, log}) {
+      detail::require(!std::filesystem::equivalent(arguments.file, path, absent), path,
+                      " is the problem file; choose another name");
+      const detail::AtomicFile trial(path);  // better to fail now than after the training
+    }
+    const auto place = [](const std::string& path) {
+      return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+    };
+    detail::require(place(log) != place(model) && place(log) != place(checkpoint), "--log names the model's own file");
+  }
+
+  /// A run that was killed before its first checkpoint has left neither file.
+  std::optional<Model> earlier_run() const {
+    for (const std::string& path : {checkpoint, model}) {
+      if (std::filesystem::exists(path)) return load_model(path);
+    }
+    return std::nullopt;
+  }
+
+  void set_checkpoint_aside() const {
+    if (!std::filesystem::exists(checkpoint)) return;
+    std::filesystem::rename(checkpoint, checkpoint + ".old");
+    std::cerr << "heap: without --resume this run starts afresh; the unfinished one is now " << checkpoint << ".old\n";
+  }
+
+  void save_checkpoint(const Model& unfinished, const std::string& problem) const {
+    save_model(unfinished, checkpoint, problem);
+    save_training_log(unfinished.training, log);
+  }
+
+  /// An interrupted run leaves its best model so far beside the checkpoint.
+  void save_result(Model result, const std::string& problem) const {
+    const bool finished = !result.is_checkpoint();
+    if (!finished) save_model(result, checkpoint, problem);
+    result.learned.unfinished.reset();
+    save_model(result, model, problem);
+    save_training_log(result.training, log);
+    if (finished) std::filesystem::remove(checkpoint);
+  }
+};
+
+TrainOptions training_options(const TrainArguments& arguments, const ProblemFile& file) {
+  TrainOptions options = detail::naming(arguments.file, [&] {
+    return file.train_options(arguments.paper ? paper_preset(file.description().dim()) : TrainOptions{});
+  });
+  options.minutes = arguments.minutes.value_or(options.minutes);
+  options.steps = arguments.steps.value_or(0);
+  options.seed = arguments.seed.value_or(0);
+  options.checkpoint_seconds = arguments.checkpoint_seconds.value_or(options.checkpoint_seconds);
+  if (arguments.method == "cso") options.form.kind = OperatorKind::cso;
+  if (arguments.gradient == "local") options.gradient = Gradient::local;
+  if (arguments.gradient == "through-time") options.gradient = Gradient::through_time;
+  if (arguments.gradient == "continuous") options.gradient = Gradient::continuous;
+  if (arguments.random_start) {
+    options.random_start = *arguments.random_start == "paper" ? paper_random_start() : RandomStart{};
+  }
+  detail::validate(options);
+  return options;
+}
+
+/// Has the options go on from `earlier`. Returns false if the budget is already spent.
+bool take_up(const Model& earlier, const TrainArguments& arguments, TrainOptions& options) {
+  detail::require(!arguments.method || earlier.options.kind == options.form.kind, "--method ",
+                  arguments.method.value_or(""), ": the run to resume is of the other method");
+  options.resume = &earlier;
+  if (const auto& state = earlier.learned.unfinished) {
+    options.seed = arguments.seed.value_or(state->seed);
+    // `--steps` counts all of a model's training, and the library one run's.
+    const int before = earlier.training.steps - state->step;
+    if (arguments.steps) options.steps = std::max(*arguments.steps - before, 1);
+    if (!arguments.steps && !arguments.minutes) {
+      options.steps = state->budget_steps;
+      options.minutes = state->budget_minutes;
+    }
+    return true;
+  }
+  if (arguments.steps) options.steps = *arguments.steps - earlier.training.steps;
+  return arguments.steps ? options.steps > 0 : arguments.minutes.has_value();
+}
+
+void print_training(const Model& model, const TrainingFiles& files, std::string_view device, bool json) {
+  const TrainingRecord& record = model.training;
+  if (model.is_checkpoint()) {
+    std::cerr << "heap: interrupted; the same command with --resume goes on from " << files.checkpoint << '\n';
+  }
+  std::cout.precision(3);
+  if (json) {
+    std::cout << detail::training_json(model, files.model, device) << '\n';
+  } else {
+    std::cout << "trained for " << record.steps << " steps in " << record.seconds << " s on " << device
+              << "; the validation loss went from " << record.untrained_loss << " to " << record.loss << "\nwrote "
+              << files.model << " and " << files.log << '\n';
+  }
+}
+
+}  // namespace
 
 ExitStatus train_command(const TrainArguments& arguments) {
   const ProblemFile file = read_problem(arguments.file);
   const std::vector<Range> ranges = detail::naming(arguments.file, [&] { return file.family(); });
-  TrainOptions options = detail::naming(
-      arguments.file, [&] { return file.train_options(arguments.paper ? paper_preset() : TrainOptions{}); });
-  options.minutes = arguments.minutes.value_or(options.minutes);
-  options.steps = arguments.steps.value_or(0);
-  options.seed = arguments.seed.value_or(0);
-  detail::validate(options);
+  TrainOptions options = training_options(arguments, file);
+  const TrainingFiles files(arguments);
+  const std::optional<Model> earlier = arguments.resume ? files.earlier_run() : std::nullopt;
+  const bool has_work = !earlier || take_up(*earlier, arguments, options);
 
-  std::error_code absent;
-  detail::require(!std::filesystem::equivalent(arguments.file, arguments.output, absent), arguments.output,
-                  " is the problem file; choose another name for the model");
-  { const detail::AtomicFile trial(arguments.output); }  // better to fail now than after the training
+  const Processes processes(arguments.device != "cpu");
+  options.team = processes.team();
+  const double resumed_at = earlier ? earlier->training.steps : -1;
+  detail::require(detail::agreed(options.team, {resumed_at})[0] == resumed_at,
+                  "--resume: every process must be able to read ", files.checkpoint);
   const Engine engine = choose_engine(arguments.device);
+  if (processes.leads()) {
+    if (!arguments.resume) files.set_checkpoint_aside();
+    if (arguments.resume && !earlier) std::cerr << "heap: there is no run to resume, so this one starts afresh\n";
+    if (!has_work) std::cerr << "heap: " << files.model << " is finished; give more --steps or --minutes to go on\n";
+  }
 
   const Model model = [&] {
+    if (!has_work) return *earlier;
     ProgressLine line;
     options.progress = [&](const TrainProgress& at) {
       line.show("%3.0f%%  %.0f s  step %d  loss %.2e  best %.2e", 100 * at.share, at.seconds, at.step, at.loss,
                 at.best);
     };
+    options.checkpoint = [&](const Model& unfinished) { files.save_checkpoint(unfinished, file.text()); };
+    options.stop = [] { return stop_signal != 0; };
+    for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, note_stop_signal);
     return engine.train(file.description(), ranges, options);
   }();
-  save_model(model, arguments.output, file.text());
 
-  const TrainingRecord& record = model.training;
-  std::cout.precision(3);
-  if (arguments.json) {
-    std::cout << detail::training_json(model, arguments.output, engine.device) << '\n';
-  } else {
-    std::cout << "trained for " << record.steps << " steps in " << record.seconds << " s on " << engine.device
-              << "; the validation loss went from " << record.untrained_loss << " to " << record.loss << "\nwrote "
-              << arguments.output << '\n';
+  if (processes.leads()) {
+    if (has_work) files.save_result(model, file.text());
+    print_training(model, files, engine.device, arguments.json);
   }
-  return answered;
+  return model.is_checkpoint() ? run_failed : answered;
 }
 
 }  // namespace heap::program

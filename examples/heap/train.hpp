@@ -10,6 +10,11 @@ struct TrainArguments : RunArguments {
   std::optional<double> minutes;
   std::optional<int> steps;
   bool paper = false;
+  bool resume = false;
+  std::optional<std::string> gradient;
+  std::optional<std::string> random_start;
+  std::optional<std::string> log;
+  std::optional<double> checkpoint_seconds;
 };
 
 ExitStatus train_command(const TrainArguments& arguments);

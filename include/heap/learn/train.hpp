@@ -67,7 +67,7 @@ Model untrained_model(const InstanceFamily<B>& family, const TrainOptions& optio
 template <Backend B>
 const Model& resumable(const InstanceFamily<B>& family, const TrainOptions& options) {
   const Model& model = *options.resume;
-  scope_of(family);  // checks that the members agree in form
+  const Model scope = scope_of(family);  // checks that the members agree in form
   require_same_form(model, *family.centre().setting, "the model to resume");
   require(model.learned.random_start == options.random_start.has_value(), "the model to resume was trained ",
           model.learned.random_start ? "with" : "without", " random_start");
@@ -77,6 +77,13 @@ const Model& resumable(const InstanceFamily<B>& family, const TrainOptions& opti
   require(state.recipe.size() == recipe.size(), "the checkpoint's list of options is damaged");
   for (std::size_t i = 0; i < recipe.size(); ++i) {
     require(state.recipe[i] == recipe[i], "the checkpoint was made with ", state.recipe[i], ", not ", recipe[i]);
+  }
+  for (std::size_t i = 0; i < scope.coefficients.size(); ++i) {
+    const auto& [name, lower, upper] = model.coefficients[i];
+    // A finished model that is trained further keeps its ranges, whatever the family.
+    const bool same = lower == scope.coefficients[i].lower && upper == scope.coefficients[i].upper;
+    require(same || state.step < model.training.steps, "the checkpoint was made with ", name, " in [", lower, ", ",
+            upper, "]");
   }
   require(state.batch == options.batch, "the checkpoint was made with batch ", state.batch, ", not ", options.batch);
   return model;
