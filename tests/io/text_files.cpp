@@ -15,6 +15,7 @@ TEST_CASE("points read the same however they were saved") {
                               "1.5,-2\n300,.25\n",
                               "x1,x2\n1.5,-2\n3E+02,0.25\n", "\n\n1.5, -2 \n,\n \t\n+300,0.25,,\n\n",
                               "asset 1\tasset 2\n1.5\t-2\n300\t0.25\n", "a, in EUR;b\n1.5;-2\n300;0.25\n",
+                              "sep=;\nBasket;;\nx1;x2\n(EUR);[m]\n1,5;\u22122\n300;0,250\n",
                               "# x y\n  1.5   -2\n300 0.25\n", "\"σ\",\"τ\"\n\"1.5\",\"-2\"\n300,0.25\n");
   CAPTURE(text);
   CHECK(parse_points(text, 2) == Points{{1.5, -2}, {300, 0.25}});
@@ -39,16 +40,19 @@ TEST_CASE("a doubtful point file names the line and the cause") {
       {"1,2\n\n3\n", "line 3 has 1 numbers"},
       {"0,1.5,2\n", "index column"},
       {"1,2\r\n3,4x\r\n", "line 2, column 2"},
-      {"1,5;2,5\n", "decimals with a point"},
+      {"1,500;2\n", "decimals or thousands"},
+      {"1,5;2\n3;2.5\n", "line 1 has a comma in a number and line 2"},
+      {"1.200,5;2\n", "thousands separators"},
+      {"x1,x2\nO.5,O.7\n1,2\n", "line 2, column 1"},
       {"1;2\n1,5\n", "one separator"},
       {",2\n", "line 1, column 1"},
       {"nan,NaN\n1,2\n", "line 1, column 1"},
       {"#N/A,2\n1,2\n", "line 1, column 1"},
       {"O.5,2\n1,2\n", "line 1, column 1"},
-      {"\u22121,\u22122\n1,2\n", "line 1, column 1"},
+      {"(1),(2)\n1,2\n", "line 1, column 1"},
       {"1,1e999\n", "finite"},
       {"1,+-2\n", "column 2"},
-      {"x,y\n1,2\nx,y\n", "only the first line"},
+      {"x,y\n1,2\nx,y\n", "headings belong at the top"},
       {"0,1\n0.5,0.25\n", "column numbers"},
       {std::string("\xFF\xFE"
                    "1\0,\0"

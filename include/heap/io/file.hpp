@@ -33,14 +33,19 @@ inline std::ifstream open_file(const std::filesystem::path& path) {
   return file;
 }
 
-/// The whole of a file or a pipe.
+/// The whole of a file or a pipe. A file past the limit is refused unread.
 inline std::string read_text(const std::filesystem::path& path, std::size_t limit_mib) {
+  const auto require_within_limit = [&](std::uintmax_t bytes) {
+    require(bytes <= limit_mib << 20, "the file is larger than the limit of ", limit_mib, " MiB");
+  };
   std::ifstream file = open_file(path);
+  std::error_code unknown;
+  if (const std::uintmax_t size = std::filesystem::file_size(path, unknown); !unknown) require_within_limit(size);
   std::string text;
   std::string block(1 << 16, '\0');
   while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
     text.append(block, 0, file.gcount());
-    require(text.size() <= limit_mib << 20, "the file is larger than the limit of ", limit_mib, " MiB");
+    require_within_limit(text.size());
   }
   if (file.bad()) reject("cannot be read: ", last_system_error());
   return text;
@@ -53,11 +58,16 @@ class AtomicFile {
     std::error_code error;
     path_ = std::filesystem::weakly_canonical(path, error);  // a link keeps pointing at the file
     require(!error && path_.has_filename(), path.string(), ": cannot be written: not a usable file name");
-    require(!std::filesystem::exists(path_, error) || std::filesystem::is_regular_file(path_, error), path.string(),
-            ": cannot be written: it exists and is not a regular file");
+    const std::filesystem::file_status old = std::filesystem::status(path_, error);
+    if (exists(old)) {
+      require(is_regular_file(old), path.string(), ": cannot be written: it exists and is not a regular file");
+      // Renaming would replace even a file that its owner has protected.
+      if (!std::ofstream(path_, std::ios::app)) reject(path.string(), ": cannot be written: ", last_system_error());
+    }
     draft_ = concat(path_.string(), '.', std::hex, std::random_device()(), ".part");
     stream_.open(draft_, std::ios::binary);
     if (!stream_) reject(path.string(), ": cannot be written: ", last_system_error());
+    if (exists(old)) std::filesystem::permissions(draft_, old.permissions(), error);
   }
 
   AtomicFile(const AtomicFile&) = delete;
@@ -85,5 +95,14 @@ class AtomicFile {
   std::filesystem::path draft_;
   std::ofstream stream_;
 };
+
+/// Better to fail before a long run than after it.
+inline void require_writable(const std::filesystem::path& path) { const AtomicFile trial(path); }
+
+inline void write_text(const std::filesystem::path& path, std::string_view text) {
+  AtomicFile file(path);
+  file.write(text.data(), text.size());
+  file.commit();
+}
 
 }  // namespace heap::detail

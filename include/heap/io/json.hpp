@@ -18,25 +18,56 @@ namespace heap::detail {
 
 using Json = nlohmann::json;
 
-inline Json parse_json(std::string_view text) {
-  constexpr int deepest = 16;
-  std::vector<std::set<std::string>> open_objects;
-  const auto watch = [&](int depth, Json::parse_event_t event, const Json& parsed) {
-    require(depth <= deepest, "the JSON is nested more than ", deepest, " deep");
-    if (event == Json::parse_event_t::object_start) open_objects.emplace_back();
-    if (event == Json::parse_event_t::object_end) open_objects.pop_back();
-    if (event == Json::parse_event_t::key) {
-      require(open_objects.back().insert(parsed.get<std::string>()).second, "the key ", parsed, " appears twice");
-    }
+/// Reads through a text without storing it, so that a broken one is refused before it takes up memory.
+class JsonScreen {
+ public:
+  static bool null() { return true; }
+  static bool boolean(bool /*value*/) { return true; }
+  static bool number_integer(Json::number_integer_t /*value*/) { return true; }
+  static bool number_unsigned(Json::number_unsigned_t /*value*/) { return true; }
+  static bool number_float(double /*value*/, const std::string& /*text*/) { return true; }
+  static bool string(const std::string& /*value*/) { return true; }
+  static bool binary(const Json::binary_t& /*value*/) { return true; }
+  bool start_object(std::size_t /*size*/) { return open(); }
+  bool start_array(std::size_t /*size*/) { return open(); }
+  bool end_object() { return close(); }
+  bool end_array() { return close(); }
+
+  bool key(const std::string& name) {
+    if (!keys_.back().insert(name).second) reject("the key ", Json(name), " appears twice");
     return true;
-  };
-  try {
-    return Json::parse(text, watch);
-  } catch (const Json::exception& error) {
+  }
+
+  static bool parse_error(std::size_t /*position*/, const std::string& /*token*/, const Json::exception& error) {
     const std::string_view message = error.what();
     reject("not valid UTF-8 JSON: ", message.substr(message.find("] ") + 2, 300));
   }
+
+ private:
+  static constexpr std::size_t deepest = 16;
+
+  bool open() {
+    keys_.emplace_back();
+    require(keys_.size() <= deepest, "the JSON is nested more than ", deepest, " deep");
+    return true;
+  }
+  bool close() {
+    keys_.pop_back();
+    return true;
+  }
+
+  std::vector<std::set<std::string>> keys_;  // of each open object or array
+};
+
+/// Comments are allowed, since people write these files by hand.
+inline Json parse_json(std::string_view text) {
+  JsonScreen screen;
+  Json::sax_parse(text, &screen, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
+  return Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
 }
+
+/// File names in a message need not be UTF-8.
+inline std::string one_line(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 template <class Words>
 std::string listed(const Words& words) {

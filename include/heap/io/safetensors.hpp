@@ -18,7 +18,7 @@ namespace heap::detail {
 
 static_assert(std::endian::native == std::endian::little, "safetensors files are little-endian");
 
-inline constexpr std::uint64_t longest_header = 1 << 20;
+inline constexpr std::uint64_t longest_header = 16 << 20;
 
 template <Real T>
 inline constexpr const char* dtype_name = std::same_as<T, float> ? "F32" : "F64";
@@ -47,7 +47,7 @@ class SafetensorsWriter {
     std::string text = header.dump(-1, ' ', false, Json::error_handler_t::replace);
     text.resize(round_up(std::ssize(text), 8), ' ');
     const std::uint64_t length = text.size();
-    require(length <= longest_header, "the metadata is longer than 1 MiB");
+    require(length <= longest_header, "the metadata is longer than 16 MiB");
     AtomicFile file(path);
     file.write(&length, sizeof(length));
     file.write(text.data(), text.size());
@@ -74,7 +74,7 @@ class SafetensorsReader {
     std::uint64_t length = 0;
     file_.seekg(0).read(reinterpret_cast<char*>(&length), sizeof(length));
     require(file_ && length <= longest_header && file_.peek() == '{',
-            "this is not a safetensors file with a header of at most 1 MiB");
+            "this is not a safetensors file with a header of at most 16 MiB");
     data_start_ = static_cast<Index>(sizeof(length) + length);
     require(data_start_ <= size, "the file is truncated: it ends within its header");
     std::string text(length, ' ');
