@@ -1,4 +1,5 @@
-add_executable(heap_program heap/main.cpp heap/engine_cpu.cpp heap/command.cpp heap/solve.cpp heap/train.cpp heap/qp.cpp)
+add_executable(heap_program heap/main.cpp heap/engine_cpu.cpp heap/command.cpp heap/question.cpp heap/solve.cpp heap/eval.cpp
+                            heap/train.cpp heap/qp.cpp)
 set_target_properties(heap_program PROPERTIES OUTPUT_NAME heap UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 # The commands compile as one unit, as they share the JSON library.
 set_source_files_properties(heap/engine_cpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

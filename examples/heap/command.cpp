@@ -1,8 +1,10 @@
 #include "command.hpp"
 
+#include <heap/io/file.hpp>
 #include <heap/io/results.hpp>
 
 #include <iostream>
+#include <set>
 
 #include "engine.hpp"
 
@@ -19,6 +21,21 @@ Engine choose_engine(const std::string& device) {
   detail::require(device != "cuda", "--device cuda: this program was built without CUDA");
 #endif
   return cpu_engine();
+}
+
+void require_outputs(const Paths& outputs, const Paths& inputs) {
+  std::set<std::filesystem::path> taken;
+  for (const auto& output : outputs) {
+    if (!output) continue;
+    detail::require_writable(*output);
+    for (const auto& input : inputs) {
+      std::error_code absent;
+      detail::require(!input || !std::filesystem::equivalent(*input, *output, absent), *output,
+                      " is an input of this run; choose another name for the output");
+    }
+    detail::require(taken.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(*output))).second, *output,
+                    " is named for two outputs");
+  }
 }
 
 ExitStatus report_failure(bool json, ExitStatus status, const std::string& cause) {

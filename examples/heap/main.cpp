@@ -4,6 +4,7 @@
 #include <new>
 #include <string_view>
 
+#include "options/eval.hpp"
 #include "options/qp.hpp"
 #include "options/solve.hpp"
 #include "options/train.hpp"
@@ -25,12 +26,14 @@ ExitStatus run(int argc, char** argv) {
   app.set_version_flag("--version", "heap " + std::string(heap::version));
   std::function<ExitStatus()> chosen;
   offer(app, add_solve, solve_command, chosen);
+  offer(app, add_eval, eval_command, chosen);
   offer(app, add_train, train_command, chosen);
   offer(app, add_qp, qp_command, chosen);
   app.require_subcommand(0, 1);
   app.footer(
       "Examples:\n"
-      "  heap solve examples/problems/american_put.json\n"
+      "  heap solve examples/problems/american_put.json -o put.safetensors --report put.html\n"
+      "  heap eval put.safetensors --greeks --time 0.5,1\n"
       "  heap train examples/problems/burgers_capped.json -o burgers.safetensors --minutes 2\n"
       "  heap solve examples/problems/burgers_capped.json --model burgers.safetensors\n\n"
       "The exit status is 0 for an answer, 1 for a run that failed and 2 for bad input.");
@@ -42,7 +45,7 @@ ExitStatus run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     heap::detail::reject(error.what(), "; see --help");
   }
-  heap::detail::require(chosen != nullptr, "name a command: solve, train or qp; see --help");
+  heap::detail::require(chosen != nullptr, "name a command: solve, eval, train or qp; see --help");
   return chosen();
 }
 

@@ -3,7 +3,10 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <cmath>
 #include <cstdio>
+#include <deque>
+#include <string>
 
 namespace heap::program {
 
@@ -13,26 +16,63 @@ class ProgressLine {
   ProgressLine() = default;
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
-  ~ProgressLine() {
-    if (terminal_) std::fputs(erase, stderr);
-  }
+  ~ProgressLine() { erase(); }
 
   template <class... Values>
   void show(const char* format, Values... values) {
-    const Clock::time_point now = Clock::now();
-    if (now - shown_ < std::chrono::milliseconds(terminal_ ? 100 : 5000)) return;
-    shown_ = now;
-    if (terminal_) std::fputs(erase, stderr);
+    if (seconds() - shown_ < (terminal_ ? 0.1 : 5)) return;
+    shown_ = seconds();
+    erase();
     std::fprintf(stderr, format, values...);
     if (!terminal_) std::fputc('\n', stderr);
   }
 
+  /// The same, after the share of the work that is done and the time left.
+  template <class... Values>
+  void advance(double share, const char* format, Values... values) {
+    const std::string left = time_left(share);
+    show((std::string("%3.0f%%  %.0f s%s  ") + format).c_str(), 100 * share, seconds(), left.c_str(), values...);
+  }
+
+  /// Names work that cannot tell how far it has come. It is left out of a log, which a short run should not fill.
+  void announce(const char* work) {
+    erase();
+    if (terminal_) std::fputs(work, stderr);
+  }
+
  private:
   using Clock = std::chrono::steady_clock;
-  static constexpr const char* erase = "\r\033[K";
+
+  struct Mark {
+    double seconds;
+    double share;
+  };
+
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+  void erase() const {
+    if (terminal_) std::fputs("\r\033[K", stderr);
+  }
+
+  /// At the pace of the last quarter of the run, since a solver's steps lengthen as the solution smooths.
+  std::string time_left(double share) {
+    const double now = seconds();
+    if (marks_.empty()) first_ = now;
+    if (marks_.empty() || now > marks_.back().seconds + 0.05) marks_.push_back({now, share});
+    while (marks_.size() > 2 && marks_[1].seconds < now - (now - first_) / 4) marks_.pop_front();
+    const Mark& then = marks_.front();
+    const double left = (1 - share) * (now - then.seconds) / (share - then.share);
+    if (!(share > then.share && share >= 0.02 && left < 1e7)) return "";
+    const bool minutes = left >= 100;
+    return ", about " + std::to_string(std::lround(std::ceil(minutes ? left / 60 : left))) +
+           (minutes ? " min left" : " s left");
+  }
 
   bool terminal_ = isatty(STDERR_FILENO) != 0;
-  Clock::time_point shown_ = Clock::now();
+  Clock::time_point start_ = Clock::now();
+  double shown_ = 0;
+  double first_ = 0;
+  std::deque<Mark> marks_;
 };
 
 }  // namespace heap::program

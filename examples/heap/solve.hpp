@@ -5,7 +5,8 @@
 namespace heap::program {
 
 struct SolveArguments : RunArguments {
-  std::optional<std::string> points;
+  QueryArguments query;
+  std::optional<std::string> output;
   std::optional<std::string> model;
   std::optional<std::string> method;
   std::optional<int> iterations;

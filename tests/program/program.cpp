@@ -39,9 +39,10 @@ struct Workplace {
         heap::detail::concat("cd ", folder / ".", " && '" HEAP_PROGRAM "' ", arguments, " >stdout 2>stderr");
     const int status = std::system(command.c_str());  // NOLINT(cert-env33-c,concurrency-mt-unsafe)
     REQUIRE(WIFEXITED(status));
-    return {WEXITSTATUS(status), heap::detail::read_text(folder / "stdout", 1),
-            heap::detail::read_text(folder / "stderr", 1)};
+    return {WEXITSTATUS(status), file("stdout"), file("stderr")};
   }
+
+  std::string file(const std::string& name) const { return heap::detail::read_text(folder / name, 1); }
 
   Json answer(const std::string& arguments) const {
     const Outcome outcome = run(arguments + " --json");
@@ -70,6 +71,28 @@ TEST_CASE_METHOD(Workplace, "solve gives the closed form, as JSON and as plain v
   CHECK(std::abs(std::stod(plain.out) - json["values"][0].get<double>()) < 1e-8);
   CHECK(std::ranges::count(plain.out, '\n') == 2);
   CHECK_THAT(plain.error, mentions("error estimate"));
+}
+
+TEST_CASE_METHOD(Workplace, "eval repeats in a new process what solve gave, and adds derivatives at other times") {
+  const Json solved = answer("solve problem.json --at points.csv -o u --report u.html --export u.json --export u.csv");
+  const Json again = answer("eval u --at points.csv");
+  for (const char* key : {"values", "error_estimate", "report"}) CHECK(again[key] == solved[key]);
+  CHECK(Json::parse(file("u.json"))["values"] == solved["values"]);
+  CHECK(run("eval u --at points.csv --csv").out == file("u.csv"));
+  CHECK_THAT(file("u.html"), mentions("<svg"));
+
+  const Json early = answer("eval --time 0,0.02 u --at points.csv --greeks --hessian");
+  const double curvature = std::numbers::pi * std::numbers::pi;
+  CHECK(early["times"] == Json({0, 0, 0.02, 0.02}));
+  CHECK(std::abs(early["values"][1].get<double>() + 1) < 1e-6);
+  CHECK(std::abs(early["gammas"][2][1].get<double>() / (curvature * peak) + 1) < 1e-3);
+  CHECK(std::abs(early["thetas"][2].get<double>() / (2 * curvature * peak) - 1) < 1e-3);
+  CHECK(early["hessians"][2][1][1] == early["gammas"][2][1]);
+  CHECK(run("eval u --gradient --rate").out.starts_with("time,x0,x1,value,gradient_0,gradient_1,rate\n0.02,0,0,"));
+
+  CHECK_THAT(run("eval u --time 1").error, mentions("--time must be between 0 and 0.02"));
+  CHECK_THAT(run("eval u --report u").error, mentions("is an input"));
+  CHECK_THAT(run("solve problem.json --model u").error, mentions("is a heap solution, not a heap model"));
 }
 
 TEST_CASE_METHOD(Workplace, "the seed and the method reach the solver") {
@@ -139,6 +162,12 @@ TEST_CASE_METHOD(Workplace, "bad input ends in status 2 with its cause") {
       {"solve problem.json --iterations 0", "--iterations"},
       {"solve problem.json --seed=-1", "--seed"},
       {"solve problem.json --accuracy best", "draft"},
+      {"solve problem.json -o absent/u", "cannot be written"},
+      {"solve problem.json --at points.csv --export points.csv", "is an input"},
+      {"solve problem.json -o u --report ./u", "two outputs"},
+      {"solve problem.json --export u.xlsx", ".csv or .json"},
+      {"solve problem.json --time nan", "--time"},
+      {"eval problem.json", "not a safetensors file"},
       {"train problem.json -o m --steps 1 --minutes 1", "excludes"},
       {"train problem.json -o m --minutes nan", "minutes"},
       {"train problem.json -o absent/m --minutes 600", "cannot be written"},
@@ -154,7 +183,7 @@ TEST_CASE_METHOD(Workplace, "bad input ends in status 2 with its cause") {
 
 TEST_CASE_METHOD(Workplace, "help and version") {
   CHECK(run("--version").out == heap::detail::concat("heap ", heap::version, '\n'));
-  const Outcome help = run("train --help");
+  const Outcome help = run(GENERATE(as<std::string>(), "", "solve", "eval", "train", "qp") + " --help");
   CHECK(help.status == 0);
   CHECK_THAT(help.out, mentions("Example"));
   CHECK(run("").status == 2);

@@ -1,14 +1,13 @@
 #pragma once
 
 #include "../solve.hpp"
-#include "common.hpp"
+#include "query.hpp"
 
 namespace heap::program {
 
 inline CLI::App& add_solve(CLI::App& app, SolveArguments& arguments) {
   CLI::App& solve = add_command(app, arguments, "solve", "Solve a PDE up to its horizon", "The problem, in JSON");
-  solve.add_option("--at", arguments.points, "Points, one on each line; by default the region's centre")
-      ->type_name("CSV");
+  solve.add_option("-o,--output", arguments.output, "Save the solution, for `heap eval`")->type_name("FILE");
   CLI::Option* model = solve.add_option("--model", arguments.model, "Use a model from `heap train`")->type_name("FILE");
   solve.add_option("--method", arguments.method, "What solves each time step's QP; by default gram")
       ->check(CLI::IsMember({"gram", "apdhg"}))
@@ -20,10 +19,12 @@ inline CLI::App& add_solve(CLI::App& app, SolveArguments& arguments) {
       ->check(CLI::IsMember({"draft", "standard", "high"}))
       ->excludes(model);
   add_run_options(solve, arguments);
+  add_query_options(solve, arguments.query);
   solve.footer(
       "Examples:\n"
       "  heap solve examples/problems/american_put.json\n"
       "  heap solve problem.json --at points.csv --json\n"
+      "  heap solve problem.json -o solution.safetensors --report solution.html\n"
       "  heap solve problem.json --model family.safetensors");
   return solve;
 }

@@ -27,6 +27,12 @@ struct Coverage {
   double warp(double coordinate) const { return logarithmic ? std::log(coordinate) : coordinate; }
   double unwarp(double warped) const { return logarithmic ? std::exp(warped) : warped; }
 
+  std::vector<double> centre() const {
+    std::vector<double> x(dim());
+    for (int i = 0; i < dim(); ++i) x[i] = (lower[i] + upper[i]) / 2;
+    return x;
+  }
+
   void require_points(std::span<const double> points) const {
     require(std::ssize(points) % dim() == 0, "points holds ", points.size(), " numbers, which is not a multiple of ",
             dim(), " coordinates");

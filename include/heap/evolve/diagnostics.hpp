@@ -24,17 +24,26 @@ void visit_fresh_points(const Run& run, const Visit& visit) {
   }
 }
 
-inline double measure_residual(const Run& run) {
+/// Through the whole run, and at each time alone.
+inline void measure_residual(const Run& run, Report& report) {
+  const auto relative = [](double miss, double size) {
+    return miss > 0 ? std::sqrt(miss / std::max(size, miss * 1e-12)) : 0;
+  };
   LocalRate rate(run, run.relaxation);
   double miss = 0;
   double size = 0;
   visit_fresh_points(run, [&](double t, const auto& theta, const auto& slope, const PointSet& points, std::uint64_t) {
     const Tensor<double> speeds = rate.speeds(theta, slope, points);
     const Tensor<double>& wanted = rate(t, theta, points, false);
-    miss += sum(square((speeds - wanted) / run.ansatz.scale));
-    size += sum(square(wanted / run.ansatz.scale));
+    const double own_miss = sum(square((speeds - wanted) / run.ansatz.scale));
+    const double own_size = sum(square(wanted / run.ansatz.scale));
+    miss += own_miss;
+    size += own_size;
+    if (!std::isfinite(own_miss) || (!report.residual_times.empty() && report.residual_times.back() == t)) return;
+    report.residual_times.push_back(t);
+    report.residuals.push_back(relative(own_miss, own_size));
   });
-  return miss > 0 ? std::sqrt(miss / std::max(size, miss * 1e-12)) : 0;
+  report.residual = relative(miss, size);
 }
 
 /// `constraint` need not be one that the run obeyed.
@@ -100,12 +109,13 @@ inline void check_initial_condition(const Setting& setting, std::vector<std::str
 inline Report make_report(const Run& run) {
   Report report{.error_estimate = ErrorEstimate(run)(),
                 .fit_error = run.fit_error,
-                .residual = measure_residual(run),
+                .residual = 0,
                 .violations = {},
                 .steps = static_cast<int>(run.trajectory.steps()),
                 .parameters = static_cast<int>(run.ansatz.parameters()),
                 .ansatz = describe(run.ansatz),
                 .warnings = run.warnings};
+  measure_residual(run, report);
   for (const ConstraintData& constraint : run.setting->constraints) {
     const Violation& violation = report.violations.emplace_back(measure_violation(run, constraint));
     const double typical = run.ansatz.scale / Stencils({constraint}, *run.setting).units[0] /

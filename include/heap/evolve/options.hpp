@@ -3,6 +3,7 @@
 #include <heap/core/error.hpp>
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 namespace heap {
@@ -32,6 +33,7 @@ struct SolveOptions {
   double box = 0;  // a bound on each entry of dθ/dt; 0 for none
   AnsatzOptions ansatz{};
   std::uint64_t seed = 0;
+  std::function<void(double)> progress{};  // called in each time step, with the share of the horizon reached
 };
 
 namespace detail {

@@ -17,11 +17,11 @@ struct Report {
   double error_estimate = 0;  // of the relative L2 error over the region at the horizon
   double fit_error = 0;       // the relative L2 error of the initial condition's fit
   double residual = 0;  // ‖∂t u − rate‖ / ‖rate‖ through the run, the rate being F[u] within the constraints
-  std::vector<Violation> violations;
+  std::vector<Violation> violations{};
   int steps = 0;
   int parameters = 0;
-  std::string ansatz;                 // in words
-  std::vector<std::string> warnings;  // reasons not to trust the answer
+  std::string ansatz{};                 // in words
+  std::vector<std::string> warnings{};  // reasons not to trust the answer
   std::vector<double> residual_times{};
   std::vector<double> residuals{};  // the residual at each of those times alone
 };

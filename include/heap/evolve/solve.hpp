@@ -46,6 +46,7 @@ Solution solve_instance(const Instance<B>& instance, const SolveOptions& options
   RowIntervals<double, B> intervals(qp);
   const auto inspect = [&](double t) {
     reached = t;
+    if (options.progress) options.progress(t / setting.horizon);
     if (qp.constraints() < 2 || options.slack > 0) return;
     intervals.update(qp, true);
     require_consistent(intervals.conflicts(), setting, assembler.stencils(), start.ansatz.scale, start.fit.worst,

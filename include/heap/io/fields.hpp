@@ -97,7 +97,9 @@ class FieldReader {
   SafetensorsReader file;
 
   FieldReader(const std::filesystem::path& path, std::string kind, int newest) : file(path), kind_(std::move(kind)) {
-    require(file.metadata("format") == "heap-" + kind_, "this safetensors file is not a heap ", kind_);
+    const std::string format = file.metadata("format");
+    require(format.starts_with("heap-"), "this safetensors file is not a heap ", kind_);
+    require(format == "heap-" + kind_, "this file is a heap ", format.substr(5, 20), ", not a heap ", kind_);
     const std::string found = file.metadata("format_version");
     while (format_version_ <= newest && found != std::to_string(format_version_)) ++format_version_;
     require(format_version_ <= newest, "the ", kind_, " has format version ", Json(found), ", and heap ", version,

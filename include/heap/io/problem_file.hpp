@@ -95,7 +95,7 @@ void read_settings(const JsonValue& object, const std::pair<const char*, Fields*
 /// cannot stand in the way of solving.
 class ProblemFile {
  public:
-  explicit ProblemFile(std::string_view text) : json_(detail::parse_json(text)) {
+  explicit ProblemFile(std::string_view text) : source_(text), json_(detail::parse_json(text)) {
     const detail::JsonValue file(json_);
     file.allow_keys({"equation", "initial", "horizon", "region", "constraints", "family", "solver", "training"});
     description_ = read_description(file);
@@ -113,6 +113,7 @@ class ProblemFile {
   AnyProblem problem() const { return description_.build(); }
   const SolveOptions& solve_options() const { return solver_; }
   std::string text() const { return json_.dump(); }
+  const std::string& source() const { return source_; }  // as it was written
   const detail::ProblemDescription& description() const { return description_; }
 
   /// The ranges under "family", by name.
@@ -146,19 +147,21 @@ class ProblemFile {
                   pair{"box", &o.box}, pair{"width", &o.width}, pair{"blocks", &o.blocks},
                   pair{"time_steps", &o.time_steps}, pair{"batch", &options.batch},
                   pair{"learning_rate", &options.learning_rate}, pair{"dropout", &options.dropout},
+                  pair{"max_gradient_norm", &options.max_gradient_norm}, pair{"validations", &options.validations},
                   pair{"widths", &options.ansatz.widths}, pair{"use_symmetry", &options.ansatz.use_symmetry});
     detail::validate(options);
     return options;
   }
 
  private:
+  std::string source_;
   detail::Json json_;
   detail::ProblemDescription description_;
   SolveOptions solver_;
 };
 
 inline ProblemFile read_problem(const std::filesystem::path& path) {
-  return detail::naming(path.string(), [&] { return ProblemFile(detail::read_text(path, 1)); });
+  return detail::naming(path.string(), [&] { return ProblemFile(detail::read_text(path, 4)); });
 }
 
 }  // namespace heap

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <heap/evolve/report.hpp>
 #include <heap/io/json.hpp>
 #include <heap/learn/model.hpp>
 #include <heap/qp/sparse_qp.hpp>
@@ -11,36 +10,6 @@
 
 /// Results as JSON objects, each on one line. A number that is not finite becomes `null`.
 namespace heap::detail {
-
-struct RunFacts {
-  std::string_view method;
-  std::string_view device;
-  double seconds;
-};
-
-/// File names in a message need not be UTF-8.
-inline std::string one_line(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
-inline std::string solution_json(const std::vector<double>& values, const Report& report, const RunFacts& run) {
-  Json violations = Json::array();
-  for (const Violation& v : report.violations) {
-    violations.push_back({{"name", v.name}, {"rms", v.rms}, {"largest", v.largest}});
-  }
-  return one_line({{"status", "solved"},
-                   {"values", values},
-                   {"error_estimate", report.error_estimate},
-                   {"warnings", report.warnings},
-                   {"report",
-                    {{"fit_error", report.fit_error},
-                     {"residual", report.residual},
-                     {"violations", violations},
-                     {"steps", report.steps},
-                     {"parameters", report.parameters},
-                     {"ansatz", report.ansatz}}},
-                   {"method", run.method},
-                   {"device", run.device},
-                   {"seconds", run.seconds}});
-}
 
 inline std::string training_json(const Model& model, const std::string& path, std::string_view device) {
   return one_line({{"status", "trained"},
