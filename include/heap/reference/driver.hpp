@@ -1,0 +1,89 @@
+#pragma once
+
+#include <heap/reference/dynamics.hpp>
+
+#include <array>
+
+namespace heap::detail {
+
+/// What is left of F[u] once the process dX = b dt + σ dW has taken its part: F = ½ tr(σσᵀ∇²u) + b·∇u + f(t, x, u, ∇u).
+class Driver {
+ public:
+  /// Refuses a problem that has no such form, as seen where paths from `x` lead.
+  Driver(const Dynamics& dynamics, Point x, const char* method) : dynamics_(dynamics) {
+    dynamics.require_point(x);
+    require(!dynamics.is_constrained(), method, " cannot impose constraints");
+    LocalState state{LocalState::repeated(x, 8 * point_group)};
+    dynamics.advance(state.x, dynamics.horizon(), 1);
+    const Tensor<double> values = dynamics.initial(state.x);
+    size_ = maximum(abs(values)) > 0 ? maximum(abs(values)) : 1;
+    for (const double share : {0.1, 0.5, 1.0}) probe(share * dynamics.horizon(), state, values, method);
+  }
+
+  /// f, at a state whose `diffusion` is zero.
+  Tensor<double> operator()(double t, const LocalState& state) const {
+    const Tensor<double> drift = dynamics_.drift(state.x);
+    const Tensor<double> transport = sum(drift * state.gradient, 0);
+    const Tensor<double> whole = dynamics_.rhs(t, state);
+    return whole - transport[0];
+  }
+
+  /// The change in f over a change of `step` in u, per unit. `rates` is f at `state`, which is left as it was.
+  Tensor<double> by_value(double t, LocalState& state, const Tensor<double>& rates, double step) const {
+    const Tensor<double> held = state.u;
+    state.u += step;
+    const Tensor<double> moved = (*this)(t, state);
+    state.u = held;
+    return (moved - rates) / step;
+  }
+
+  /// The same for each entry of ∇u, [dim, points].
+  Tensor<double> by_gradient(double t, LocalState& state, double step) const {
+    const Tensor<double> whole = dynamics_.rhs(t, state);
+    Tensor<double> slopes = dynamics_.drift(state.x);
+    for (int i = 0; i < dynamics_.dim(); ++i) {
+      const Tensor<double> held = state.gradient[i];
+      state.gradient[i] += step;
+      const Tensor<double> moved = dynamics_.rhs(t, state);
+      slopes[i].assign((moved - whole) / step - slopes[i]);
+      state.gradient[i].assign(held);
+    }
+    return slopes;
+  }
+
+  bool reads_gradient() const { return reads_gradient_; }
+  bool is_linear() const { return linear_; }
+  /// A typical |u|.
+  double size() const { return size_; }
+
+ private:
+  void probe(double t, LocalState state, const Tensor<double>& values, const char* method) {
+    const Tensor<double> noise = random_normal<double>(state.x.shape(), 2);
+    const Tensor<double> slopes = noise * size_ / (abs(state.x) + 1);
+    const auto at = [&](double value_share, double slope_share) {
+      state.u = values * value_share;
+      state.gradient = slopes * slope_share;
+      return (*this)(t, state);
+    };
+    const Tensor<double> whole = at(1, 1);
+    require(all_finite(whole), "the equation's right-hand side is not finite");
+    const double rate = size_ / dynamics_.horizon();
+    const auto vanishes = [&](const Tensor<double>& gap) {
+      return maximum(abs(gap)) <= 1e-9 * (maximum(abs(whole)) + rate);
+    };
+    const std::array others{at(1, 0), at(-0.4, 0.6), at(0.3, 0.1), at(0.3, 1.5)};
+    reads_gradient_ = reads_gradient_ || !vanishes(whole - others[0]);
+    linear_ = linear_ && vanishes(whole + others[1] - others[2] - others[3]);
+    state.diffusion = noise[0] * rate;
+    const Tensor<double> diffused = at(1, 1);
+    require(vanishes(diffused - whole - state.diffusion), method,
+            " needs a right-hand side that is at.diffusion plus terms without it");
+  }
+
+  const Dynamics& dynamics_;
+  double size_ = 1;
+  bool reads_gradient_ = false;
+  bool linear_ = true;
+};
+
+}  // namespace heap::detail
