@@ -1,0 +1,39 @@
+"""From a job's values to its figures of merit. None stands for a job that has not run, and infinity for a failure."""
+
+import math
+from statistics import fmean
+
+from plan import Json, name_of
+from store import Store
+
+
+def member_errors(members: list[Json], truth: Json) -> list[float]:
+    return [
+        math.dist(found["values"], wanted["values"]) / math.hypot(*wanted["values"]) if "values" in found else math.inf
+        for found, wanted in zip(members, truth["members"], strict=True)
+    ]
+
+
+def error(store: Store, form: str, dim: int, method: str, power: int = 1) -> float | None:
+    """The mean over the held-out members of the relative L2 error, or of its square."""
+    result, truth = store.get(name_of(form, dim, method)), store.get(name_of(form, dim, "reference"))
+    if result is None or truth is None:
+        return None
+    if "failure" in result:
+        return math.inf
+    return fmean(
+        min(each, 1e100) ** power if each < math.inf else each for each in member_errors(result["members"], truth)
+    )
+
+
+def measure(result: Json | None, key: str) -> float | None:
+    """The mean of a measure that the worker took. JSON holds a number that is not finite as null."""
+    if result is None:
+        return None
+    values = [member.get(key) for member in result.get("members", [{}])]
+    return math.inf if None in values else fmean(values)
+
+
+def uncertainty(truth: Json) -> float:
+    """A reference's own relative error, for its worst member."""
+    return max(math.hypot(*member["errors"]) / math.hypot(*member["values"]) for member in truth["members"])

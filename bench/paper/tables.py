@@ -1,0 +1,172 @@
+"""The tables, as Markdown, and their places in the manual's page."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from statistics import median
+
+import printed
+from plan import CONSTRAINED, FORMS, LEARNED, METHODS, RANDOM, UNCONSTRAINED, Budget, ablation_name, name_of
+from scores import error, measure, uncertainty
+from store import Store, write_atomically
+
+Printed = dict[str, tuple[printed.Row, printed.Row]]
+COMMON = [method for method in METHODS if method != "default"]
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return ""
+    if value == math.inf:
+        return "failed"
+    if value == 0:
+        return "0"
+    return f"{value:#.2g}".rstrip(".") if 0.01 <= value < 99.5 else re.sub(r"e\+?(-?)0?", r"e\1", f"{value:.1e}")
+
+
+def markdown(header: list[str], rows: Iterable[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+
+
+def in_paper(figures: Printed, form: str, dim: int) -> list[float | None]:
+    return [row[printed.DIMS.index(dim)] for row in figures[form]] if form in figures else [None, None]
+
+
+class Tables:
+    def __init__(self, store: Store, budget: Budget) -> None:
+        self.store = store
+        self.budget = budget
+
+    def comparison(
+        self, forms: list[str], methods: list[str], score: Callable[[str, int, str], float | None], figures: Printed
+    ) -> str:
+        """A row for each form and dimension, with its least score in bold."""
+        rows = []
+        for form in forms:
+            for dim in self.budget.dims:
+                scores = [score(form, dim, method) for method in methods]
+                least = min((each for each in scores if each is not None and each < math.inf), default=math.nan)
+                cells = [f"**{number(each)}**" if each == least else number(each) for each in scores]
+                cells = [cell + self.mark(form, dim, method) for cell, method in zip(cells, methods, strict=True)]
+                theirs = ["" if each is None else f"{each:g}" for each in in_paper(figures, form, dim)]
+                rows.append([FORMS[form].title, str(dim), *cells, *theirs])
+        return markdown(["Form", "d", *(METHODS[m] for m in methods), "Paper: CSO", "Paper: HEAP"], rows)
+
+    def mark(self, form: str, dim: int, method: str) -> str:
+        result = self.store.get(name_of(form, dim, method)) if method == "apdhg" else None
+        return " †" if result and result.get("solved", 0) < 0.9 * result.get("programs", 0) else ""
+
+    def errors(self, forms: list[str], methods: list[str], power: int, figures: Printed) -> str:
+        return self.comparison(forms, methods, lambda *job: error(self.store, *job, power), figures)
+
+    def measures(self, key: str, figures: Printed) -> str:
+        return self.comparison(
+            CONSTRAINED, COMMON[1:], lambda *job: measure(self.store.get(name_of(*job)), key), figures
+        )
+
+    def targets(self) -> str:
+        cells = [(form, dim) for form in UNCONSTRAINED for dim in self.budget.dims]
+
+        def passes(method: str, form: str, dim: int) -> list[bool]:
+            plain, squared = error(self.store, form, dim, method), error(self.store, form, dim, method, 2)
+            frozen, theirs = error(self.store, form, dim, "frozen"), in_paper(printed.TABLE_2, form, dim)[1]
+            if plain is None or squared is None or frozen is None or theirs is None:
+                return [False] * 3
+            return [squared < theirs, plain < frozen / 4, plain < theirs]
+
+        def row(method: str) -> list[str]:
+            return [
+                METHODS[method],
+                *(str(sum(test)) for test in zip(*(passes(method, *c) for c in cells), strict=True)),
+            ]
+
+        header = [
+            "Squared error below the paper's HEAP",
+            "Plain below a quarter of frozen",
+            "Plain below the paper's HEAP",
+        ]
+        return markdown([f"Of {len(cells)} cells", *header], map(row, [*LEARNED, "default", "gram"]))
+
+    def ablation(self) -> str:
+        rows = []
+        for columns in self.budget.columns:
+            for iterations in self.budget.iterations:
+                name = ablation_name(self.budget, iterations, columns)
+                result = self.store.get(name)
+                wrong = error(self.store, "bs_t1", self.budget.ablation_dim, name.split("-", 2)[2])
+                ours = [measure(result, "residual"), measure(result, "violation"), wrong]
+                theirs = [row[iterations - 1] for row in printed.TABLE_6[columns]]
+                steps = str((result or {}).get("steps", ""))
+                rows.append([str(columns), str(iterations), steps, *map(number, ours)])
+                rows[-1] += ["" if each is None else f"{each:g}" for each in theirs]
+        header = ["E", "K", "Steps trained", "Residual", "Violation", "Error", "Paper: residual", "Paper: violation"]
+        return markdown(header, rows)
+
+    def random_networks(self) -> str:
+        methods = ["frozen", *LEARNED, "gram"]
+        rows = []
+        for form in RANDOM:
+            truth = self.store.get(name_of(form, 5, "reference"))
+            cells = [*(error(self.store, form, 5, method) for method in methods), uncertainty(truth) if truth else None]
+            rows.append([FORMS[form].title, *map(number, cells)])
+        return markdown(["Weights", *(METHODS[method] for method in methods), "Reference's standard error"], rows)
+
+    def costs(self) -> str:
+        rows = []
+        for method in list(METHODS)[1:]:
+            names = (name_of(form, dim, method) for form in UNCONSTRAINED + CONSTRAINED for dim in self.budget.dims)
+            results = [result for result in map(self.store.get, names) if result and "members" in result]
+
+            def extent(key: str, results: list[dict[str, float]] = results) -> str:
+                found = [round(result[key]) for result in results if key in result]
+                return " to ".join(map(str, sorted({min(found), max(found)}))) if found else ""
+
+            times = [member["seconds"] for result in results for member in result["members"] if "seconds" in member]
+            solve = f"{1e3 * median(times):.0f} ms" if times else ""
+            rows.append([METHODS[method], extent("training_seconds"), extent("steps"), extent("time_steps"), solve])
+        return markdown(["Method", "Training, s", "Adam steps", "RK4 steps", "One solve, median"], rows)
+
+    def convergence(self) -> str:
+        def cell(form: str, dim: int) -> str:
+            result = self.store.get(name_of(form, dim, "apdhg"))
+            return f"{result['solved'] / result['programs']:.0%}" if result and result.get("programs") else ""
+
+        forms = UNCONSTRAINED + CONSTRAINED
+        rows = ([str(dim), *(cell(form, dim) for form in forms)] for dim in self.budget.dims)
+        return markdown(["d", *(FORMS[form].title for form in forms)], rows)
+
+    def provenance(self) -> str:
+        results = [result for result in map(self.store.get, self.store.jobs) if result]
+        commits = ", ".join(sorted({f"`{result['commit']}`" for result in results}))
+        minutes = sum(result["cpu_seconds"] for result in results) / 60
+        return (
+            f"These are {len(results)} of the {len(self.store.jobs)} jobs of the `{self.budget.name}` budget, with "
+            f"{self.budget.seconds:g} s for each training. They took {minutes:.0f} minutes of CPU time at {commits}."
+        )
+
+    def blocks(self) -> dict[str, str]:
+        with_truth = [form for form in CONSTRAINED if FORMS[form].reference]
+        return {
+            "provenance": self.provenance(),
+            "targets": self.targets(),
+            "table 2": self.errors(UNCONSTRAINED, list(METHODS), 1, printed.TABLE_2),
+            "table 2 squared": self.errors(UNCONSTRAINED, list(METHODS), 2, printed.TABLE_2),
+            "table 3": self.errors(with_truth, list(METHODS), 1, printed.TABLE_3_ERROR),
+            "table 3 squared": self.errors(["heat_c"], list(METHODS), 2, printed.TABLE_3_ERROR),
+            "table 3 residual": self.measures("residual", printed.TABLE_3_RESIDUAL),
+            "table 4": self.measures("violation", printed.TABLE_4),
+            "table 6": self.ablation(),
+            "random networks": self.random_networks(),
+            "costs": self.costs(),
+            "convergence": self.convergence(),
+        }
+
+
+def write_tables(store: Store, budget: Budget, source: Path, target: Path) -> None:
+    """Replaces what lies between <!-- NAME --> and <!-- end --> in the page."""
+    page = source.read_text(encoding="utf-8")
+    for name, block in Tables(store, budget).blocks().items():
+        start = page.index(f"<!-- {name} -->")
+        page = f"{page[:start]}<!-- {name} -->\n\n{block}\n\n{page[page.index('<!-- end -->', start) :]}"
+    write_atomically(target, page)

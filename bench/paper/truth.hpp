@@ -1,0 +1,69 @@
+#pragma once
+
+#include "job.hpp"
+
+#include <heap/reference/closed_forms.hpp>
+#include <heap/reference/feynman_kac.hpp>
+#include <heap/reference/finite_differences.hpp>
+#include <heap/reference/least_asset.hpp>
+
+#include <functional>
+#include <string>
+
+namespace heap::bench {
+
+using Truth = std::function<reference::Estimate(Point)>;
+
+/// u at the horizon by the reference that the job names; "frozen" answers g.
+inline Truth truth_of(const Json& job, const Json& description, const Member& member) {
+  using namespace reference;
+  const std::string name = job.at("reference");
+  const detail::Dynamics dynamics(*member.setting);
+  const AnyProblem problem = problem_of(description);
+  const Json& initial = description.at("initial");
+  const int dim = dynamics.dim();
+  const double t = dynamics.horizon();
+  const int samples = job.value("samples", 0);
+  const auto exact = [](const Function& u, double factor = 1) -> Truth {
+    return [=](Point x) { return Estimate{factor * u(x), 0}; };
+  };
+  if (name == "frozen") return exact(member.setting->initial);
+  if (name == "heat_mode")
+    return exact(heat_mode(std::get<Problem<Heat>>(problem).equation(), t, initial.at("amplitude")));
+  if (name == "burgers_front") {
+    return exact(burgers_front(std::get<Problem<Burgers>>(problem).equation(), t, initial.at("k").get<double>() * t));
+  }
+  // The floor's rate is above the drift and the payoff is concave, so the floor binds everywhere.
+  if (name == "floor") return exact(member.setting->initial, std::exp(dynamics.bounds().at(0).growth * t));
+  if (name == "line") return detail::solve_on_grid(dynamics, {diagonal(dim)}, 0);
+  if (name == "plane") return detail::solve_on_grid(dynamics, {axis(dim, 0), axis(dim, 1)}, 0);
+  if (name == "least_asset") {
+    const BlackScholes market = std::get<Problem<BlackScholes>>(problem).equation();
+    return [=, k = initial.at("k").get<double>(), seed = std::uint64_t{0}](Point x) mutable {
+      return least_asset(market, t, k, x, {samples, seed++});
+    };
+  }
+  detail::require(name == "feynman_kac", "there is no reference called ", name);
+  return [=, seed = std::uint64_t{0}](Point x) mutable {
+    return detail::average_paths(dynamics, x, {.paths = samples, .seed = seed++});
+  };
+}
+
+inline Json run_reference(const Json& job) {
+  Json answers = Json::array();
+  for (const Member& member : held_out(job)) {
+    const Truth truth = truth_of(job, job.at("members").at(answers.size()), member);
+    const std::vector<double> points = test_points(job, member, answers.size());
+    std::vector<double> values;
+    std::vector<double> errors;
+    for (std::size_t first = 0; first < points.size(); first += member.setting->dim) {
+      const auto [value, error] = truth(Point(points).subspan(first, member.setting->dim));
+      values.push_back(value);
+      errors.push_back(error);
+    }
+    answers.push_back({{"values", values}, {"errors", errors}});
+  }
+  return {{"members", answers}};
+}
+
+}  // namespace heap::bench
