@@ -1,18 +1,26 @@
-# `cmake --install` gives a package that `find_package(heap)` finds, with the dependencies that were found here.
+# `cmake --install` gives a package that `find_package(heap)` finds, and `cpack` an archive of it. Both can be moved.
 include(CMakePackageConfigHelpers)
-include(GNUInstallDirs)
-set(package_folder ${CMAKE_INSTALL_DATADIR}/cmake/heap)
+set(package_folder share/cmake/heap)
 
-install(DIRECTORY include/heap TYPE INCLUDE)
-install(TARGETS heap EXPORT heap-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-set(package_has_cuda OFF)
-if(TARGET heap_cuda)
-  set(package_has_cuda ON)
-  install(TARGETS heap_cuda EXPORT heap-targets)
-endif()
-install(EXPORT heap-targets NAMESPACE heap:: DESTINATION ${package_folder})
-
-configure_file(cmake/heap-config.cmake.in heap-config.cmake @ONLY)
+install(DIRECTORY include/heap DESTINATION include COMPONENT library)
+install(TARGETS heap EXPORT heap-targets INCLUDES DESTINATION include)
+install(EXPORT heap-targets NAMESPACE heap:: DESTINATION ${package_folder} COMPONENT library)
 write_basic_package_version_file(heap-config-version.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
-install(FILES ${PROJECT_BINARY_DIR}/heap-config.cmake ${PROJECT_BINARY_DIR}/heap-config-version.cmake
-        DESTINATION ${package_folder})
+install(FILES cmake/heap-config.cmake cmake/dependencies.cmake ${PROJECT_BINARY_DIR}/heap-config-version.cmake
+        DESTINATION ${package_folder} COMPONENT library)
+install(FILES LICENSE README.md DESTINATION share/doc/heap COMPONENT library)
+install(DIRECTORY docs DESTINATION share/doc/heap COMPONENT library)
+
+# The program is installed if it has been built. It is tuned for this processor, so it stays out of the archive.
+if(TARGET heap_program)
+  set_target_properties(heap_program PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS heap_program RUNTIME COMPONENT program OPTIONAL)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_FILE_NAME heap-${PROJECT_VERSION})
+  set(CPACK_INSTALL_CMAKE_PROJECTS "${PROJECT_BINARY_DIR};heap;library;/")
+  set(CPACK_SOURCE_IGNORE_FILES "^${PROJECT_SOURCE_DIR}/(\\\\.git|build[^/]*)/")
+  include(CPack)
+endif()

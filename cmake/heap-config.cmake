@@ -1,0 +1,5 @@
+if(NOT TARGET heap::heap)
+  include(${CMAKE_CURRENT_LIST_DIR}/heap-targets.cmake)
+  include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
+  heap_find_dependencies(heap::heap)
+endif()

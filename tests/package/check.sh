@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Builds and runs the README's program outside the source tree, in each way that a user may get the library.
+set -euo pipefail
+source=$(cd "$(dirname "$0")/../.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+cp -r "$source/tests/package" user
+awk '/^```cpp/ && !done { inside = 1; next } inside && /^```/ { inside = 0; done = 1 } inside' "$source/README.md" >user/readme.cpp
+(cd "$source/include" && grep -rLE 'cuda|<mpi\.h>' heap | sort | sed 's/.*/#include <&>/') >user/every_header.hpp
+
+configure() {
+  cmake -S user -B "$1" -G Ninja -DCMAKE_EXPORT_COMPILE_COMMANDS=ON --log-level=WARNING "${@:2}"
+  if grep -E 'march=|-Wshadow|-ffp-contract|HEAP_PRECOMPILED|/(tests|examples|bench)/' "$1/compile_commands.json"; then
+    echo "the user's build has heap's own flags or targets" >&2
+    return 1
+  fi
+}
+
+# The geometric mean of the assets is itself lognormal, and a binomial tree prices the put on it at this.
+expect_price() {
+  "$1" | tee /dev/stderr | awk '{ if (($2 - 7.3635) ^ 2 < 0.04 ^ 2) right = 1 } END { exit !right }'
+}
+
+build_and_run() {
+  cmake --build "$1" --parallel 1 >"$1.log" || { cat "$1.log" && return 1; }
+  "$1/two_units"
+  expect_price "$1/readme"
+}
+
+installed() {
+  cmake -S "$source" -B packing -DHEAP_DEVELOPMENT=OFF --log-level=WARNING
+  cmake --install packing --prefix prefix >/dev/null
+  (cd packing && cpack >/dev/null)
+  mkdir unpacked && tar -xf packing/heap-*.tar.gz -C unpacked --strip-components 1
+  diff -r prefix unpacked
+  rm -r prefix packing
+  configure installed -DCMAKE_PREFIX_PATH="$work/unpacked" -DCMAKE_CXX_FLAGS="-O1"
+  grep -q HEAP_USE_BLAS installed/compile_commands.json
+  build_and_run installed
+}
+
+fetched() {
+  # A repository of the files as they are now, committed or not.
+  git init --quiet --initial-branch main origin
+  (cd "$source" && git ls-files -z --cached --others --exclude-standard | xargs -0 cp --parents -t "$work/origin")
+  git -C origin add --all
+  git -C origin -c user.name=heap -c user.email=heap@localhost commit --quiet --message "The library"
+  configure fetched -DHEAP_URL="file://$work/origin" -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_FLAGS="-O2"
+  build_and_run fetched
+  cmake --install fetched --prefix nothing >/dev/null
+  [[ ! -e nothing ]]
+}
+
+bare() {
+  TIMEFORMAT="the README's program compiled in %U s"
+  time g++ -std=c++20 -O2 -I "$source/include" user/readme.cpp -o bare
+  expect_price ./bare
+}
+
+# As a folder of the user's project it is what FetchContent makes it, so configuring is enough.
+configure folder -DHEAP_FOLDER="$source"
+fetched &
+installed
+bare
+wait $!
