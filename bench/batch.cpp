@@ -27,7 +27,7 @@ void compare(const heap::Problem<E>& centre, const heap::ProblemFile& file, cons
     members.push_back(std::get<heap::Problem<E>>(member.build()));
   }
   std::vector<double> points(std::size_t{128} * centre.dim());
-  for (double& coordinate : points) coordinate = random.uniform(centre.region().lower, centre.region().upper);
+  for (double& coordinate : points) coordinate = random.uniform(centre.region(0).lower, centre.region(0).upper);
 
   const auto one_by_one = [&](const heap::SolveOptions& options) {
     std::vector<heap::Solution> solutions;

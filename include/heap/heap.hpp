@@ -7,5 +7,6 @@
 #include <heap/pde/black_scholes.hpp>
 #include <heap/pde/burgers.hpp>
 #include <heap/pde/heat.hpp>
+#include <heap/pde/lambda_equation.hpp>
 #include <heap/pde/reaction_diffusion.hpp>
 #include <heap/qp/sparse_qp.hpp>

@@ -16,7 +16,7 @@ using Exact = std::function<double(heap::Point, double)>;
 template <heap::Equation E>
 double defect_of(const E& equation, const Exact& u, const std::array<double, 3>& x, double t) {
   constexpr double h = 1e-4;
-  const heap::Diffusion diffusion = equation.diffusion();
+  const heap::detail::DiffusionData diffusion = heap::detail::Access::data(equation.diffusion());
   const auto moved = [&](int i, double a, int j, double b) {
     std::array<double, 3> y = x;
     y.at(i) += a;
@@ -29,12 +29,12 @@ double defect_of(const E& equation, const Exact& u, const std::array<double, 3>&
     gradient.at(i) = (moved(i, h, i, 0) - moved(i, -h, i, 0)) / (2 * h);
     for (int j = 0; j < 3; ++j) {
       const double mixed = moved(i, h, j, h) - moved(i, h, j, -h) - moved(i, -h, j, h) + moved(i, -h, j, -h);
-      second += mixed / (4 * h * h) * (i == j ? 1 : diffusion.correlation()) *
-                (diffusion.is_logarithmic() ? x.at(i) * x.at(j) : 1);
+      second += mixed / (4 * h * h) * (i == j ? 1 : diffusion.correlation.common) *
+                (diffusion.logarithmic ? x.at(i) * x.at(j) : 1);
     }
   }
   const heap::detail::PointState<heap::detail::Lane<double>> at{
-      3, t, u(x, t), second * heap::square(diffusion.volatility()) / 2, {x.data(), 1}, {gradient.data(), 1}};
+      3, t, u(x, t), second * heap::square(diffusion.scales[0]) / 2, {x.data(), 1}, {gradient.data(), 1}};
   return (u(x, t + h) - u(x, t - h)) / (2 * h) - equation.rhs(at)[0];
 }
 

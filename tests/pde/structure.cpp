@@ -28,7 +28,8 @@ struct Cascade {
 TEST_CASE("probing finds the one direction of a ridge") {
   const auto structure = structure_of(heap::Problem{heap::Burgers{12}, heap::logistic(0), {0.2}});
   REQUIRE(structure.directions().size() == 1);
-  for (const double entry : structure.directions()[0]) CHECK(std::abs(std::abs(entry) - 1 / std::sqrt(12.0)) < 1e-8);
+  const std::vector<double> direction = structure.directions()[0];
+  for (const double entry : direction) CHECK(std::abs(std::abs(entry) - 1 / std::sqrt(12.0)) < 1e-8);
   const heap::Domain prices{1, {90, 110}};
   CHECK(structure_of(heap::Problem{heap::BlackScholes{12}, heap::geometric_put(100), prices}).directions().size() == 1);
 }

@@ -20,7 +20,7 @@ double error_in_region(const Problem<E>& problem, const Solution& solution, cons
   double miss = 0;
   double size = 0;
   for (int point = 0; point < 40; ++point) {
-    for (double& coordinate : x) coordinate = random.uniform(problem.region().lower, problem.region().upper);
+    for (int i = 0; i < problem.dim(); ++i) x[i] = random.uniform(problem.region(i).lower, problem.region(i).upper);
     const double wanted = exact(x);
     miss += square(solution.value(x, t < 0 ? problem.horizon() : t) - wanted);
     size += square(wanted);

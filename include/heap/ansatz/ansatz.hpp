@@ -15,13 +15,15 @@ inline constexpr int max_width = 1024;
 inline constexpr int max_depth = 8;
 inline constexpr int max_modes = 64;
 
-/// The first four put a feature map z(y) in front of a tanh network, y being x or log x. Models store these numbers.
+/// Most put a feature map z(y) in front of a tanh network, y being x or log x. Models store these numbers.
 enum class AnsatzKind {
   scaled = 0,     // z = matrix[0] y − centre[0], coordinate by coordinate
   projected = 1,  // z = matrix y − centre, the rows of the matrix being orthogonal
   periodic = 2,   // z = (sin, cos)(frequency y) on each of `axes`
   pooled = 3,     // z = matrix p − centre, with p_k = log(mean_i exp(rates_k y_i)) / rates_k
   separable = 4,  // no network: a sum of `rank` products over `axes` of Fourier series with `modes` harmonics
+  guided = 6,     // pools of y − origin as above, if any, and then axis_scales_i y_i − centre for each coordinate
+  radial = 7,     // likewise, with log(softening + |y − origin|²) for the pools; the coordinates may be left out
 };
 
 /// The form of u_θ = offset + scale · f_θ(x), as plain data.
@@ -39,6 +41,15 @@ struct Ansatz {
   int modes = 1;
   double offset = 0;
   double scale = 1;
+  std::vector<double> origin{};
+  std::vector<double> axis_scales{};
+  double softening = 0;
+
+  /// Whether the features start with sums over the coordinates, and of how many such sums.
+  bool is_summed() const {
+    return kind == AnsatzKind::pooled || kind == AnsatzKind::guided || kind == AnsatzKind::radial;
+  }
+  int sums() const { return kind == AnsatzKind::radial ? 1 : is_summed() ? static_cast<int>(rates.size()) : 0; }
 
   /// The number of the network's inputs.
   int features() const {
@@ -76,11 +87,12 @@ struct Ansatz {
 
   /// Kernels trust these sizes, so a description from a file must pass here first.
   void validate() const {
-    require_between(static_cast<int>(kind), 0, static_cast<int>(AnsatzKind::separable), "ansatz kind");
+    require(is_summed() || (kind >= AnsatzKind::scaled && kind <= AnsatzKind::separable), "unknown ansatz kind ",
+            static_cast<int>(kind));
     require_between(dim, 1, max_dimension, "dim");
     require_finite(offset, "ansatz offset");
     require_positive(scale, "ansatz scale");
-    for (const auto* numbers : {&matrix, &centre, &rates}) {
+    for (const auto* numbers : {&matrix, &centre, &rates, &origin, &axis_scales}) {
       for (const double number : *numbers) require_finite(number, "a feature map's coefficient");
     }
     if (kind == AnsatzKind::periodic || kind == AnsatzKind::separable) {
@@ -88,7 +100,16 @@ struct Ansatz {
       require_between(static_cast<double>(axes.size()), 1, dim, "the number of ansatz axes");
       for (const int axis : axes) require_between(axis, 0, dim - 1, "an ansatz axis");
       require(!logarithmic, "a periodic ansatz cannot take logarithmic coordinates");
+    } else if (kind == AnsatzKind::guided || kind == AnsatzKind::radial) {
+      const Index leading = std::ssize(centre) - std::ssize(axis_scales);
+      require(std::ssize(origin) == dim && (axis_scales.empty() || std::ssize(axis_scales) == dim),
+              "the ansatz's origin and axis_scales must have an entry for each coordinate");
+      require(!centre.empty() && leading >= 0 && leading <= max_modes && rates.size() <= max_modes &&
+                  std::ssize(matrix) == leading * sums(),
+              "the feature matrix has the wrong size");
+      if (kind == AnsatzKind::radial) require_positive(softening, "ansatz softening");
     } else {
+      require(origin.empty() && axis_scales.empty(), "this kind of ansatz has no origin or axis_scales");
       const std::size_t columns = kind == AnsatzKind::scaled ? 1 : kind == AnsatzKind::pooled ? rates.size() : dim;
       require_between(static_cast<double>(centre.size()), 1, max_dimension, "the number of features");
       require(rates.size() <= max_modes && (rates.empty() || centre.size() <= max_modes), "too many pooled features");

@@ -1,21 +1,16 @@
 #pragma once
 
 #include <heap/ansatz/ansatz.hpp>
+#include <heap/ansatz/metric.hpp>
+#include <heap/backend/cpu/dots.hpp>
 
 #include <algorithm>
 #include <span>
 
 namespace heap::detail {
 
-/// The second-order operator ½ tr(σσᵀ∇²) in the ansatz's coordinates y, for σ = own I + common 11ᵀ.
-template <Real T>
-struct Metric {
-  T own;
-  T common;
-};
-
 /// How much of a point to compute. Each level includes those before it.
-enum class Order { value, factors, diffusion, laplacian };
+enum class Order { value, factors, gradient, diffusion, laplacian };
 
 template <LaneType V>
 struct PointJet {
@@ -33,7 +28,7 @@ struct AnsatzRef {
   int dim;
   int features;
   int axis_count;
-  int rate_count;
+  int rate_count;  // of the sums over the coordinates, a radius among them
   int block_count;
   int widest;
   int pool_rows;
@@ -47,6 +42,11 @@ struct AnsatzRef {
   const T* matrix;
   const T* centre;
   const T* rates;
+  const T* origin;       // null for none
+  const T* axis_scales;  // likewise
+  T softening;
+  int gram_rows;    // features², or 0 if there are too many features for a Gram matrix of them to pay
+  bool orthogonal;  // whether the rows of a projection are
 };
 
 /// One evaluation's inputs and outputs. All rows belong to the points of `V`.
@@ -56,11 +56,12 @@ struct PointTask {
   Metric<typename V::Scalar> metric;
   Order order;
   ConstRows<V> x;
-  Rows<V> factors;   // factor_rows; written at every order
-  Rows<V> gradient;  // dim rows of ∂u/∂x, from Order::diffusion on
-  Rows<V> work;      // work_rows
-  V live;            // 0 at a padding point, which zeroes its row of J
-  V weight;          // of the row of J, or 0 to let the ansatz choose
+  Rows<V> factors;       // factor_rows; written at every order
+  Rows<V> gradient;      // dim rows of ∂u/∂x, from Order::gradient on
+  Rows<V> work;          // work_rows
+  V live;                // 0 at a padding point, which zeroes its row of J
+  V weight;              // of the row of J, or 0 to let the ansatz choose
+  ConstRows<V> local{};  // the metric's, from Order::diffusion on
 };
 
 /// Keeps an ansatz's tables in a backend's memory.
@@ -75,24 +76,29 @@ class ResidentAnsatz {
     matrix_ = to_tensor<T, B>({std::ssize(ansatz.matrix)}, ansatz.matrix);
     centre_ = to_tensor<T, B>({std::ssize(ansatz.centre)}, ansatz.centre);
     rates_ = to_tensor<T, B>({std::ssize(ansatz.rates)}, ansatz.rates);
+    origin_ = to_tensor<T, B>({std::ssize(ansatz.origin)}, ansatz.origin);
+    axis_scales_ = to_tensor<T, B>({std::ssize(ansatz.axis_scales)}, ansatz.axis_scales);
 
     const int axes = static_cast<int>(ansatz.axes.size());
-    const int rates = static_cast<int>(ansatz.rates.size());
+    const int rates = ansatz.sums();
+    const int features = ansatz.features();
     int widest = 0;
     for (const FactorBlock& block : blocks) widest = std::max(widest, block.deltas);
-    const int pool_rows = ansatz.kind == AnsatzKind::pooled ? 3 * rates + ansatz.features() * ansatz.features() : 0;
-    const int network_rows = 2 * widest + 2 * ansatz.features() + pool_rows + (ansatz.logarithmic ? ansatz.dim : 0);
+    const int pool_rows = (3 + ansatz.dim) * rates;
+    const int gram_rows = features < ansatz.dim && features <= most_gram_features ? features * features : 0;
+    const int network_rows =
+        2 * widest + 2 * features + pool_rows + gram_rows + (ansatz.logarithmic ? 2 : 1) * ansatz.dim;
     ref_ = {.kind = ansatz.kind,
             .logarithmic = ansatz.logarithmic,
             .dim = ansatz.dim,
-            .features = ansatz.features(),
+            .features = features,
             .axis_count = axes,
             .rate_count = rates,
             .block_count = static_cast<int>(blocks.size()),
             .widest = widest,
             .pool_rows = pool_rows,
             .factor_rows = blocks.back().delta_row + blocks.back().deltas,
-            .work_rows = ansatz.kind == AnsatzKind::separable ? axes * ansatz.rank : network_rows,
+            .work_rows = ansatz.kind == AnsatzKind::separable ? axes * ansatz.rank + ansatz.dim : network_rows,
             .frequency = static_cast<T>(ansatz.frequency),
             .offset = static_cast<T>(ansatz.offset),
             .scale = static_cast<T>(ansatz.scale),
@@ -100,17 +106,41 @@ class ResidentAnsatz {
             .axes = axes_.data(),
             .matrix = matrix_.data(),
             .centre = centre_.data(),
-            .rates = rates_.data()};
+            .rates = rates_.data(),
+            .origin = ansatz.origin.empty() ? nullptr : origin_.data(),
+            .axis_scales = ansatz.axis_scales.empty() ? nullptr : axis_scales_.data(),
+            .softening = static_cast<T>(ansatz.softening),
+            .gram_rows = gram_rows,
+            .orthogonal = ansatz.kind == AnsatzKind::projected && has_orthogonal_rows(ansatz)};
   }
 
   const AnsatzRef<T>& ref() const { return ref_; }
 
  private:
+  static constexpr int most_gram_features = 16;
+
+  static bool has_orthogonal_rows(const Ansatz& ansatz) {
+    const auto product = [&](Index j, Index k) {
+      const double* rows = ansatz.matrix.data();
+      return dot_product(rows + j * ansatz.dim, rows + k * ansatz.dim, ansatz.dim);
+    };
+    std::vector<double> lengths;
+    for (int j = 0; j < ansatz.features(); ++j) {
+      lengths.push_back(std::sqrt(product(j, j)));
+      for (int k = 0; k < j; ++k) {
+        if (std::abs(product(j, k)) > 1e-8 * lengths[j] * lengths[k]) return false;
+      }
+    }
+    return true;
+  }
+
   Buffer<FactorBlock, B> blocks_;
   Buffer<int, B> axes_;
   Tensor<T, B> matrix_;
   Tensor<T, B> centre_;
   Tensor<T, B> rates_;
+  Tensor<T, B> origin_;
+  Tensor<T, B> axis_scales_;
   AnsatzRef<T> ref_{};
 };
 

@@ -53,14 +53,22 @@ struct EvaluateKernel {
   T* jets;
   T* factors;  // null to keep them in the scratch
   Index factor_pitch;
+  const T* local;
 
   template <LaneType V>
   HEAP_HD void operator()(Index /*member*/, Index point, Rows<V> scratch) const {
     const Rows<V> out{jets + point, padded(count)};
     const PointJet<V> jet = evaluate_point<V>(
-        ansatz, {theta, metric, order, ConstRows<V>{x + point, padded(count)},
+        ansatz, {theta,
+                 metric,
+                 order,
+                 ConstRows<V>{x + point, padded(count)},
                  factors != nullptr ? Rows<V>{factors + point, factor_pitch} : scratch.from(ansatz.work_rows),
-                 out.from(gradient_row), scratch, live_lanes<V>(point, count), V(0)});
+                 out.from(gradient_row),
+                 scratch,
+                 live_lanes<V>(point, count),
+                 V(0),
+                 {local != nullptr ? local + point : nullptr, padded(count)}});
     out.set(value_row, jet.u);
     out.set(weight_row, jet.weight);
     out.set(diffusion_row, jet.diffusion);
@@ -76,19 +84,22 @@ class Evaluator {
       : resident_(ansatz), metric_(metric), parameters_(ansatz.parameters()) {}
 
   /// Fills `jets` with the rows of `JetRow` at `count` points `x` [dim, padded count], and `jacobian` if given.
+  /// A metric that varies needs its `local` rows, laid out like `x`.
   void operator()(ConstView<T, B> theta, ConstView<T, B> x, Index count, Order order, Tensor<T, B>& jets,
-                  Factored<T, B>* jacobian = nullptr) const {
+                  Factored<T, B>* jacobian = nullptr, const T* local = nullptr) const {
     const AnsatzRef<T>& ansatz = resident_.ref();
     require(theta.size() == parameters_ && theta.is_contiguous(), "theta has the shape ", theta.shape(),
             ", but the ansatz has ", parameters_, " parameters");
     require(x.shape() == Shape{ansatz.dim, padded(count)} && x.is_contiguous(), "x has the shape ", x.shape());
     require(jacobian == nullptr || jacobian->points() == padded(count), "jacobian has another number of points");
-    const Shape shape{gradient_row + (order >= Order::diffusion ? ansatz.dim : 0), padded(count)};
+    require(order < Order::diffusion || metric_.varying == Varying::no || local != nullptr,
+            "the local sigma is missing");
+    const Shape shape{gradient_row + (order >= Order::gradient ? ansatz.dim : 0), padded(count)};
     if (jets.shape() != shape) jets = Tensor<T, B>(shape);
     B::template for_each_point<T>(1, padded(count), ansatz.work_rows + (jacobian != nullptr ? 0 : ansatz.factor_rows),
                                   EvaluateKernel<T>{ansatz, theta.data(), metric_, order, x.data(), count, jets.data(),
                                                     jacobian != nullptr ? jacobian->factors().data() : nullptr,
-                                                    jacobian != nullptr ? jacobian->ref().pitch : 0});
+                                                    jacobian != nullptr ? jacobian->ref().pitch : 0, local});
   }
 
  private:

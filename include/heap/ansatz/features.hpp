@@ -7,7 +7,7 @@
 ///   gradient(out)         ∂f/∂y, from `slope` = ∂f/∂z
 ///   axis_curvature(i)     ∂²f/∂y_i²
 ///   laplacian()           the sum of those, along as few directions as the map allows
-///   diagonal_curvature()  the second derivative along (1, …, 1)
+///   turn(w)               sets `tangent` to the derivative of z along w; returns slope · (its second derivative)
 namespace heap::detail {
 
 template <LaneType V>
@@ -15,9 +15,11 @@ struct FeatureFrame {
   const AnsatzRef<typename V::Scalar>& ansatz;
   Network<V> network;
   ConstRows<V> y;
-  Rows<V> slope;    // a row per feature
-  Rows<V> tangent;  // likewise
-  Rows<V> pools;    // pool_rows
+  Rows<V> slope;      // a row per feature
+  Rows<V> tangent;    // likewise
+  Rows<V> pools;      // pool_rows
+  Rows<V> gram;       // gram_rows
+  Rows<V> direction;  // a row per coordinate
 
   /// The second derivative along `length` times one feature's axis.
   HEAP_INLINE V bend_along(int feature, typename V::Scalar length) const {
@@ -27,21 +29,54 @@ struct FeatureFrame {
 
   HEAP_INLINE V bend_along_tangent() const { return network.bend(0, ansatz.features, read_only(tangent)); }
 
-  /// z = matrix · raw − centre
-  HEAP_INLINE void encode_affine(ConstRows<V> raw, int count) const {
+  /// z = matrix · raw − centre, for the first `outputs` features
+  HEAP_INLINE void encode_affine(ConstRows<V> raw, int count, int outputs) const {
     const Rows<V> z = network.inputs(0);
-    dense_into<V>(z, {ansatz.matrix, 1, count}, count, ansatz.features, raw);
-    for (int k = 0; k < ansatz.features; ++k) z.add(k, -ansatz.centre[k]);
+    dense_into<V>(z, {ansatz.matrix, 1, count}, count, outputs, raw);
+    for (int k = 0; k < outputs; ++k) z.add(k, -ansatz.centre[k]);
   }
 
-  /// The second derivative along the image of (1, …, 1) under a matrix of `count` columns.
-  HEAP_INLINE V bend_along_row_sums(int count) const {
-    for (int k = 0; k < ansatz.features; ++k) {
-      typename V::Scalar total = 0;
-      for (int i = 0; i < count; ++i) total += ansatz.matrix[k * count + i];
-      tangent.set(k, total);
+  /// The sum of the second derivatives along `count` directions; set_tangent(k) is a map's `turn` for the k-th. The
+  /// directions enter only through Σ tangent tangentᵀ, so where there are fewer features, the columns of that matrix's
+  /// Cholesky factor stand in for them.
+  template <class SetTangent>
+  HEAP_INLINE V bend_along_all(int count, const SetTangent& set_tangent) const {
+    const bool by_gram = ansatz.gram_rows > 0 && ansatz.features < count;
+    for (int entry = 0; by_gram && entry < ansatz.gram_rows; ++entry) gram.set(entry, 0);
+    V total = 0;
+    for (int k = 0; k < count; ++k) {
+      total += set_tangent(k);
+      if (by_gram) {
+        add_outer_product(0, 1);
+      } else {
+        total += bend_along_tangent();
+      }
     }
-    return bend_along_tangent();
+    return by_gram ? total + bend_along_gram() : total;
+  }
+
+  HEAP_OUTLINE V bend_along_gram() const {
+    const int m = ansatz.features;
+    V noise = 0;
+    for (int k = 0; k < m; ++k) noise += gram[k * m + k] * (std::same_as<typename V::Scalar, float> ? 1e-7 : 1e-15);
+    V total = 0;
+    for (int k = 0; k < m; ++k) {
+      const V pivot = gram[k * m + k];
+      const V scale = select(pivot > noise, 1 / sqrt(abs(pivot)), 0);
+      for (int j = k; j < m; ++j) tangent.set(j, gram[k * m + j] * scale);
+      add_outer_product(k, -1);
+      total += network.bend(k, m - k, read_only(tangent.from(k)));
+    }
+    return total;
+  }
+
+  /// Adds sign · tangent tangentᵀ to the upper triangle, from row `first` on.
+  HEAP_HD void add_outer_product(int first, int sign) const {
+    const int m = ansatz.features;
+    for (int k = first; k < m; ++k) {
+      const V left = tangent[k] * sign;
+      for (int j = k; j < m; ++j) gram.add(k * m + j, left * tangent[j]);
+    }
   }
 };
 
@@ -65,9 +100,9 @@ struct ScaledFeatures {
   }
   HEAP_HD V axis_curvature(int i) const { return frame.bend_along(i, frame.ansatz.matrix[0]); }
   HEAP_HD V laplacian() const { return sum_axis_curvatures(*this); }
-  HEAP_HD V diagonal_curvature() const {
-    for (int i = 0; i < frame.ansatz.dim; ++i) frame.tangent.set(i, frame.ansatz.matrix[0]);
-    return frame.bend_along_tangent();
+  HEAP_HD V turn(ConstRows<V> w) const {
+    for (int i = 0; i < frame.ansatz.dim; ++i) frame.tangent.set(i, w[i] * frame.ansatz.matrix[0]);
+    return 0;
   }
 };
 
@@ -75,19 +110,19 @@ template <LaneType V>
 struct ProjectedFeatures {
   const FeatureFrame<V>& frame;
 
-  HEAP_HD void encode() const { frame.encode_affine(frame.y, frame.ansatz.dim); }
+  HEAP_HD void encode() const { frame.encode_affine(frame.y, frame.ansatz.dim, frame.ansatz.features); }
   HEAP_HD void gradient(Rows<V> out) const {
     const auto& a = frame.ansatz;
     dense_into<V>(out, {a.matrix, a.dim, 1}, a.features, a.dim, read_only(frame.slope));
   }
   HEAP_HD V axis_curvature(int i) const {
-    const auto& a = frame.ansatz;
-    for (int k = 0; k < a.features; ++k) frame.tangent.set(k, a.matrix[k * a.dim + i]);
+    set_tangent(i);
     return frame.bend_along_tangent();
   }
-  /// The Laplacian is the same in any orthonormal basis, so the rows of the matrix serve as the directions.
+  /// The Laplacian is the same in any orthonormal basis, so orthogonal rows of the matrix serve as the directions.
   HEAP_HD V laplacian() const {
     const auto& a = frame.ansatz;
+    if (!a.orthogonal) return frame.bend_along_all(a.dim, [&](int i) { return set_tangent(i); });
     V total = 0;
     for (int k = 0; k < a.features; ++k) {
       typename V::Scalar squared_length = 0;
@@ -96,7 +131,18 @@ struct ProjectedFeatures {
     }
     return total;
   }
-  HEAP_HD V diagonal_curvature() const { return frame.bend_along_row_sums(frame.ansatz.dim); }
+  HEAP_HD V turn(ConstRows<V> w) const {
+    const auto& a = frame.ansatz;
+    dense_into<V>(frame.tangent, {a.matrix, 1, a.dim}, a.dim, a.features, w);
+    return 0;
+  }
+
+ private:
+  HEAP_HD V set_tangent(int i) const {
+    const auto& a = frame.ansatz;
+    for (int k = 0; k < a.features; ++k) frame.tangent.set(k, a.matrix[k * a.dim + i]);
+    return 0;
+  }
 };
 
 template <LaneType V>
@@ -126,13 +172,16 @@ struct PeriodicFeatures {
     return 0;
   }
   HEAP_HD V laplacian() const { return sum_axis_curvatures(*this); }
-  HEAP_HD V diagonal_curvature() const {
+  HEAP_HD V turn(ConstRows<V> w) const {
     V total = 0;
     for (int k = 0; k < frame.ansatz.axis_count; ++k) {
-      set_tangent(k, frame.tangent.from(2 * k));
-      total += own_curvature(k);
+      const V length = w[frame.ansatz.axes[k]];
+      const Rows<V> pair = frame.tangent.from(2 * k);
+      set_tangent(k, pair);
+      for (int j = 0; j < 2; ++j) pair.set(j, pair[j] * length);
+      total += own_curvature(k) * square(length);
     }
-    return total + frame.bend_along_tangent();
+    return total;
   }
 
  private:
@@ -143,103 +192,6 @@ struct PeriodicFeatures {
   HEAP_INLINE V own_curvature(int k) const {
     const Rows<V> z = frame.network.inputs(0);
     return (frame.slope[2 * k] * z[2 * k] + frame.slope[2 * k + 1] * z[2 * k + 1]) * -square(frame.ansatz.frequency);
-  }
-};
-
-/// Soft minima, means and soft maxima over the coordinates, for a solution that does not change when they are permuted.
-template <LaneType V>
-struct PooledFeatures {
-  const FeatureFrame<V>& frame;
-
-  HEAP_HD void encode() const {
-    const auto& a = frame.ansatz;
-    V lowest = frame.y[0];
-    V highest = lowest;
-    V total = 0;
-    for (int i = 0; i < a.dim; ++i) {
-      lowest = min(lowest, frame.y[i]);
-      highest = max(highest, frame.y[i]);
-      total += frame.y[i];
-    }
-    for (int k = 0; k < a.rate_count; ++k) {
-      frame.pools.set(k, total / a.dim);
-      if (a.rates[k] == 0) continue;
-      const V shift = a.rates[k] < 0 ? lowest : highest;
-      V mass = 0;
-      for (int i = 0; i < a.dim; ++i) mass += exp((frame.y[i] - shift) * a.rates[k]);
-      frame.pools.set(k, shift + log(mass / a.dim) / a.rates[k]);
-    }
-    frame.encode_affine(read_only(frame.pools), a.rate_count);
-  }
-  HEAP_HD void gradient(Rows<V> out) const {
-    const auto& a = frame.ansatz;
-    dense_into<V>(pool_slopes(), {a.matrix, a.rate_count, 1}, a.features, a.rate_count, read_only(frame.slope));
-    for (int i = 0; i < a.dim; ++i) {
-      set_shares(i);
-      V total = 0;
-      for (int k = 0; k < a.rate_count; ++k) total += pool_slopes()[k] * shares()[k];
-      out.set(i, total);
-    }
-  }
-  /// Needs the slopes that `gradient` leaves.
-  HEAP_HD V axis_curvature(int i) const {
-    const V own = set_tangent(i);
-    return own + frame.bend_along_tangent();
-  }
-  /// The axes enter only through Σ_i tangent tangentᵀ, so the columns of its Cholesky factor serve as the directions:
-  /// one for each feature, however many coordinates there are.
-  HEAP_HD V laplacian() const {
-    const int m = frame.ansatz.features;
-    if (frame.ansatz.dim <= m) return sum_axis_curvatures(*this);
-    const Rows<V> gram = frame.pools.from(3 * frame.ansatz.rate_count);
-    for (int entry = 0; entry < m * m; ++entry) gram.set(entry, 0);
-    V total = 0;
-    for (int i = 0; i < frame.ansatz.dim; ++i) {
-      total += set_tangent(i);
-      add_outer_product(gram, 0, 1);
-    }
-    V noise = 0;
-    for (int k = 0; k < m; ++k) noise += gram[k * m + k] * (std::same_as<typename V::Scalar, float> ? 1e-7 : 1e-15);
-    for (int k = 0; k < m; ++k) {
-      const V pivot = gram[k * m + k];
-      const V scale = select(pivot > noise, 1 / sqrt(abs(pivot)), 0);
-      for (int j = k; j < m; ++j) frame.tangent.set(j, gram[k * m + j] * scale);
-      add_outer_product(gram, k, -1);
-      total += frame.network.bend(k, m - k, read_only(frame.tangent.from(k)));
-    }
-    return total;
-  }
-  /// A common shift moves every pool by as much.
-  HEAP_HD V diagonal_curvature() const { return frame.bend_along_row_sums(frame.ansatz.rate_count); }
-
- private:
-  HEAP_INLINE Rows<V> pool_slopes() const { return frame.pools.from(frame.ansatz.rate_count); }
-  HEAP_INLINE Rows<V> shares() const { return frame.pools.from(2 * frame.ansatz.rate_count); }
-
-  /// Sets the tangent to ∂z/∂y_i, and returns the part of ∂²f/∂y_i² that comes from the pools' own curvature.
-  HEAP_HD V set_tangent(int i) const {
-    const auto& a = frame.ansatz;
-    set_shares(i);
-    V own = 0;
-    for (int k = 0; k < a.rate_count; ++k) own += pool_slopes()[k] * shares()[k] * (1 - shares()[k]) * a.rates[k];
-    dense_into<V>(frame.tangent, {a.matrix, 1, a.rate_count}, a.rate_count, a.features, read_only(shares()));
-    return own;
-  }
-
-  /// Adds sign · tangent tangentᵀ to the upper triangle, from row `first` on.
-  HEAP_HD void add_outer_product(Rows<V> gram, int first, int sign) const {
-    const int m = frame.ansatz.features;
-    for (int k = first; k < m; ++k) {
-      const V left = frame.tangent[k] * sign;
-      for (int j = k; j < m; ++j) gram.add(k * m + j, left * frame.tangent[j]);
-    }
-  }
-
-  /// ∂p_k/∂y_i for each pool.
-  HEAP_HD void set_shares(int i) const {
-    const auto& a = frame.ansatz;
-    const auto even = typename V::Scalar{1} / a.dim;
-    for (int k = 0; k < a.rate_count; ++k) shares().set(k, exp((frame.y[i] - frame.pools[k]) * a.rates[k]) * even);
   }
 };
 

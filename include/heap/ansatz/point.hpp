@@ -1,9 +1,43 @@
 #pragma once
 
-#include <heap/ansatz/features.hpp>
 #include <heap/ansatz/separable.hpp>
+#include <heap/ansatz/summed_features.hpp>
 
 namespace heap::detail {
+
+/// tr(σσᵀ∇²f) by x, where `task.gradient` is still by y. With y = log x, x² ∂²/∂x² is ∂²/∂y² − ∂/∂y.
+template <class Map, LaneType V>
+HEAP_OUTLINE V second_order(const Map& map, const PointTask<V>& task) {
+  const FeatureFrame<V>& frame = map.frame;
+  const int dim = frame.ansatz.dim;
+  const bool logarithmic = frame.ansatz.logarithmic;
+  const auto& metric = task.metric;
+  V total = 0;
+  if (metric.is_uniform()) {
+    const auto shared = metric.common * (2 * metric.own + metric.common * dim);  // σσᵀ = own² I + shared 11ᵀ
+    total = map.laplacian() * square(metric.own);
+    if (shared != 0) {
+      for (int i = 0; i < dim; ++i) frame.direction.set(i, 1);
+      const V own = map.turn(read_only(frame.direction));
+      total += (own + frame.bend_along_tangent()) * shared;
+    }
+    for (int i = 0; logarithmic && i < dim; ++i) total -= task.gradient[i] * (square(metric.own) + shared);
+    return total;
+  }
+  if (metric.is_diagonal() && frame.ansatz.gram_rows == 0) {
+    for (int i = 0; i < dim; ++i) {
+      const V curvature = map.axis_curvature(i) - (logarithmic ? task.gradient[i] : V(0));
+      total += curvature * square(metric.entry(i, i, dim, task.local));
+    }
+    return total;
+  }
+  return frame.bend_along_all(metric.column_count(dim), [&](int k) {
+    metric.column(k, dim, task.local, frame.direction);
+    V own = map.turn(read_only(frame.direction));
+    for (int i = 0; logarithmic && i < dim; ++i) own -= task.gradient[i] * square(frame.direction[i]);
+    return own;
+  });
+}
 
 template <class Map, LaneType V>
 HEAP_OUTLINE PointJet<V> evaluate_network(const Map& map, const PointTask<V>& task) {
@@ -21,19 +55,13 @@ HEAP_OUTLINE PointJet<V> evaluate_network(const Map& map, const PointTask<V>& ta
 
   network.pull_back(0, map.frame.slope);
   map.gradient(task.gradient);
-  const auto [own, common] = task.metric;
-  const auto shared = common * (2 * own + common * ansatz.dim);  // σσᵀ = own² I + shared 11ᵀ
-  V second = map.laplacian() * square(own);
-  if (shared != 0) second += map.diagonal_curvature() * shared;
+  if (task.order >= Order::diffusion) jet.diffusion = second_order(map, task) * unit / 2;
   for (int i = 0; i < ansatz.dim; ++i) {
-    // With y = log x, x² ∂²/∂x² is ∂²/∂y² − ∂/∂y.
     const V correction = ansatz.logarithmic ? task.gradient[i] : V(0);
     const V stretch = ansatz.logarithmic ? 1 / task.x[i] : V(1);
-    second -= correction * (square(own) + shared);
     if (task.order == Order::laplacian) jet.laplacian += (map.axis_curvature(i) - correction) * square(stretch);
     task.gradient.set(i, task.gradient[i] * stretch * unit);
   }
-  jet.diffusion = second * unit / 2;
   jet.laplacian *= unit;
   return jet;
 }
@@ -46,21 +74,27 @@ HEAP_OUTLINE PointJet<V> evaluate_point(const AnsatzRef<typename V::Scalar>& ans
   const Rows<V> slope = task.work.from(2 * ansatz.widest);
   const Rows<V> tangent = slope.from(ansatz.features);
   const Rows<V> pools = tangent.from(ansatz.features);
-  const Rows<V> logarithms = pools.from(ansatz.pool_rows);
+  const Rows<V> gram = pools.from(ansatz.pool_rows);
+  const Rows<V> direction = gram.from(ansatz.gram_rows);
+  const Rows<V> logarithms = direction.from(ansatz.dim);
   for (int i = 0; ansatz.logarithmic && i < ansatz.dim; ++i) logarithms.set(i, log(task.x[i]));
   const FeatureFrame<V> frame{ansatz,
                               {ansatz.blocks, ansatz.block_count, task.theta, task.factors, task.work, ansatz.widest},
                               ansatz.logarithmic ? read_only(logarithms) : task.x,
                               slope,
                               tangent,
-                              pools};
+                              pools,
+                              gram,
+                              direction};
   switch (ansatz.kind) {
     case AnsatzKind::projected:
       return evaluate_network(ProjectedFeatures<V>{frame}, task);
     case AnsatzKind::periodic:
       return evaluate_network(PeriodicFeatures<V>{frame}, task);
     case AnsatzKind::pooled:
-      return evaluate_network(PooledFeatures<V>{frame}, task);
+    case AnsatzKind::guided:
+    case AnsatzKind::radial:
+      return evaluate_network(SummedFeatures<V>{frame}, task);
     default:
       return evaluate_network(ScaledFeatures<V>{frame}, task);
   }

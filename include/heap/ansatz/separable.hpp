@@ -34,7 +34,8 @@ struct Separable {
         right *= task.work[k * rank + r];
       }
     }
-    if (task.order >= Order::diffusion) differentiate(jet);
+    if (task.order >= Order::gradient) differentiate(jet);
+    if (task.order >= Order::diffusion) jet.diffusion = second_order(jet.laplacian) / 2;
     if (task.order >= Order::factors) normalise(jet);
     return jet;
   }
@@ -80,7 +81,51 @@ struct Separable {
         jet.laplacian -= (of_sine * basis(k)[b] + of_cosine * basis(k)[b + 1]) * square(wavenumber);
       }
     }
-    jet.diffusion = jet.laplacian * (square(task.metric.own) / 2);
+  }
+
+  /// tr(σσᵀ∇²u). Along each column of σ, a product carries its first two derivatives from one factor to the next.
+  HEAP_HD V second_order(const V& laplacian) const {
+    const Metric<T>& metric = task.metric;
+    if (metric.is_uniform() && metric.is_diagonal()) return laplacian * square(metric.own);
+    const int rank = ansatz.blocks[0].deltas;
+    const Rows<V> column = task.work.from(ansatz.axis_count * rank);
+    V total = 0;
+    for (int c = 0; c < metric.column_count(ansatz.dim); ++c) {
+      metric.column(c, ansatz.dim, task.local, column);
+      for (int r = 0; r < rank; ++r) {
+        V value = task.live * ansatz.scale;
+        V first = 0;
+        V second = 0;
+        for (int k = 0; k < ansatz.axis_count; ++k) {
+          const V factor = task.work[k * rank + r];
+          const V length = column[ansatz.axes[k]];
+          const FactorSlopes slopes = slopes_of(k, r);
+          second = second * factor + (2 * first * slopes.first + value * slopes.second * length) * length;
+          first = first * factor + value * slopes.first * length;
+          value *= factor;
+        }
+        total += second;
+      }
+    }
+    return total;
+  }
+
+  struct FactorSlopes {
+    V first;
+    V second;
+  };
+
+  HEAP_HD FactorSlopes slopes_of(int k, int r) const {
+    const FactorBlock block = ansatz.blocks[k];
+    FactorSlopes slopes{0, 0};
+    for (int b = 1; b < block.inputs; b += 2) {
+      const T of_sine = task.theta[block.offset + b * block.deltas + r];
+      const T of_cosine = task.theta[block.offset + (b + 1) * block.deltas + r];
+      const T wavenumber = ansatz.frequency * static_cast<T>(b + 1) / 2;
+      slopes.first += (basis(k)[b + 1] * of_sine - basis(k)[b] * of_cosine) * wavenumber;
+      slopes.second -= (basis(k)[b] * of_sine + basis(k)[b + 1] * of_cosine) * square(wavenumber);
+    }
+    return slopes;
   }
 
   /// Scales the row of J to unit length: a product of many factors spans so many orders of magnitude that a few points

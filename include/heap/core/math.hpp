@@ -80,4 +80,18 @@ HEAP_INLINE auto select(const C& condition, const A& a, const B& b) {
                                                             condition, a, b);
 }
 
+/// x to a constant power. A whole power is a product, so x may then be negative or zero.
+template <class V>
+requires std::is_base_of_v<Operand, V> && std::is_constructible_v<V, double> HEAP_INLINE V pow(const V& x,
+                                                                                               double power) {
+  const double size = power < 0 ? -power : power;
+  if (!(size <= 64) || size != static_cast<int>(size)) {
+    const V general = exp(log(x) * power);
+    return power > 0 ? select(abs(x) <= 0.0, V(0.0), general) : general;
+  }
+  V product(1.0);
+  for (int k = 0; k < static_cast<int>(size); ++k) product = product * x;
+  return power < 0 ? V(1.0) / product : product;
+}
+
 }  // namespace heap

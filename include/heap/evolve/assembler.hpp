@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/evolve/instance.hpp>
+#include <heap/evolve/resident_samplers.hpp>
 #include <heap/qp/sampled_qp.hpp>
 
 #include <limits>
@@ -39,6 +40,7 @@ class Assembler {
         points_(ansatz.dim, settings.points),
         anchored_(points_),
         point_(ansatz.dim),
+        samplers_(ansatz.dim, settings.points),
         members_(members.begin(), members.end()) {
     qp_.box = static_cast<T>(settings.box);
     std::vector<PointEdit> edits;
@@ -72,6 +74,7 @@ class Assembler {
         }
       }
     }
+    samplers_.set_members(members);
     equations_.upload(equations);
     terms_.upload(terms);
     slabs_.upload(host_slabs_);
@@ -91,9 +94,11 @@ class Assembler {
       const Setting& setting = *members_[m].setting;
       const double time = progress[progress.size() == 1 ? 0 : m] * setting.horizon;
       const std::uint64_t own_key = split_key(key, settings_.shared_points ? 0 : settings_.first_member + m);
-      host_clocks_[m] = {setting.sampler(time).template as<T>(), own_key, T(time), T(setting.horizon)};
+      host_clocks_[m] = {samplers_.place(static_cast<Index>(m), setting, time, own_key), own_key, T(time),
+                         T(setting.horizon)};
       has_fields |= read_fields(static_cast<Index>(m), setting.sampler(time), own_key);
     }
+    samplers_.upload();
     clocks_.upload(host_clocks_);
     if (has_fields) fields_.view().upload(host_fields_);
   }
@@ -108,7 +113,7 @@ class Assembler {
         {ansatz_.ref(), qp_.batch(), qp_.count, static_cast<int>(qp_.slabs()), static_cast<int>(qp_.constraints()),
          static_cast<T>(elapsed), theta.data(), clocks_.data(), slabs_.data(), edits_.data(), qp_.stencil.data(),
          terms_.data(), fields_.data(), qp_.jacobian.factors().data(), qp_.jacobian.ref().pitch, qp_.target.data(),
-         qp_.bounds.data()},
+         qp_.bounds.data(), samplers_.local_rows()},
         equations_.data());
     return qp_;
   }
@@ -161,6 +166,7 @@ class Assembler {
   PointSet points_;
   PointSet anchored_;
   std::vector<double> point_;
+  ResidentSamplers<T, B> samplers_;
   std::vector<Instance<B>> members_;
 };
 

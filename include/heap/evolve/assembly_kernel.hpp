@@ -2,7 +2,7 @@
 
 #include <heap/ansatz/point.hpp>
 #include <heap/evolve/stencils.hpp>
-#include <heap/pde/equation.hpp>
+#include <heap/pde/formula.hpp>
 
 #include <cstdint>
 
@@ -50,8 +50,9 @@ struct AssemblyArguments {
   Index factor_pitch;
   T* target;
   T* bounds;
+  int local_rows;  // the most that any member's metric has
 
-  Index scratch_rows() const { return 3 * ansatz.dim + 2 * slab_count + ansatz.work_rows; }
+  Index scratch_rows() const { return 3 * ansatz.dim + 2 * slab_count + local_rows + ansatz.work_rows; }
 };
 
 /// Builds the QP at the points of `V` in one visit: sampling, features, derivatives, the equation's right-hand side,
@@ -59,7 +60,7 @@ struct AssemblyArguments {
 template <Real T, Equation E>
 struct AssemblyKernel {
   AssemblyArguments<T> in;
-  const E* equations;
+  const Held<E>* equations;
 
   template <LaneType V>
   HEAP_HD void operator()(Index member, Index point, Rows<V> scratch) const {
@@ -71,8 +72,12 @@ struct AssemblyKernel {
     const Rows<V> gradient = moved.from(dim);
     const Rows<V> values = gradient.from(dim);
     const Rows<V> laplacians = values.from(in.slab_count);
+    const Rows<V> local = laplacians.from(in.slab_count);
     const FactorBlock last = in.ansatz.blocks[in.ansatz.block_count - 1];
     clock.sampler(clock.key, point, x, moved);
+    const Formula<E>& formula = formula_of(equations[member]);
+    const V time = clock.time + in.elapsed * clock.horizon;
+    fill_local_sigma(formula, Place<V>{dim, time, read_only(x)}, clock.sampler.metric.column_count(dim), local);
 
     PointTask<V> task{in.theta + member * (last.offset + last.inputs * last.deltas),
                       clock.sampler.metric,
@@ -80,9 +85,10 @@ struct AssemblyKernel {
                       read_only(x),
                       {in.factors + member * in.ansatz.factor_rows * in.factor_pitch + point, in.factor_pitch},
                       gradient,
-                      laplacians.from(in.slab_count),
+                      local.from(in.local_rows),
                       live_lanes<V>(point, in.count),
-                      V(0)};
+                      V(0),
+                      read_only(local)};
     for (int s = 0; s < in.slab_count; ++s, task.factors.data += slab_size) {
       const SlabPlan slab = in.slabs[s];
       if (s > 0) {
@@ -97,8 +103,8 @@ struct AssemblyKernel {
       laplacians.set(s, jet.laplacian);
       if (s > 0) continue;
       task.weight = jet.weight;
-      const V rate = equations[member].rhs(PointState<V>{dim, clock.time + in.elapsed * clock.horizon, jet.u,
-                                                         jet.diffusion, task.x, read_only(gradient)});
+      const V rate = rate_of(formula, PointState<V>{dim, time, jet.u, jet.diffusion, task.x, read_only(gradient)},
+                             clock.sampler.constant_drift());
       select(task.live, rate * jet.weight, 0).store(in.target + member * slab_size + point);
     }
 

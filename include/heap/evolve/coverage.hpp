@@ -73,16 +73,16 @@ struct Coverage {
 inline Coverage coverage_of(const Setting& setting) {
   Coverage coverage{{}, {}, {}, {}, {}, setting.logarithmic, setting.period > 0};
   for (int i = 0; i < setting.dim; ++i) {
-    const auto [lower, upper] = setting.region;
+    const auto [lower, upper] = setting.region[i];
     // The sample at the horizon reaches only a little beyond the region.
     const auto reach = [&, width = coverage.warp(upper) - coverage.warp(lower)](double sigma) {
       return 0.1 * width + 0.5 * sigma * std::sqrt(setting.horizon) + 1e-9;
     };
     coverage.lower.push_back(lower);
     coverage.upper.push_back(upper);
-    coverage.length.push_back(setting.length_scale());
-    coverage.reach_together.push_back(reach(setting.metric_spread()));
-    coverage.reach_apart.push_back(reach(setting.metric.own));
+    coverage.length.push_back(setting.length_scale(i));
+    coverage.reach_together.push_back(reach(setting.scales[i].together));
+    coverage.reach_apart.push_back(reach(setting.scales[i].apart));
   }
   return coverage;
 }

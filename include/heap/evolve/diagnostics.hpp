@@ -83,7 +83,7 @@ inline std::string describe(const Ansatz& ansatz) {
   if (ansatz.kind == AnsatzKind::separable) {
     return concat("separable, rank ", ansatz.rank, ", ", ansatz.modes, " harmonics on ", ansatz.axes.size(), " axes");
   }
-  constexpr std::array<const char*, 4> maps{"scaled", "projected", "periodic", "pooled"};
+  constexpr std::array maps{"scaled", "projected", "periodic", "pooled", "", "", "guided", "radial"};
   std::string text =
       concat("tanh network on ", maps.at(static_cast<int>(ansatz.kind)), " features, ", ansatz.features());
   for (const int width : ansatz.widths) text += concat("-", width);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <heap/evolve/local_rate.hpp>
-#include <heap/tensor/random.hpp>
 #include <heap/tensor/reduce.hpp>
 
 #include <algorithm>
@@ -79,21 +78,24 @@ class ErrorEstimate {
     const Tensor<double> growth = rate_.by_value * length;
     error_ += weight_ * defect * select(abs(growth) > 1e-6, (exp(growth) - 1) / growth, 1);
     weight_ *= exp(growth);
-    move_paths(length);
+    move_paths(begin + length / 2, length);
   }
 
-  void move_paths(double length) {
+  /// By the linearised equation's drift and diffusion at time `t`.
+  void move_paths(double t, double length) {
+    using V = Packet<double>;
     Tensor<double>& x = paths_.coordinates;
-    const Tensor<double> normal = random_normal<double>(x.shape(), random_.next_key());
-    const Tensor<double> shared = sum(normal, 0);
-    const Tensor<double> time = max(rate_.by_diffusion, 0) * length;
-    const Tensor<double> root = sqrt(time);
-    const auto noise = root * (normal * setting_.metric.own + shared * setting_.metric.common);
-    if (setting_.logarithmic) {
-      x *= exp(noise + rate_.by_gradient / x * length - time * (square(setting_.metric_spread()) / 2));
-    } else {
-      x += noise + rate_.by_gradient * length;
-    }
+    const int dim = setting_.dim;
+    const std::uint64_t key = random_.next_key();
+    const auto kernel = [&](Index /*member*/, Index point, Rows<V> move) {
+      const Rows<V> here{x.data() + point, paths_.pitch()};
+      const ConstRows<V> drift{rate_.by_gradient.data() + point, paths_.pitch()};
+      for (int i = 0; i < dim; ++i) move.set(i, (setting_.logarithmic ? drift[i] / here[i] : drift[i]) * length);
+      const V time = max(V::load(rate_.by_diffusion.data() + point), 0) * length;
+      setting_.dynamics->diffuse({dim, t, read_only(here)}, time, key, point, move, move.from(dim));
+      for (int i = 0; i < dim; ++i) here.set(i, setting_.logarithmic ? here[i] * exp(move[i]) : here[i] + move[i]);
+    };
+    Cpu::for_each_point<double>(1, paths_.pitch(), dim + setting_.dynamics->work_rows(), kernel);
     if (setting_.period == 0) return;
     for (double& coordinate : std::span(x.data(), x.size())) coordinate = std::remainder(coordinate, setting_.period);
   }

@@ -21,7 +21,7 @@ class LocalRate {
 
   /// u at the points.
   Tensor<double> values(std::span<const double> theta, const PointSet& points) {
-    evaluate(theta, points, Order::value, values_);
+    evaluate(theta, points, Order::value, values_, 0);
     return values_[value_row];
   }
 
@@ -38,13 +38,13 @@ class LocalRate {
   }
 
   Tensor<double> laplacians(std::span<const double> theta, const PointSet& points) {
-    evaluate(theta, points, Order::laplacian, jets_);
+    evaluate(theta, points, Order::laplacian, jets_, 0);
     return jets_[laplacian_row];
   }
 
   /// The rate at the points. With `linearise`, also its derivatives below.
   const Tensor<double>& operator()(double t, std::span<const double> theta, const PointSet& points, bool linearise) {
-    evaluate(theta, points, order_, jets_);
+    evaluate(theta, points, order_, jets_, t);
     if (rate_.size() != points.pitch()) {
       rate_ = by_value = by_diffusion = Tensor<double>(Shape{points.pitch()});
       by_gradient = Tensor<double>(points.coordinates.shape());
@@ -63,8 +63,17 @@ class LocalRate {
   Tensor<double> by_gradient;   // ∂rate/∂(∂u/∂x_i), a row for each i
 
  private:
-  void evaluate(std::span<const double> theta, const PointSet& points, Order order, Tensor<double>& jets) const {
-    evaluate_(View<const double>(theta.data(), {std::ssize(theta)}), points.coordinates, points.count, order, jets);
+  void evaluate(std::span<const double> theta, const PointSet& points, Order order, Tensor<double>& jets, double t) {
+    const Shape local_shape{setting_.metric.local_rows(setting_.dim), points.pitch()};
+    if (order >= Order::diffusion && local_shape.size() > 0) {
+      if (local_.shape() != local_shape) local_ = Tensor<double>(local_shape);
+      for (Index point = 0; point < points.pitch(); point += Packet<double>::size) {
+        setting_.dynamics->local_sigma({setting_.dim, t, {points.coordinates.data() + point, points.pitch()}},
+                                       {local_.data() + point, points.pitch()});
+      }
+    }
+    evaluate_(View<const double>(theta.data(), {std::ssize(theta)}), points.coordinates, points.count, order, jets,
+              nullptr, local_.data());
   }
 
   void apply_equation(double t, const PointSet& points, Index point, bool linearise) {
@@ -86,8 +95,8 @@ class LocalRate {
       ((setting_.rhs(at) - rate) / nudge(held, floor)).store(out->data() + point);
       *argument = held;
     }
-    const V typical_slope = size / setting_.length_scale();
     for (int i = 0; i < setting_.dim; ++i) {
+      const V typical_slope = size / setting_.length_scale(i);
       const V held = gradient[i];
       gradient.add(i, nudge(held, typical_slope));
       ((setting_.rhs(at) - rate) / nudge(held, typical_slope)).store(by_gradient.data() + i * points.pitch() + point);
@@ -119,6 +128,7 @@ class LocalRate {
   const Setting& setting_;
   Evaluator<double, Cpu> evaluate_;
   Order order_ = Order::diffusion;
+  Tensor<double> local_;
   Tensor<double> values_;
   Tensor<double> jets_;
   Tensor<double> rate_;

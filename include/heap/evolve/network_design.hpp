@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/evolve/pools.hpp>
 #include <heap/pde/structure.hpp>
 
 #include <algorithm>
@@ -12,25 +13,10 @@
 /// Feature maps and output scales for the tanh network, derived from a problem's own sample.
 namespace heap::detail {
 
-struct Moments {
-  double mean;
-  double deviation;
-};
-
-inline Moments moments_of(std::span<const double> values) {
-  const double centre = average(values);
-  double size = 0;
-  for (const double value : values) size = std::max(size, std::abs(value - centre));
-  if (size == 0) return {centre, 0};
-  double squares = 0;
-  for (const double value : values) squares += square((value - centre) / size);
-  return {centre, size * std::sqrt(squares / static_cast<double>(values.size()))};
-}
-
 class NetworkDesign {
  public:
   NetworkDesign(const Setting& setting, std::vector<int> widths)
-      : setting_(setting), points_(sample(setting.sampler(0), 0xD351, count)), y_(count, Vector(setting.dim)) {
+      : setting_(setting), points_(sample(setting.sampler(0), key, count)), y_(count, Vector(setting.dim)) {
     for (Index p = 0; p < count; ++p) {
       points_.get(p, y_[p]);
       for (double& coordinate : y_[p]) coordinate = setting.logarithmic ? std::log(coordinate) : coordinate;
@@ -42,9 +28,35 @@ class NetworkDesign {
     if (base_.scale == 0) base_.scale = 1;
   }
 
+  /// What to try for a problem that is not periodic, the most promising first.
+  std::vector<Ansatz> candidates(const Structure& structure) const {
+    const std::vector<Vector> directions = structure.directions();
+    // Only the diagonal can be all that a symmetric problem depends on: other directions come from too few probes.
+    const bool on_diagonal = directions.size() == 1 && square(total(directions[0])) > setting_.dim * (1 - 1e-9);
+    const bool projects = structure.is_low_dimensional() && std::ssize(directions) < setting_.dim &&
+                          (on_diagonal || !structure.is_exchangeable());
+    if (projects) return {projected(directions)};
+    if (setting_.dim == 1) return {plain()};
+    if (structure.is_radial()) return {radial(structure.centre()), plain()};
+    const PoolSearch search(setting_, y_, sample(setting_.sampler(0), key, 128));
+    if (structure.is_exchangeable() && !structure.starts_radial()) {
+      return {pooled(AnsatzKind::pooled, search.even()), plain()};
+    }
+    // Without a symmetry every coordinate is needed, but what shapes the initial condition still leads.
+    if (structure.starts_radial()) return {with_coordinates(radial(structure.centre())), plain()};
+    const PoolChoice choice = search.any();
+    if (choice.explained < 0.5 || structure.axes().size() < 2) return {plain()};
+    return {with_coordinates(pooled(AnsatzKind::guided, choice)), plain()};
+  }
+
   /// Every coordinate, whitened.
   Ansatz plain() const {
-    if (setting_.metric.common != 0 && setting_.dim > 1) return projected(helmert_basis(), true);
+    if (!setting_.is_uniform() && !axes_are_alike()) {
+      Ansatz bare = without_features(AnsatzKind::guided);
+      bare.origin.resize(setting_.dim);
+      return with_coordinates(bare);
+    }
+    if (setting_.is_uniform() && setting_.metric.common != 0) return projected(helmert_basis(), true);
     Vector all;
     for (const Vector& y : y_) all.insert(all.end(), y.begin(), y.end());
     const auto [centre, deviation] = moments_of(all);
@@ -71,15 +83,64 @@ class NetworkDesign {
     return ansatz;
   }
 
+  /// The logarithm resolves the centre, which few points come near in many dimensions.
+  Ansatz radial(const Vector& centre) const {
+    Ansatz ansatz = without_features(AnsatzKind::radial);
+    ansatz.origin = centre;
+    std::vector<Vector> sums;
+    for (const Vector& y : y_) {
+      const Vector offset = less(y, centre);
+      ansatz.softening += sums.emplace_back(1, inner(offset, offset))[0] / (4 * count);
+    }
+    if (ansatz.softening == 0) ansatz.softening = 1;
+    for (Vector& sum : sums) sum[0] = std::log(ansatz.softening + sum[0]);
+    append_feature(ansatz, {1}, sums, 1);
+    return ansatz;
+  }
+
+ private:
+  static constexpr Index count = 1024;
+  static constexpr std::uint64_t key = 0xD351;
+
+  /// Appends every coordinate. The first layer's weights fall with its fan-in, so the features before them grow.
+  Ansatz with_coordinates(Ansatz ansatz) const {
+    const bool led = !ansatz.centre.empty();
+    const double growth = led ? std::sqrt(1 + setting_.dim / static_cast<double>(ansatz.centre.size())) : 1;
+    for (Vector* numbers : {&ansatz.matrix, &ansatz.centre}) {
+      for (double& number : *numbers) number *= growth;
+    }
+    for (int i = 0; i < setting_.dim; ++i) {
+      const auto [centre, deviation] = moments_along(i);
+      const double spread = led ? 0.3 : 1;
+      ansatz.axis_scales.push_back(spread /
+                                   (deviation > 1e-12 * std::abs(centre) ? deviation : length_in_y(setting_, i)));
+      ansatz.centre.push_back(centre * ansatz.axis_scales.back());
+    }
+    return ansatz;
+  }
+
+  Moments moments_along(int axis) const {
+    Vector values;
+    for (const Vector& y : y_) values.push_back(y[axis]);
+    return moments_of(values);
+  }
+
+  bool axes_are_alike() const {
+    const Moments first = moments_along(0);
+    for (int i = 1; i < setting_.dim; ++i) {
+      const Moments other = moments_along(i);
+      if (std::hypot(other.mean - first.mean, other.deviation - first.deviation) > 0.25 * first.deviation) return false;
+    }
+    return true;
+  }
+
   /// The pool that best explains the initial condition leads. Diffusion softens it, so the others are softer pools,
   /// made uncorrelated with those before them.
-  Ansatz pooled() const {
-    double dispersion = 0;
-    for (const Vector& y : y_)
-      dispersion += square(moments_of(y).deviation) * setting_.dim / (setting_.dim - 1.0) / count;
-    const double unit = dispersion > 0 ? 1 / std::sqrt(dispersion) : 1;
-    const double leading = leading_rate(unit);
-    Ansatz ansatz = without_features(AnsatzKind::pooled);
+  Ansatz pooled(AnsatzKind kind, const PoolChoice& choice) const {
+    const double unit = choice.unit;
+    const double leading = choice.rate;
+    Ansatz ansatz = without_features(kind);
+    if (kind == AnsatzKind::guided) ansatz.origin = choice.origin;
     ansatz.rates = {leading};
     for (double rate = leading / 2; std::abs(rate) > 0.75 * unit; rate /= 2) ansatz.rates.push_back(rate);
     for (const double rate : {unit / 2, 0.0, -unit / 2}) {
@@ -89,7 +150,7 @@ class NetworkDesign {
     std::vector<Vector> pools;
     for (const Vector& y : y_) {
       Vector& row = pools.emplace_back();
-      for (const double rate : ansatz.rates) row.push_back(pool(y, rate));
+      for (const double rate : ansatz.rates) row.push_back(pool(less(y, choice.origin), rate));
     }
     std::vector<Vector> found;  // combinations of the pools
     const double spread = std::sqrt(covariance(pools, unit_vector(ansatz.rates.size(), 0)));
@@ -107,9 +168,6 @@ class NetworkDesign {
     }
     return ansatz;
   }
-
- private:
-  static constexpr Index count = 1024;
 
   /// The typical rate of change that needs no derivatives. A source can move u far more than the initial condition
   /// varies.
@@ -176,36 +234,6 @@ class NetworkDesign {
       direction[k] = -k;
     }
     return basis;
-  }
-
-  static double pool(const Vector& y, double rate) {
-    if (rate == 0) return average(y);
-    const double shift = rate < 0 ? *std::min_element(y.begin(), y.end()) : *std::max_element(y.begin(), y.end());
-    double mass = 0;
-    for (const double coordinate : y) mass += std::exp(rate * (coordinate - shift));
-    return shift + std::log(mass / static_cast<double>(y.size())) / rate;
-  }
-
-  /// The rate whose pool has its gradient most nearly parallel to the initial condition's.
-  double leading_rate(double unit) const {
-    const PointSet points = sample(setting_.sampler(0), 0xD351, 128);  // the first of `points_`
-    const std::vector<Vector> slopes = Structure::gradients(setting_, setting_.initial, points);
-    Vector candidates{0};
-    if (setting_.logarithmic) candidates.insert(candidates.end(), {1, -1});  // arithmetic and harmonic means of prices
-    for (double rate = unit; rate <= 8 * unit; rate *= 2) candidates.insert(candidates.end(), {rate, -rate});
-    const auto misfit = [&](double rate) {
-      double total = 0;
-      for (std::size_t p = 0; p < slopes.size(); ++p) {
-        Vector shares = y_[p];
-        const double level = pool(y_[p], rate);
-        for (double& share : shares) share = std::exp(rate * (share - level));
-        total -= square(inner(shares, slopes[p])) / inner(shares, shares);
-      }
-      return total;
-    };
-    Vector misfits;
-    for (const double rate : candidates) misfits.push_back(misfit(rate));
-    return candidates[std::min_element(misfits.begin(), misfits.end()) - misfits.begin()];
   }
 
   const Setting& setting_;

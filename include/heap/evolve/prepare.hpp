@@ -41,18 +41,14 @@ class Preparer {
       return product ? *product : fitted(design.periodic(axes));
     }
     if (!structure) return fitted(design.plain());
-    // Only the diagonal can be all that a symmetric problem depends on: other directions come from too few probes.
-    const bool on_diagonal =
-        structure->directions().size() == 1 && square(total(structure->directions()[0])) > setting.dim * (1 - 1e-9);
-    const bool projects = structure->is_low_dimensional() && std::ssize(structure->directions()) < setting.dim &&
-                          (on_diagonal || !structure->is_exchangeable());
-    const auto general = [&] { return fitted(projects ? design.projected(structure->directions()) : design.plain()); };
-    if (!structure->is_exchangeable() || on_diagonal) return general();
-    // Pools do not span every symmetric function, so they must earn their place.
-    const Start pooled = fitted(design.pooled());
-    if (pooled.fit.error < 0.03) return pooled;
-    const Start other = general();
-    return other.fit.error < pooled.fit.error ? other : pooled;
+    // Features that do not span every function of the right symmetry must earn their place.
+    std::optional<Start> best;
+    for (const Ansatz& candidate : design.candidates(*structure)) {
+      Start start = fitted(candidate);
+      if (!best || start.fit.error < best->fit.error) best = std::move(start);
+      if (best->fit.error < 0.03) break;
+    }
+    return *best;
   }
 
  private:

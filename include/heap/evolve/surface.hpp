@@ -59,7 +59,7 @@ class Surface {
     for (Index p = 0; p < set.count; ++p) set.set(p, points.subspan(p * dim_, dim_));
     Tensor<double> jets;
     evaluate_(View<const double>(theta.data(), {std::ssize(theta)}), set.coordinates, set.count,
-              values ? Order::value : Order::diffusion, jets);
+              values ? Order::value : Order::gradient, jets);
     const View<double> rows = jets.view().slice(0, values ? value_row : gradient_row, values ? 1 : dim_);
     return rows.slice(1, 0, set.count).transposed().to_vector();
   }

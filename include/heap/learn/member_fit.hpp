@@ -27,7 +27,7 @@ class MemberFitter {
         probes_(ansatz_.dim, fitted + judged) {}
 
   FitResult operator()(const Setting& setting) {
-    if (const Sampler<double> sampler = setting.sampler(0); !is_prepared_for(sampler)) prepare(sampler);
+    prepare_for(setting.sampler(0));
     const std::vector<double> values = initial_values(setting.initial, probes_);
     const View<const double> g(values.data(), {1, fitted + judged});
     if (const auto* network = setting.initial.target<NetworkInitial>(); network && matches(network->theta(), g[0])) {
@@ -63,14 +63,11 @@ class MemberFitter {
     return norm(jets[value_row] - values) <= 1e-9 * norm(values);
   }
 
-  bool is_prepared_for(const Sampler<double>& s) const {
-    return regression_.size() > 0 && s.lower == sampler_.lower && s.width == sampler_.width &&
-           s.metric.own == sampler_.metric.own && s.metric.common == sampler_.metric.common &&
-           s.drift == sampler_.drift && s.duration == sampler_.duration;
-  }
-
-  void prepare(const Sampler<double>& sampler) {
-    sampler_ = sampler;
+  void prepare_for(const Sampler<double>& sampler) {
+    // Samplers that agree on their first points are taken to be the same.
+    std::vector<double> first_points = sample(sampler, 0, point_group).coordinates.to_vector();
+    if (first_points == first_points_) return;
+    first_points_ = std::move(first_points);
     sample_into(probes_, sampler, 0);
     Factored<double, Cpu> jacobian(ansatz_.blocks(), 1, probes_.count);
     Evaluator<double, Cpu>{ansatz_}(View<const double>(base_.data(), {std::ssize(base_)}), probes_.coordinates,
@@ -114,7 +111,7 @@ class MemberFitter {
   std::vector<double> base_;
   double base_error_;
   double tolerance_;
-  Sampler<double> sampler_{};
+  std::vector<double> first_points_;
   PointSet probes_;
   Tensor<double> jets_;        // of the base, at the probes
   Tensor<double> basis_;       // [last block, probes]

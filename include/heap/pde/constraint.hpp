@@ -1,7 +1,9 @@
 #pragma once
 
 #include <heap/core/error.hpp>
+#include <heap/pde/access.hpp>
 #include <heap/pde/initial.hpp>
+#include <heap/pde/region.hpp>
 
 #include <algorithm>
 #include <string>
@@ -9,11 +11,6 @@
 #include <vector>
 
 namespace heap {
-
-struct Interval {
-  double lower = 0;
-  double upper = 0;
-};
 
 namespace detail {
 
@@ -54,18 +51,6 @@ struct ConstraintData {
       text += concat(" on x[", axis, "] in [", interval.lower, ", ", interval.upper, "]");
     }
     return text;
-  }
-};
-
-/// Lets the library read what its public classes keep private.
-struct Access {
-  template <class Holder>
-  static const auto& data(const Holder& holder) {
-    return holder.data_;
-  }
-  template <class Holder, class... Arguments>
-  static Holder make(Arguments&&... arguments) {
-    return Holder(std::forward<Arguments>(arguments)...);
   }
 };
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <heap/pde/equation_checks.hpp>
 #include <heap/pde/setting.hpp>
 
+#include <memory>
 #include <typeinfo>
 #include <utility>
 
@@ -10,42 +12,66 @@ namespace heap {
 /// When and where the answer is wanted.
 struct Domain {
   double horizon = 0;
-  Interval region{-1, 1};  // the same in every coordinate; it may be a single point
+  Region region{-1, 1};
 };
 
-/// ∂t u = F[u] from u(·, 0) = initial, under any number of constraints.
+namespace detail {
+
 template <Equation E>
-class Problem {
- public:
-  Problem(const E& equation, Function initial, const Domain& domain) : equation_(equation) {
-    // An optional member that cannot be called would otherwise be ignored without a word.
-    static_assert(
-        !requires { &E::drift; } || requires { equation.drift(); }, "write `double drift() const`");
-    static_assert(
-        !requires { &E::period; } || requires { equation.period(); }, "write `double period() const`");
-    static_assert(
-        !requires { &E::coefficients; } || requires { equation.coefficients(); }, "make coefficients() const");
-    detail::require_between(equation.dim, 1, detail::max_dimension, "dim");
-    data_.dim = equation.dim;
-    data_.name = typeid(E).name();
-    if constexpr (requires { E::name; }) data_.name = E::name;
-    if constexpr (requires { equation.coefficients(); }) data_.equation_coefficients = equation.coefficients();
-    for (const auto& [name, value] : data_.equation_coefficients) detail::require_finite(value, name);
-
-    const Diffusion diffusion = equation.diffusion();
-    data_.logarithmic = diffusion.is_logarithmic();
-    data_.metric = detail::metric_of(diffusion, data_.dim);
-    if constexpr (requires { equation.drift(); }) data_.drift = equation.drift();
-    if (data_.logarithmic) data_.drift -= square(diffusion.volatility()) / 2;
-    if constexpr (requires { equation.period(); }) data_.period = equation.period();
-
-    data_.horizon = domain.horizon;
-    data_.region = domain.region;
-    data_.initial = std::move(initial);
-    data_.rhs = [equation](const detail::PointState<detail::Packet<double>>& at) -> detail::Packet<double> {
-      return equation.rhs(at);
+Dynamics::Parts dynamics_of(const std::shared_ptr<const E>& owner) {
+  using F = Formula<E>;
+  using V = Dynamics::V;
+  [[maybe_unused]] const std::shared_ptr<const F> formula = owner;
+  Dynamics::Parts parts{.noises = owner->dim};
+  if constexpr (HasConstantDiffusion<E>) parts.diffusion = Access::data(Diffusion(owner->diffusion()));
+  if constexpr (HasConstantDrift<E>) parts.drift = owner->drift();
+  if constexpr (HasLocalDiffusion<F>) {
+    if constexpr (requires { owner->noises != 0; }) parts.noises = owner->noises != 0 ? owner->noises : owner->dim;
+    parts.varying = HasDiffusionRows<F> ? Varying::rows : Varying::entries;
+    parts.local_sigma = [formula, columns = parts.noises](const Place<V>& at, Rows<V> out) {
+      fill_local_sigma(*formula, at, columns, out);
     };
-    data_.validate();
+  }
+  if constexpr (HasLocalDrift<F>) {
+    parts.local_drift = [formula](const Place<V>& at, Rows<V> out) {
+      for (int i = 0; i < at.dim; ++i) out.set(i, formula->drift(at, i));
+    };
+  }
+  return parts;
+}
+
+/// The setting shares the equation, and so keeps it alive for every kernel that borrows it.
+template <Equation E>
+Setting setting_of(const std::shared_ptr<const E>& owner, Function initial, const Domain& domain) {
+  Setting setting;
+  require_between(owner->dim, 1, max_dimension, "dim");
+  setting.dim = owner->dim;
+  setting.name = typeid(E).name();
+  if constexpr (requires { E::name; }) setting.name = owner->name;
+  if constexpr (HasCoefficients<E>) setting.equation_coefficients = owner->coefficients();
+  for (const auto& [name, value] : setting.equation_coefficients) require_finite(value, name);
+  if constexpr (HasPeriod<E>) setting.period = owner->period();
+  setting.horizon = domain.horizon;
+  setting.region = domain.region;
+  setting.initial = std::move(initial);
+  setting.complete(dynamics_of(owner));
+  setting.rhs = [owner, dynamics = setting.dynamics](const PointState<Packet<double>>& at) {
+    return rate_of(static_cast<const Formula<E>&>(*owner), at, dynamics->constant_drift());
+  };
+  return setting;
+}
+
+}  // namespace detail
+
+/// ∂t u = F[u] from u(·, 0) = initial, under any number of constraints. `E` is an `Equation`; it is checked here rather
+/// than constrained, so that the error says what is missing.
+template <class E>
+class Problem {
+  static_assert(detail::check_equation<E>());
+
+ public:
+  Problem(const E& equation, Function initial, const Domain& domain) : equation_(std::make_shared<const E>(equation)) {
+    if constexpr (Equation<E>) data_ = detail::setting_of(equation_, std::move(initial), domain);
   }
 
   /// A copy of the problem with one more constraint.
@@ -55,15 +81,28 @@ class Problem {
     return constrained;
   }
 
-  const E& equation() const { return equation_; }
+  /// A copy of the problem that holds the equation at these points, rather than along its drift and diffusion.
+  [[nodiscard]] Problem sampled_by(PointSampler sampler) const {
+    detail::require(static_cast<bool>(sampler), "the sampler is an empty function");
+    Problem sampled = *this;
+    sampled.data_.own_sampler = std::move(sampler);
+    measure(sampled.data_);
+    return sampled;
+  }
+
+  const E& equation() const { return *equation_; }
   const Function& initial() const { return data_.initial; }
   int dim() const { return data_.dim; }
   double horizon() const { return data_.horizon; }
-  Interval region() const { return data_.region; }
+
+  Interval region(int axis) const {
+    detail::require_between(axis, 0, dim() - 1, "axis");
+    return data_.region[axis];
+  }
 
  private:
   friend detail::Access;
-  E equation_;
+  std::shared_ptr<const E> equation_;
   detail::Setting data_;
 };
 

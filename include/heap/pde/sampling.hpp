@@ -1,73 +1,114 @@
 #pragma once
 
 #include <heap/ansatz/evaluator.hpp>
-#include <heap/core/random.hpp>
+#include <heap/pde/space.hpp>
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <span>
+#include <vector>
 
+/// Sampling on the host.
 namespace heap::detail {
 
-/// Where the equation is sampled at one instant: the region, spread by the equation's own diffusion and drift, since
-/// those are the points that the answer in the region depends on.
-template <Real T>
-struct Sampler {
-  int dim;
-  bool logarithmic;
-  T lower;
-  T width;
-  Metric<T> metric;
-  T drift;     // in x, or in log x
-  T duration;  // the time still to go; 0 gives the region itself
-  T aligned;   // the share of points that start near the region's diagonal
-
-  /// The streams from here on are free for other uses under the same key.
-  HEAP_INLINE Index first_free_stream() const { return dim + 3; }
-
-  template <LaneType V>
-  HEAP_HD void operator()(std::uint64_t key, Index point, Rows<V> x, Rows<V> work) const {
-    // Each point diffuses for its own time: short ones serve earlier times, long ones keep the tails in hand.
-    const V time = draw<V>(key, point, dim).uniform * (2 * duration);
-    // Independent coordinates never move together in high dimensions, but users' points do.
-    const V pull = clamp((aligned - draw<V>(key, point, dim + 1).uniform) * (aligned > 0 ? 2 / aligned : 0), 0, 1);
-    const V diagonal = draw<V>(key, point, dim + 2).uniform;
-    V shared = 0;
-    for (int i = 0; i < dim; ++i) {
-      const Draw<V> numbers = draw<V>(key, point, i);
-      x.set(i, lower + width * (numbers.uniform + pull * (diagonal - numbers.uniform)));
-      work.set(i, numbers.normal);
-      shared += numbers.normal;
-    }
-    if (duration == 0) return;
-    const V root = sqrt(time);
-    const V common_move = drift * time + root * shared * metric.common;
-    for (int i = 0; i < dim; ++i) {
-      const V move = common_move + root * work[i] * metric.own;
-      x.set(i, logarithmic ? x[i] * exp(move) : x[i] + move);
+/// Mirrors each coordinate back between its walls.
+inline void fold_between_walls(const Space& space, Rows<Packet<double>> x) {
+  for (int i = 0; i < std::ssize(space.walls); ++i) {
+    const auto [lower, upper] = space.walls[i];
+    for (double& coordinate : std::span(x.data + i * x.pitch, Packet<double>::size)) {
+      if (!(coordinate < lower || coordinate > upper)) continue;
+      const double wall = coordinate < lower ? lower : upper;
+      // In log x, so that a price stays positive.
+      const auto distance = [&](double a, double b) { return space.logarithmic ? std::log(a / b) : a - b; };
+      const double width = space.logarithmic && lower <= 0 ? HUGE_VAL : distance(upper, lower);
+      const double depth = width > 0 ? std::abs(std::remainder(distance(coordinate, wall), 2 * width)) : 0;
+      const double inward = coordinate < lower ? depth : -depth;
+      coordinate = std::clamp(space.logarithmic ? wall * std::exp(inward) : wall + inward, lower, upper);
     }
   }
+}
 
-  template <Real U>
-  Sampler<U> as() const {
-    return {dim, logarithmic, U(lower), U(width), {U(metric.own), U(metric.common)}, U(drift), U(duration), U(aligned)};
-  }
-};
+/// Moves x by a step in y.
+inline void advance(const Space& space, Rows<Packet<double>> x, Rows<Packet<double>> move) {
+  for (int i = 0; i < space.dim; ++i) x.set(i, space.logarithmic ? x[i] * exp(move[i]) : x[i] + move[i]);
+  fold_between_walls(space, x);
+}
 
 struct SampleKernel {
+  using V = Packet<double>;
+
   Sampler<double> sampler;
   std::uint64_t key;
-  double* x;
+  double* out;
   Index pitch;
 
-  template <LaneType V>
   void operator()(Index /*member*/, Index point, Rows<V> scratch) const {
-    sampler(key, point, Rows<V>{x + point, pitch}, scratch);
+    const Rows<V> x{out + point, pitch};
+    if (sampler.host == nullptr) return sampler(key, point, x, scratch);
+    const Space& space = *sampler.host;
+    Sampler<double>{space.dim, false, 0, 1, {}, 0, 0, sampler.aligned}(key, point, x, scratch);
+    const bool in_cell = space.period > 0 && !sampler.of_region;
+    for (int i = 0; i < space.dim; ++i) {
+      const auto [lower, upper] = in_cell ? Interval{-space.period / 2, space.period / 2} : space.region[i];
+      x.set(i, lower + x[i] * (upper - lower));
+    }
+    fold_between_walls(space, x);
+    if (sampler.duration > 0) travel(space, point, x, scratch);
+  }
+
+  /// Euler-Maruyama steps, back from the horizon. One is exact if the coefficients are constant.
+  void travel(const Space& space, Index point, Rows<V> x, Rows<V> move) const {
+    const Dynamics& dynamics = *space.dynamics;
+    const int steps =
+        dynamics.is_constant() ? 1 : static_cast<int>(std::clamp(6 * sampler.duration * space.stiffness, 12.0, 1000.0));
+    const V length = sampler.travel_time<V>(key, point) / steps;
+    for (int step = 0; step < steps; ++step) {
+      const Place<V> at{space.dim, max(space.horizon - length * step, 0), read_only(x)};
+      dynamics.drift(at, move);
+      for (int i = 0; i < space.dim; ++i) move.set(i, move[i] * length);
+      dynamics.diffuse(at, length, split_key(key, step), point, move, move.from(space.dim));
+      advance(space, x, move);
+    }
   }
 };
 
-/// On the host, the points that a kernel draws for `key`.
-inline void sample_into(PointSet& points, const Sampler<double>& sampler, std::uint64_t key) {
-  Cpu::for_each_point<double>(1, points.pitch(), sampler.dim,
+inline void sample_by_user(PointSet& points, const Sampler<double>& sampler, std::uint64_t key) {
+  using V = Packet<double>;
+  std::vector<double> x(sampler.dim);
+  for (Index point = 0; point < points.pitch(); ++point) {
+    auto random = Access::make<Draws>(split_key(key, point));
+    std::fill(x.begin(), x.end(), std::nan(""));
+    sampler.host->own_sampler(sampler.time, random, x);
+    for (int i = 0; i < sampler.dim; ++i) {
+      require(std::isfinite(x[i]), "the sampler must set every coordinate to a finite number, but x[", i, "] is ",
+              x[i]);
+      require(!sampler.logarithmic || x[i] > 0, "the sampler must give positive prices, but x[", i, "] is ", x[i]);
+    }
+    points.set(point, x);
+  }
+  for (Index point = 0; point < points.pitch(); point += V::size) {
+    fold_between_walls(*sampler.host, {points.coordinates.data() + point, points.pitch()});
+  }
+}
+
+/// Paths that run off to infinity are left there.
+inline void sample_unchecked(PointSet& points, const Sampler<double>& sampler, std::uint64_t key) {
+  const Space* host = sampler.host;
+  if (host != nullptr && host->own_sampler && !sampler.of_region) return sample_by_user(points, sampler, key);
+  Cpu::for_each_point<double>(1, points.pitch(), sampler.dim + (host != nullptr ? host->dynamics->work_rows() : 0),
                               SampleKernel{sampler, key, points.coordinates.data(), points.pitch()});
+}
+
+/// The points that a kernel sees for `key`.
+inline void sample_into(PointSet& points, const Sampler<double>& sampler, std::uint64_t key) {
+  sample_unchecked(points, sampler, key);
+  if (sampler.host == nullptr) return;
+  for (const double coordinate : std::span(points.coordinates.data(), points.coordinates.size())) {
+    require(std::isfinite(coordinate),
+            "the paths of the equation's drift and diffusion do not stay finite: define both on all of space, as in "
+            "sqrt(max(x, 0)), or give the problem a sampler");
+  }
 }
 
 inline PointSet sample(const Sampler<double>& sampler, std::uint64_t key, Index count) {

@@ -3,79 +3,41 @@
 #include <heap/ansatz/fit.hpp>
 #include <heap/pde/constraint.hpp>
 #include <heap/pde/equation.hpp>
-#include <heap/pde/sampling.hpp>
+#include <heap/pde/scales.hpp>
 
 #include <algorithm>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
 namespace heap::detail {
 
 /// All of a problem that does not depend on its equation's type.
-struct Setting {
+struct Setting : Space {
   std::string name;
-  int dim = 0;
-  bool logarithmic = false;
-  Metric<double> metric{};
-  double drift = 0;   // in x, or in log x
-  double period = 0;  // 0 on all of space
-  double horizon = 0;
-  Interval region;
   Function initial;
   std::vector<ConstraintData> constraints;  // those on the rate first
   std::vector<Coefficient> equation_coefficients;
   std::function<Packet<double>(const PointState<Packet<double>>&)> rhs;
 
-  /// Where to sample at time `t`. A little spread remains at the horizon, so that a one-point region has a gradient.
-  Sampler<double> sampler(double t) const {
-    if (period > 0) return {dim, false, -period / 2, period, metric, 0, 0, 0};
-    Sampler<double> spread = region_sampler();
-    spread.duration = std::max(horizon - t, 0.0) + 0.05 * horizon;
-    spread.aligned = 0.25;
-    return spread;
-  }
-
-  /// Uniform in the region.
-  Sampler<double> region_sampler() const {
-    return {dim, logarithmic, region.lower, region.upper - region.lower, metric, drift, 0, 0};
-  }
-
   PointSource initial_points() const {
     return [spread = sampler(0)](std::uint64_t key, Index count) { return sample(spread, key, count); };
-  }
-
-  /// A typical distance, in x, between sampled points along one axis.
-  double length_scale() const {
-    if (period > 0) return period / 4;
-    const double unit = logarithmic ? std::sqrt(region.lower * region.upper) : 1;
-    const double diffused = std::min(unit * metric_spread() * std::sqrt(horizon), logarithmic ? unit : HUGE_VAL);
-    const double length = std::hypot((region.upper - region.lower) / std::sqrt(12.0), diffused);
-    return length > 0 ? length : unit;
-  }
-
-  /// The interval that holds nearly all sampled coordinates.
-  Interval extent() const {
-    if (period > 0) return {-period / 2, period / 2};
-    const double spread = 3.5 * metric_spread() * std::sqrt(horizon);
-    const double below = std::min(2 * drift * horizon, 0.0) - spread;
-    const double above = std::max(2 * drift * horizon, 0.0) + spread;
-    if (logarithmic) return {region.lower * std::exp(below), region.upper * std::exp(above)};
-    return {region.lower + below, region.upper + above};
-  }
-
-  /// The standard deviation of one coordinate's diffusion over unit time.
-  double metric_spread() const {
-    return std::sqrt(square(metric.own) + metric.common * (2 * metric.own + dim * metric.common));
   }
 
   /// Every number that a model must know of the problem, the initial condition aside.
   std::vector<Coefficient> coefficients() const {
     std::vector<Coefficient> all;
     for (const auto& [key, value] : equation_coefficients) all.push_back({"equation." + key, value});
-    all.insert(all.end(), {{"horizon", horizon}, {"region.lower", region.lower}, {"region.upper", region.upper}});
+    all.push_back({"horizon", horizon});
+    for (int i = 0; i < std::ssize(region.intervals()); ++i) {
+      const std::string key = region.intervals().size() == 1 ? "region" : concat("region[", i, "]");
+      all.insert(all.end(), {{key + ".lower", region[i].lower}, {key + ".upper", region[i].upper}});
+    }
     for (const ConstraintData& constraint : constraints) {
-      const double sign = constraint.is_pointwise() ? constraint.form[0].weight : 1;
+      // A cap is stored as a floor on −u, wherever it holds.
+      const bool on_value = constraint.form.size() == 1 && constraint.form[0].axes.empty();
+      const double sign = on_value ? constraint.form[0].weight : 1;
       if (constraint.name == "theta_floor") {
         all.insert(all.end(),
                    {{"theta_floor.rate", constraint.growth}, {"theta_floor.curvature", constraint.curvature}});
@@ -92,15 +54,14 @@ struct Setting {
     return names;
   }
 
-  void validate() const {
-    require_positive(horizon, "horizon");
-    require(std::isfinite(region.lower) && std::isfinite(region.upper) && region.lower <= region.upper,
-            "region must be finite and ordered, got [", region.lower, ", ", region.upper, "]");
-    require(!logarithmic || region.lower > 0, "region must be positive for a lognormal diffusion, got ", region.lower);
+  /// Checks what has been filled in, and derives the rest.
+  void complete(Dynamics::Parts parts) {
+    logarithmic = parts.diffusion.logarithmic;
+    dynamics = std::make_shared<const Dynamics>(dim, std::move(parts));
+    metric = dynamics->metric();
+    validate();
     require(static_cast<bool>(initial), "the initial condition is an empty function");
-    require_finite(drift, "drift");
-    require(std::isfinite(period) && period >= 0, "period must be positive, got ", period);
-    require(period == 0 || !logarithmic, "a periodic equation needs an isotropic diffusion");
+    measure(*this);
   }
 
   void add(ConstraintData constraint) {

@@ -1,0 +1,181 @@
+#pragma once
+
+#include <heap/backend/cpu/dots.hpp>
+#include <heap/pde/setting.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <vector>
+
+/// Ways to ask how a problem's data depend on the point. They work in y (x, or log x).
+namespace heap::detail {
+
+using Vector = std::vector<double>;
+
+inline double inner(const Vector& a, const Vector& b) { return dot_product(a.data(), b.data(), std::ssize(a)); }
+
+inline double largest(const Vector& values) {
+  double size = 0;
+  for (const double value : values) size = std::max(size, std::abs(value));
+  return size;
+}
+
+/// A typical distance in y along one axis.
+inline double length_in_y(const Setting& setting, int axis) {
+  return setting.length_scale(axis) / (setting.logarithmic ? setting.region[axis].upper : 1);
+}
+
+inline double difference_step(const Setting& setting, int axis) { return 1e-5 * length_in_y(setting, axis); }
+
+inline double moved_in_y(const Setting& setting, double x, double move) {
+  return setting.logarithmic ? x * std::exp(move) : x + move;
+}
+
+/// ∂function/∂y at each point, by central differences.
+inline std::vector<Vector> gradients_of(const Setting& setting, const Function& function, const PointSet& points) {
+  std::vector<Vector> all(points.count, Vector(setting.dim));
+  Vector x(setting.dim);
+  for (Index p = 0; p < points.count; ++p) {
+    points.get(p, x);
+    for (int i = 0; i < setting.dim; ++i) {
+      const double centre = x[i];
+      const double step = difference_step(setting, i);
+      for (const double sign : {1.0, -1.0}) {
+        x[i] = moved_in_y(setting, centre, sign * step);
+        all[p][i] += sign * function(x) / (2 * step);
+      }
+      x[i] = centre;
+    }
+  }
+  return all;
+}
+
+/// The c that makes x − c most nearly parallel to the gradient at each point, by conjugate gradients on the normal
+/// equations Σ P (x − c) = 0, P taking out the part along a gradient. Without gradients it is the origin.
+inline Vector centre_of_gradients(const PointSet& points, std::vector<Vector> gradients) {
+  const Index dim = points.dim();
+  for (Vector& gradient : gradients) {
+    const double size = largest(gradient);
+    for (double& entry : gradient) entry = size > 0 && std::isfinite(size) ? entry / size : 0;
+  }
+  const auto add_across = [&](Vector& sum, const Vector& vector, const Vector& gradient) {
+    const double squared = inner(gradient, gradient);
+    if (squared == 0) return;
+    add_scaled(sum.data(), 1.0, vector.data(), dim);
+    add_scaled(sum.data(), -inner(vector, gradient) / squared, gradient.data(), dim);
+  };
+  Vector centre(dim);
+  Vector residual(dim);
+  Vector x(dim);
+  for (Index p = 0; p < points.count; ++p) {
+    points.get(p, x);
+    add_across(residual, x, gradients[p]);
+  }
+  Vector search = residual;
+  const double enough = 1e-26 * inner(residual, residual);
+  for (int iteration = 0; iteration < 40 && inner(residual, residual) > enough; ++iteration) {
+    Vector image(dim);
+    for (const Vector& gradient : gradients) add_across(image, search, gradient);
+    const double before = inner(residual, residual);
+    if (!(inner(search, image) > 1e-9 * inner(search, search))) break;  // a ridge has its centre at infinity
+    const double length = before / inner(search, image);
+    add_scaled(centre.data(), length, search.data(), dim);
+    add_scaled(residual.data(), -length, image.data(), dim);
+    const double kept = inner(residual, residual) / before;
+    for (Index i = 0; i < dim; ++i) search[i] = residual[i] + kept * search[i];
+  }
+  return centre;
+}
+
+/// The right-hand side as a function of position alone, with a made-up u and its derivatives by y held at each point.
+class EquationProbe {
+ public:
+  /// `values` are typical ones of u. `tangent` draws a gradient by y, of order 1 over a typical distance.
+  EquationProbe(const Setting& setting, const Vector& values, Random& random, const std::function<Vector()>& tangent)
+      : slopes(setting.dim, std::ssize(values)),
+        bends(slopes),
+        setting_(setting),
+        state_(Shape{3, slopes.pitch()}),
+        work_(Shape{setting.dim + setting.metric.local_rows(setting.dim), V::size}) {
+    const double size = std::max(largest(values), 1e-100);
+    for (Index p = 0; p < slopes.count; ++p) {
+      slopes.set(p, tangent());
+      bends.set(p, tangent());
+      state_(0, p) = random.uniform() * setting.horizon;
+      state_(1, p) = values[p] + random.normal() * 0.2 * size;
+      state_(2, p) = random.normal() * size / setting.horizon;
+    }
+    slopes.coordinates *= size;
+    bends.coordinates *= std::sqrt(size);
+  }
+
+  /// A made-up state may lie outside the equation's domain, where the rate is not finite.
+  Vector operator()(const PointSet& points) {
+    Vector rates(points.pitch());
+    for (Index first = 0; first < points.pitch(); first += V::size) {
+      for (int i = 0; i < setting_.dim; ++i) place(points, first, i);
+      rate_at(points, first).store(rates.data() + first);
+    }
+    return rates;
+  }
+
+  std::vector<Vector> gradients(PointSet points) {
+    std::vector<Vector> all(points.pitch(), Vector(setting_.dim));
+    for (Index first = 0; first < points.pitch(); first += V::size) {
+      const Rows<V> x{points.coordinates.data() + first, points.pitch()};
+      for (int i = 0; i < setting_.dim; ++i) place(points, first, i);
+      for (int i = 0; i < setting_.dim; ++i) {
+        const V centre = x[i];
+        const double step = difference_step(setting_, i);
+        V change = 0;
+        for (const double sign : {1.0, -1.0, 0.0}) {
+          x.set(i, setting_.logarithmic ? centre * std::exp(sign * step) : centre + sign * step);
+          place(points, first, i);
+          if (sign != 0) change += sign * rate_at(points, first);
+        }
+        for (int k = 0; k < V::size; ++k) all[first + k][i] = std::isfinite(change[k]) ? change[k] / (2 * step) : 0;
+      }
+    }
+    return all;
+  }
+
+  PointSet slopes;  // ∂u/∂y
+  PointSet bends;   // the h of a Hessian h hᵀ
+
+ private:
+  using V = Packet<double>;
+
+  static ConstRows<V> rows(const PointSet& set, Index first) { return {set.coordinates.data() + first, set.pitch()}; }
+  Rows<V> by_x() { return {work_.data(), V::size}; }
+
+  void place(const PointSet& points, Index first, int i) {
+    by_x().set(i, setting_.logarithmic ? rows(slopes, first)[i] / rows(points, first)[i] : rows(slopes, first)[i]);
+  }
+
+  V rate_at(const PointSet& points, Index first) {
+    const int dim = setting_.dim;
+    const ConstRows<V> state{state_.data() + first, slopes.pitch()};
+    const Metric<double>& metric = setting_.metric;
+    const Rows<V> local = by_x().from(dim);
+    setting_.dynamics->local_sigma({dim, state[0], rows(points, first)}, local);
+    V diffusion = state[2];
+    // A uniform σ is the same at every point and under every permutation.
+    for (int k = 0; k < metric.column_count(dim) && !metric.is_uniform(); ++k) {
+      V along = 0;
+      for (int i = metric.is_diagonal() ? k : 0; i < (metric.is_diagonal() ? k + 1 : dim); ++i) {
+        const V entry = metric.entry(i, k, dim, read_only(local));
+        along += entry * rows(bends, first)[i];
+        if (setting_.logarithmic) diffusion -= square(entry) * rows(slopes, first)[i] / 2;
+      }
+      diffusion += square(along) / 2;
+    }
+    return setting_.rhs({dim, state[0], state[1], diffusion, rows(points, first), read_only(by_x())});
+  }
+
+  const Setting& setting_;
+  Tensor<double> state_;  // t, u and a part of the second-order term
+  Tensor<double> work_;
+};
+
+}  // namespace heap::detail

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <heap/pde/draws.hpp>
+#include <heap/pde/dynamics.hpp>
+#include <heap/pde/region.hpp>
+#include <heap/pde/sampler.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <vector>
+
+namespace heap::detail {
+
+/// How the sample lies along one axis.
+struct AxisScales {
+  double length;    // a typical distance between points, in x
+  Interval extent;  // holds nearly all of them
+  double together;  // the diffusion's standard deviation over unit time, in y
+  double apart;     // the same, less what all axes share
+};
+
+/// Where a problem lives, and how its points move.
+struct Space {
+  int dim = 0;
+  bool logarithmic = false;
+  double period = 0;  // 0 on all of space
+  double horizon = 0;
+  Region region{0, 0};
+  std::vector<Interval> walls;  // none, or one for each axis, with infinite ends where it is open
+  std::shared_ptr<const Dynamics> dynamics;
+  Metric<double> metric{};  // the dynamics'
+  PointSampler own_sampler;
+  std::vector<AxisScales> scales;  // for each axis; like `stiffness`, set by `measure`
+  double stiffness = 0;            // the fastest rate at which the drift pulls paths together or turns them
+
+  /// Whether one formula gives the sample on all axes, the walls aside.
+  bool is_uniform() const { return region.is_uniform() && dynamics->is_uniform() && !own_sampler; }
+
+  /// Where to sample at time `t`. A little spread remains at the horizon, so that a one-point region has a gradient.
+  /// A sampler refers to its space.
+  Sampler<double> sampler(double t) const {
+    Sampler<double> spread = region_sampler();
+    spread.time = t;
+    spread.of_region = false;
+    spread.host = is_uniform() && walls.empty() ? nullptr : this;
+    if (period > 0) {
+      spread.lower = -period / 2;
+      spread.width = period;
+    } else {
+      spread.duration = std::max(horizon - t, 0.0) + 0.05 * horizon;
+      spread.aligned = 0.25;
+    }
+    return spread;
+  }
+
+  /// Uniform in the region.
+  Sampler<double> region_sampler() const {
+    const double* drifts = dynamics->constant_drift().values;
+    return {.dim = dim,
+            .logarithmic = logarithmic,
+            .lower = region[0].lower,
+            .width = region[0].upper - region[0].lower,
+            .metric = metric,
+            .drift = (drifts != nullptr ? drifts[0] : 0) - (logarithmic ? dynamics->variance(0) / 2 : 0),
+            .duration = 0,
+            .aligned = 0,
+            .of_region = true,
+            .drifts = drifts,
+            .host = region.is_uniform() && walls.empty() ? nullptr : this};
+  }
+
+  /// A typical distance, in x, between sampled points along one axis.
+  double length_scale(int axis = 0) const {
+    const double room = walls.empty() ? 0 : (walls[axis].upper - walls[axis].lower) / std::sqrt(12.0);
+    return room > 0 ? std::min(scales[axis].length, room) : scales[axis].length;
+  }
+
+  /// The interval that holds nearly all sampled coordinates.
+  Interval extent(int axis = 0) const {
+    const auto [lower, upper] = scales[axis].extent;
+    if (walls.empty()) return {lower, upper};
+    return {std::clamp(lower, walls[axis].lower, walls[axis].upper),
+            std::clamp(upper, walls[axis].lower, walls[axis].upper)};
+  }
+
+  void validate() const {
+    require_positive(horizon, "horizon");
+    const Index given = std::ssize(region.intervals());
+    require(given == 1 || given == dim, "region has ", given, " intervals, expected 1 or ", dim);
+    for (const auto& [lower, upper] : region.intervals()) {
+      require(std::isfinite(upper - lower) && lower <= upper, "region must be finite and ordered, got [", lower, ", ",
+              upper, "]");
+      require(!logarithmic || lower > 0, "region must be positive for a lognormal diffusion, got ", lower);
+    }
+    require(std::isfinite(period) && period >= 0, "period must be positive, got ", period);
+    require(period == 0 || !logarithmic, "a periodic equation cannot have a lognormal diffusion");
+  }
+};
+
+}  // namespace heap::detail

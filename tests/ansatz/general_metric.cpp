@@ -1,0 +1,102 @@
+#include <heap/tensor/reduce.hpp>
+
+#include <support/ansatz_samples.hpp>
+#include <support/catch.hpp>
+
+namespace general_metric_test {
+
+using heap::Shape;
+using heap::Tensor;
+using heap::test::sample_dim;
+namespace hd = heap::detail;
+
+constexpr heap::Index count = 32;
+
+/// The usual samples, and those that only a problem with unlike axes gets.
+std::vector<hd::Ansatz> all_ansatze() {
+  std::vector<hd::Ansatz> all = heap::test::sample_ansatze();
+  hd::Ansatz skewed = all[2];
+  skewed.matrix[5] = 0.4;
+  hd::Ansatz guided = all[4];
+  guided.kind = hd::AnsatzKind::guided;
+  guided.origin = {0.1, -0.2, 0, 0.3, 0.5};
+  guided.axis_scales = {1, 0.5, 2, 0.7, 1.2};
+  guided.centre.resize(3 + sample_dim, 0.2);
+  hd::Ansatz bare = guided;
+  bare.rates = bare.matrix = {};
+  bare.centre.resize(sample_dim);
+  hd::Ansatz around = guided;
+  around.kind = hd::AnsatzKind::radial;
+  around.logarithmic = false;
+  around.softening = 0.3;
+  around.matrix = {1.5};
+  around.centre.resize(1 + sample_dim);
+  hd::Ansatz radial = around;
+  radial.axis_scales = {};
+  radial.centre = {2};
+  all.insert(all.end(), {skewed, guided, bare, around, radial});
+  return all;
+}
+
+TEST_CASE("each ansatz's second-order term matches finite differences under each form of sigma") {
+  const Tensor<double> scales = heap::random_uniform<double>({sample_dim}, 1);
+  const Tensor<double> matrix = heap::random_normal<double>({7, sample_dim}, 2);
+  const Tensor<double> local = heap::random_normal<double>({3 * sample_dim, count}, 3);
+  const Tensor<double> x = heap::test::sample_points(count, 4).coordinates;
+  struct Form {
+    hd::Metric<double> metric;
+    std::function<double(int, int, int)> entry;  // σ_ik at a point
+  };
+  using enum hd::Varying;
+  const std::vector<Form> forms{
+      {{0.7, 0.2}, [](int i, int k, int) { return i == k ? 0.9 : 0.2; }},
+      {{1, 0, scales.data()}, [&](int i, int k, int) { return i == k ? scales(i) : 0; }},
+      {{0, 0, scales.data(), matrix.data(), 7}, [&](int i, int k, int) { return scales(i) * matrix(k, i); }},
+      {{0.5, 0, nullptr, nullptr, 0, rows}, [&](int i, int k, int p) { return i == k ? 0.5 * local(i, p) : 0; }},
+      {{0, 0, nullptr, matrix.data(), 2, rows}, [&](int i, int k, int p) { return local(i, p) * matrix(k, i); }},
+      {{1, 0, nullptr, nullptr, 3, entries}, [&](int i, int k, int p) { return local(k * sample_dim + i, p); }}};
+
+  for (const hd::Ansatz& ansatz : all_ansatze()) {
+    const Tensor<double> theta(Shape{ansatz.parameters()}, hd::random_parameters(ansatz, 3));
+    const auto jets_at = [&](const Tensor<double>& points, hd::Order order, const hd::Metric<double>& metric) {
+      Tensor<double> jets;
+      hd::Evaluator<double, heap::Cpu>(ansatz, metric)(theta, points, count, order, jets, nullptr, local.data());
+      return jets;
+    };
+    const Tensor<double> centre = jets_at(x, hd::Order::laplacian, {});
+    const auto along = [&](const Tensor<double>& direction, int order) -> Tensor<double> {
+      constexpr double h = 2e-5;
+      const Tensor<double> ahead = jets_at(x + direction * h, hd::Order::value, {});
+      const Tensor<double> behind = jets_at(x - direction * h, hd::Order::value, {});
+      if (order == 1) return (ahead[hd::value_row] - behind[hd::value_row]) / (2 * h);
+      return (ahead[hd::value_row] + behind[hd::value_row] - centre[hd::value_row] * 2) / (h * h);
+    };
+    CAPTURE(ansatz.kind, ansatz.features());
+    const Tensor<double> slopes = jets_at(x, hd::Order::gradient, {});
+    Tensor<double> laplacian(Shape{count});
+    for (int i = 0; i < sample_dim; ++i) {
+      Tensor<double> axis(x.shape());
+      axis[i].assign(1);
+      const Tensor<double> slope = along(axis, 1);
+      CHECK(norm(slopes[hd::gradient_row + i] - slope) < 1e-6 * (1 + norm(slope)));
+      laplacian += along(axis, 2);
+    }
+    CHECK(norm(centre[hd::laplacian_row] - laplacian) < 1e-4 * norm(laplacian));
+
+    for (const Form& form : forms) {
+      CAPTURE(&form - forms.data());
+      Tensor<double> expected(Shape{count});
+      for (int k = 0; k < form.metric.column_count(sample_dim); ++k) {
+        Tensor<double> column = x;
+        for (int i = 0; i < sample_dim; ++i) {
+          for (int p = 0; p < count; ++p) column(i, p) = form.entry(i, k, p) * (ansatz.logarithmic ? x(i, p) : 1);
+        }
+        expected += along(column, 2);
+      }
+      const Tensor<double> jets = jets_at(x, hd::Order::diffusion, form.metric);
+      CHECK(norm(jets[hd::diffusion_row] * 2 - expected) < 1e-4 * norm(expected));
+    }
+  }
+}
+
+}  // namespace general_metric_test
