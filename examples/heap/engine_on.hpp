@@ -29,7 +29,8 @@ Engine engine_on() {
     const auto member = [&](const std::vector<double>& values) {
       detail::ProblemDescription varied = base;
       for (std::size_t i = 0; i < ranges.size(); ++i) varied = varied.with(ranges[i].name, values[i]);
-      return instance_on<B>(varied.build());
+      return std::visit([](const auto& typed) { return detail::differentiable_instance_of<float, B>(typed); },
+                        varied.build());
     };
     return detail::train_family<B>({ranges, member}, options);
   };

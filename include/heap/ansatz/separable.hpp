@@ -13,6 +13,12 @@ template <LaneType V>
 struct Separable {
   using T = typename V::Scalar;
 
+  static constexpr T least_size = static_cast<T>(std::same_as<T, float> ? 1e-33 : 1e-290);
+  static constexpr T guard = static_cast<T>(1e-6);
+
+  /// A sum of a few short products is better served by the plain norm, which does not slight the peaks.
+  HEAP_INLINE static bool is_normalised(const AnsatzRef<T>& a) { return a.blocks[0].deltas == 1 || a.axis_count > 8; }
+
   const AnsatzRef<T>& ansatz;
   const PointTask<V>& task;
 
@@ -132,17 +138,16 @@ struct Separable {
   /// would otherwise decide everything. Its squares would underflow, so the 1-norm goes first.
   HEAP_HD void normalise(PointJet<V>& jet) const {
     const int rank = ansatz.blocks[0].deltas;
-    V size = std::same_as<T, float> ? 1e-33 : 1e-290;
+    V size = least_size;
     for (int k = 0; k < ansatz.axis_count; ++k) {
       for (int r = 0; r < rank; ++r) size += abs(others(k)[r]);
     }
     const V inverse = 1 / size;
-    V squares = 1e-6;
+    V squares = guard;
     for (int k = 0; k < ansatz.axis_count; ++k) {
       for (int r = 0; r < rank; ++r) squares += square(others(k)[r] * inverse) * ansatz.blocks[k].inputs;
     }
-    // A sum of a few short products is better served by the plain norm, which does not slight the peaks.
-    const V own = rank > 1 && ansatz.axis_count <= 8 ? V(1 / ansatz.scale) : inverse / sqrt(squares);
+    const V own = is_normalised(ansatz) ? inverse / sqrt(squares) : V(1 / ansatz.scale);
     jet.weight = select(task.weight, task.weight, own) * task.live;
     for (int k = 0; k < ansatz.axis_count; ++k) {
       for (int r = 0; r < rank; ++r) others(k).set(r, others(k)[r] * jet.weight);

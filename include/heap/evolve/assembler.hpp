@@ -20,6 +20,9 @@ struct AssemblySettings {
   Index first_member = 0;      // the place of this batch in a larger one, whose points it then draws
 };
 
+template <Real T, Backend B>
+class AssemblyAdjoint;
+
 /// Turns the parameters of a batch of problems into their QPs. The problems share an ansatz, an equation's type and the
 /// form of their constraints, and may differ in every coefficient.
 template <Real T, Backend B>
@@ -106,19 +109,38 @@ class Assembler {
   void draw(std::uint64_t key, double progress) { draw(key, std::span(&progress, 1)); }
 
   /// The QPs of `theta` [batch, parameters] at the drawn points, `elapsed` shares of the horizon after the drawn time.
-  const SampledQp<T, B>& assemble(ConstView<T, B> theta, double elapsed = 0) {
+  const SampledQp<T, B>& assemble(ConstView<T, B> theta, double elapsed = 0, T* trace = nullptr) {
     require(theta.size() == qp_.batch() * qp_.parameters() && theta.is_contiguous(), "theta has the shape ",
             theta.shape(), ", expected ", Shape{qp_.batch(), qp_.parameters()});
-    members_[0].template launch<T>()(
-        {ansatz_.ref(), qp_.batch(), qp_.count, static_cast<int>(qp_.slabs()), static_cast<int>(qp_.constraints()),
-         static_cast<T>(elapsed), theta.data(), clocks_.data(), slabs_.data(), edits_.data(), qp_.stencil.data(),
-         terms_.data(), fields_.data(), qp_.jacobian.factors().data(), qp_.jacobian.ref().pitch, qp_.target.data(),
-         qp_.bounds.data(), samplers_.local_rows()},
-        equations_.data());
+    members_[0].template launch<T>()(arguments(theta, elapsed, trace), equations_.data());
     return qp_;
   }
 
  private:
+  friend class AssemblyAdjoint<T, B>;
+
+  AssemblyArguments<T> arguments(ConstView<T, B> theta, double elapsed, T* trace) {
+    return {ansatz_.ref(),
+            qp_.batch(),
+            qp_.count,
+            static_cast<int>(qp_.slabs()),
+            static_cast<int>(qp_.constraints()),
+            static_cast<T>(elapsed),
+            theta.data(),
+            clocks_.data(),
+            slabs_.data(),
+            edits_.data(),
+            qp_.stencil.data(),
+            terms_.data(),
+            fields_.data(),
+            qp_.jacobian.factors().data(),
+            qp_.jacobian.ref().pitch,
+            qp_.target.data(),
+            qp_.bounds.data(),
+            trace,
+            samplers_.local_rows()};
+  }
+
   static const AssemblySettings& checked(const AssemblySettings& settings, std::span<const Instance<B>> members) {
     require(!members.empty(), "there are no problems in the batch");
     require_between(static_cast<double>(settings.points), 1, 1 << 20, "points");

@@ -15,6 +15,9 @@ struct MemberClock {
   std::uint64_t key;
   T time;
   T horizon;
+
+  /// A normalised row of a tiny product can have a bound near overflow. It cannot bind, so it is kept moderate.
+  HEAP_INLINE T least_bound() const { return T(-1e4) / horizon; }
 };
 
 /// A row's bound is level + field + Σ_s stencil_s (gain u_s − curvature Δu_s).
@@ -30,6 +33,10 @@ struct SlabPlan {
   int edits;
   Order order;
 };
+
+/// What the adjoint needs to know of each point. The `dim` coordinates are followed by the gradient and by the
+/// metric's local rows.
+enum TraceRow : int { trace_u, trace_weight, trace_diffusion, trace_x };
 
 template <Real T>
 struct AssemblyArguments {
@@ -50,7 +57,15 @@ struct AssemblyArguments {
   Index factor_pitch;
   T* target;
   T* bounds;
+  T* trace;        // [batch, trace rows, factor_pitch], or null
   int local_rows;  // the most that any member's metric has
+
+  HEAP_INLINE Index trace_rows() const { return trace_x + 2 * ansatz.dim + local_rows; }
+
+  template <LaneType V>
+  HEAP_INLINE Rows<V> trace_at(Index member, Index point) const {
+    return {trace + member * trace_rows() * factor_pitch + point, factor_pitch};
+  }
 
   Index scratch_rows() const { return 3 * ansatz.dim + 2 * slab_count + local_rows + ansatz.work_rows; }
 };
@@ -101,6 +116,7 @@ struct AssemblyKernel {
       const PointJet<V> jet = evaluate_point<V>(in.ansatz, task);
       values.set(s, jet.u);
       laplacians.set(s, jet.laplacian);
+      if (in.trace != nullptr) keep(task, jet, in.template trace_at<V>(member, s * slab_size + point));
       if (s > 0) continue;
       task.weight = jet.weight;
       const V rate = rate_of(formula, PointState<V>{dim, time, jet.u, jet.diffusion, task.x, read_only(gradient)},
@@ -115,9 +131,21 @@ struct AssemblyKernel {
       for (int s = 0; s < in.slab_count; ++s) {
         bound += (values[s] * terms.gain - laplacians[s] * terms.curvature) * in.stencil[c * in.slab_count + s];
       }
-      // A normalised row of a tiny product can have a bound near overflow. It cannot bind, so it is kept moderate.
-      max(bound * task.weight, -1e4 / clock.horizon).store(in.bounds + row * slab_size + point);
+      max(bound * task.weight, clock.least_bound()).store(in.bounds + row * slab_size + point);
     }
+  }
+
+  template <LaneType V>
+  HEAP_HD void keep(const PointTask<V>& task, const PointJet<V>& jet, Rows<V> trace) const {
+    trace.set(trace_u, jet.u);
+    trace.set(trace_weight, jet.weight);
+    trace.set(trace_diffusion, jet.diffusion);
+    for (int i = 0; i < in.ansatz.dim; ++i) {
+      trace.set(trace_x + i, task.x[i]);
+      trace.set(trace_x + in.ansatz.dim + i, task.gradient[i]);
+    }
+    for (int row = 0; row < task.metric.local_rows(in.ansatz.dim); ++row)
+      trace.set(trace_x + 2 * in.ansatz.dim + row, task.local[row]);
   }
 };
 

@@ -6,12 +6,18 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <tuple>
 #include <vector>
 
 namespace heap::detail {
 
 template <class T>
 using AssemblyLaunch = void (*)(const AssemblyArguments<T>&, const std::byte*);
+
+template <Real T>
+struct RateSlopeArguments;
+template <class T>
+using RateSlopeLaunch = void (*)(const RateSlopeArguments<T>&, const std::byte*);
 
 template <Real T, Backend B, Equation E>
 void launch_assembly(const AssemblyArguments<T>& arguments, const std::byte* equations) {
@@ -27,6 +33,7 @@ struct Instance {
   std::vector<std::byte> equation;  // its `Held`
   AssemblyLaunch<float> launch_float = nullptr;
   AssemblyLaunch<double> launch_double = nullptr;
+  std::tuple<RateSlopeLaunch<float>, RateSlopeLaunch<double>> rate_slopes{};  // see `differentiable_instance_of`
 
   template <Real T>
   AssemblyLaunch<T> launch() const {

@@ -3,6 +3,7 @@
 #include <heap/learn/cohort.hpp>
 #include <heap/learn/local_gradient.hpp>
 #include <heap/learn/member_fit.hpp>
+#include <heap/learn/path_gradient.hpp>
 #include <heap/learn/train_options.hpp>
 
 #include <cmath>
@@ -45,6 +46,8 @@ class BatchWork {
     steps_ = model.options.time_steps;
     rollout_.emplace(model, network, own(like.members), steps_, false, first_);
     local_.emplace(model, network, own(like.members), options_.loss, first_);
+    if (options_.gradient == Gradient::local) return;
+    path_.emplace(model, network, own(like.members), options_.loss, options_.gradient, first_);
   }
 
   void solve(Cohort<B>& cohort, std::uint64_t seed) {
@@ -92,8 +95,9 @@ class BatchWork {
   }
 
   /// The same for the mean loss along the solutions from a cohort's θ(0).
-  void path_gradient(const Cohort<B>& /*cohort*/, std::uint64_t /*key*/, const View<float, B>& /*gradient*/) {
-    reject("gradient must be local");
+  void path_gradient(const Cohort<B>& cohort, std::uint64_t key, const View<float, B>& gradient) {
+    path_->accumulate(own(cohort.members), own(cohort.starts), key, options_.dropout, gradient);
+    combine(gradient);
   }
 
  private:
@@ -118,6 +122,7 @@ class BatchWork {
   MemberFitter<B> fit_;
   std::optional<Rollout<B>> rollout_;
   std::optional<LocalGradient<float, B>> local_;
+  std::optional<PathGradient<float, B>> path_;
 };
 
 }  // namespace heap::detail

@@ -78,7 +78,8 @@ class Hypernetwork {
   }
 
   /// output [batch, outputs] from input [batch, inputs]. `workspace` grows when it has to, and nothing else allocates.
-  void forward(ConstView<T, B> input, const View<T, B>& output, Tensor<T, B>& workspace) const {
+  void forward(ConstView<T, B> input, const View<T, B>& output, Tensor<T, B>& workspace,
+               const Dropout& dropout = {}) const {
     const Index batch = batch_of(input.shape());
     require(output.shape() == Shape{batch, sizes_.outputs}, "hypernetwork: the output has the shape ", output.shape(),
             ", expected ", Shape{batch, sizes_.outputs});
@@ -92,6 +93,7 @@ class Hypernetwork {
     hidden.assign(relu(hidden));
     for (Index index = 1; index <= sizes_.blocks; ++index) {
       affine_into(branch, hidden, layer(weights(), index));
+      if (dropout.rate > 0) branch *= mask_of(dropout, index, batch);
       hidden += relu(branch);
     }
     affine_into(output, hidden, layer(weights(), sizes_.blocks + 1));
@@ -109,8 +111,7 @@ class Hypernetwork {
       Var<T, B> branch = relu(affine(hidden, layer(flat, index)));
       if (dropout.rate > 0) {
         const View<T, B> mask = tape.scratch(shape);
-        mask.assign((uniform(shape, split_key(dropout.key, index), dropout.first_row) >= dropout.rate) /
-                    (1 - dropout.rate));
+        mask.assign(mask_of(dropout, index, shape[0]));
         branch = branch * tape.constant(mask);
       }
       hidden = hidden + branch;
@@ -129,6 +130,11 @@ class Hypernetwork {
 
   static Expression<T, B, UniformRowsNode> uniform(const Shape& shape, std::uint64_t key, Index first_row = 0) {
     return {{}, {key, first_row}, shape};
+  }
+
+  auto mask_of(const Dropout& dropout, Index block, Index batch) const {
+    return (uniform({batch, sizes_.width}, split_key(dropout.key, block), dropout.first_row) >= dropout.rate) /
+           (1 - dropout.rate);
   }
 
   static void affine_into(const View<T, B>& out, ConstView<T, B> input, ConstView<T, B> matrix) {

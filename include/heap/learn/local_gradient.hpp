@@ -58,8 +58,8 @@ class LocalGradient {
   /// Adds to `gradient`, which is laid out like the network's weights.
   void accumulate(const States<B>& states, std::uint64_t key, double dropout, const View<T, B>& gradient) {
     load(states, key);
-    tape_.backward(
-        loss_of(heap_.record(tape_, solved_.qp(), theta_, gradient, {dropout, split_key(key, 2), first_member_})));
+    const Dropout dropped{dropout, split_key(key, 2), first_member_};
+    tape_.backward(loss_of(heap_.record(solved_.qp(), tape_.constant(theta_), 0, gradient, dropped)));
   }
 
  private:

@@ -2,7 +2,7 @@
 
 #include <heap/evolve/instance.hpp>
 #include <heap/learn/model.hpp>
-#include <heap/qp/unroll_adjoint.hpp>
+#include <heap/qp/unroll_qp_adjoint.hpp>
 
 #include <cmath>
 #include <optional>
@@ -85,9 +85,10 @@ class HeapOperator {
   }
 
   /// dθ/dt at `elapsed` shares of the horizon after the set time. It neither allocates nor waits for the device.
-  void operator()(const SampledQp<T, B>& qp, ConstView<T, B> theta, double elapsed, const View<T, B>& velocity) {
+  void operator()(const SampledQp<T, B>& qp, ConstView<T, B> theta, double elapsed, const View<T, B>& velocity,
+                  const Dropout& dropout = {}) {
     read(theta, elapsed);
-    network_.forward(input_, controls_.view(), hidden_);
+    network_.forward(input_, controls_.view(), hidden_, dropout);
     controls_ *= units_;
     if (!unroll_) return velocity.assign(controls_);
     unroll_->run(qp, controls_, velocity);
@@ -107,15 +108,20 @@ class HeapOperator {
     return sizes;
   }
 
-  /// dθ/dt on a tape, whose `backward` adds to `gradient`, laid out like the network's weights.
-  Var<T, B> record(Tape<T, B>& tape, const SampledQp<T, B>& qp, ConstView<T, B> theta, const View<T, B>& gradient,
-                   const Dropout& dropout = {}) {
-    read(theta, 0);
-    const Var<T, B> outputs = network_.forward(tape.constant(input_), gradient, dropout);
-    const Var<T, B> controls = outputs * tape.constant(units_);
-    if (!unroll_) return controls;
-    if (!adjoint_) adjoint_.emplace(qp, unroll_->layout());
-    return unrolled(*unroll_, *adjoint_, qp, controls);
+  /// dθ/dt on θ's tape, whose `backward` adds to `gradient`, laid out like the network's weights, and to `of_qp` if
+  /// there is one. The operator and `qp` must be left alone until then.
+  Var<T, B> record(const SampledQp<T, B>& qp, const Var<T, B>& theta, double elapsed, const View<T, B>& gradient,
+                   const Dropout& dropout, QpGradient<T, B>* of_qp = nullptr) {
+    Tape<T, B>& tape = theta.tape();
+    read(theta.value(), elapsed);
+    const Var<T, B> input = tape.node(
+        input_.shape(), {theta}, [&](const View<T, B>& out) { out.assign(input_); },
+        [theta, gain = state_gain_ * state_size](const auto& out, const auto& seed) {
+          const Index n = theta.shape()[1];
+          theta.accumulate(seed.slice(1, 0, n) * (1 - square(out.slice(1, 0, n) * (1 / state_size))) * gain);
+        });
+    const Var<T, B> controls = network_.forward(input, gradient, dropout) * tape.constant(units_);
+    return unroll_ ? unrolled(qp, controls, of_qp) : controls;
   }
 
  private:
@@ -124,6 +130,24 @@ class HeapOperator {
 
   /// One of these inputs competes with all of θ's, so it is given a size like that of their norm.
   T context_input(double share) const { return static_cast<T>((2 * share - 1) * context_gain_); }
+
+  /// The whole unroll as one node.
+  Var<T, B> unrolled(const SampledQp<T, B>& qp, const Var<T, B>& controls, QpGradient<T, B>* of_qp) {
+    if (!adjoint_) adjoint_.emplace(qp, unroll_->layout());
+    if (of_qp != nullptr && !qp_adjoint_) qp_adjoint_.emplace(*unroll_, of_qp->jacobian.fixed_blocks);
+    const View<T, B> of_controls = controls.tape().scratch(controls.shape());
+    return controls.tape().node(
+        {qp.batch(), qp.parameters()}, {controls},
+        [&](const View<T, B>& out) { unroll_->run(qp, controls.value(), out); },
+        [this, &qp, controls, of_controls, of_qp](const auto& /*out*/, const auto& seed) {
+          if (of_qp != nullptr) {
+            qp_adjoint_->run(*unroll_, *adjoint_, qp, controls.value(), seed, of_controls, *of_qp);
+          } else {
+            adjoint_->run(*unroll_, qp, controls.value(), seed, of_controls);
+          }
+          controls.accumulate(of_controls);
+        });
+  }
 
   void read(ConstView<T, B> theta, double elapsed) {
     const Index n = base_.size();
@@ -138,6 +162,7 @@ class HeapOperator {
   bool constrained_;
   std::optional<Unroll<T, B>> unroll_;
   std::optional<UnrollAdjoint<T, B>> adjoint_;
+  std::optional<UnrollQpAdjoint<T, B>> qp_adjoint_;
   Tensor<T, B> base_;
   double state_gain_;
   double context_gain_;

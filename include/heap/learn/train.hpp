@@ -112,7 +112,9 @@ extern template Model train_family(const InstanceFamily<Cpu>&, const TrainOption
 /// for bad input, and `RunError` if no operator was found whose solutions stay finite.
 template <Backend B = Cpu, Equation E>
 Model train(const Family<E>& family, const TrainOptions& options = {}) {
-  const auto member = [&](const std::vector<double>& parameters) { return detail::instance_of<B>(family(parameters)); };
+  const auto member = [&](const std::vector<double>& parameters) {
+    return detail::differentiable_instance_of<float, B>(family(parameters));
+  };
   return detail::train_family<B>({family.ranges(), member}, options);
 }
 

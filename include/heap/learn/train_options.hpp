@@ -73,7 +73,8 @@ inline TrainOptions paper_preset(int dim = 20) {
           .batch = 64,
           .learning_rate = dim <= 10 ? 5e-5 : rate_above_ten,
           .dropout = 0.3,
-          .loss = {.pde = 0.01, .constraint = 1, .box = 10, .clip_target = false}};
+          .loss = {.pde = 0.01, .constraint = 1, .box = 10, .clip_target = false},
+          .gradient = Gradient::continuous};
 }
 
 namespace detail {

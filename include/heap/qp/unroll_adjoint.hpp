@@ -1,6 +1,5 @@
 #pragma once
 
-#include <heap/ad/tape.hpp>
 #include <heap/qp/unroll.hpp>
 #include <heap/qp/unroll_adjoint_kernels.hpp>
 
@@ -102,18 +101,5 @@ class UnrollAdjoint {
   Tensor<T, B> start_;
   Tensor<T, B> spread_;
 };
-
-/// The whole unroll as one node of the controls' tape. `unroll` and `qp` must be left alone until `backward`.
-template <Real T, Backend B>
-Var<T, B> unrolled(Unroll<T, B>& unroll, UnrollAdjoint<T, B>& adjoint, const SampledQp<T, B>& qp,
-                   const Var<T, B>& controls) {
-  const View<T, B> gradient = controls.tape().scratch(controls.shape());
-  return controls.tape().node(
-      {qp.batch(), qp.parameters()}, {controls}, [&](const View<T, B>& out) { unroll.run(qp, controls.value(), out); },
-      [&unroll, &adjoint, &qp, controls, gradient](const auto& /*out*/, const auto& seed) {
-        adjoint.run(unroll, qp, controls.value(), seed, gradient);
-        controls.accumulate(gradient);
-      });
-}
 
 }  // namespace heap::detail
