@@ -25,6 +25,10 @@
 #define HEAP_OUTLINE
 #endif
 
+/// For the host's bookkeeping of shapes and views. Copied into every expression, it would take a third of the time to
+/// compile and gain nothing beside the loop that follows.
+#define HEAP_SHARED [[gnu::noinline]]
+
 /// Unrolls a loop of fixed length, which keeps an array of accumulators in registers.
 #if defined(__CUDA_ARCH__) || defined(__clang__)
 #define HEAP_UNROLL _Pragma("unroll")

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <heap/core/config.hpp>
+
 #include <cmath>
+#include <initializer_list>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -28,16 +31,36 @@ class RunError : public Error {
 
 namespace detail {
 
-template <class... Parts>
-std::string concat(const Parts&... parts) {
+/// Refers to anything that a stream can print, so that all messages share one copy of the stream's code.
+struct Printable {
+  const void* value;
+  void (*print)(std::ostream&, const void*);
+
+  template <class T>
+  explicit Printable(const T& part)
+      : value(&part), print([](std::ostream& out, const void* erased) { out << *static_cast<const T*>(erased); }) {}
+  explicit Printable(const char* text)
+      : value(text), print([](std::ostream& out, const void* erased) { out << static_cast<const char*>(erased); }) {}
+};
+
+HEAP_SHARED inline std::string joined(std::initializer_list<Printable> parts) {
   std::ostringstream text;
-  (text << ... << parts);
+  for (const Printable& part : parts) part.print(text, part.value);
   return text.str();
 }
 
 template <class... Parts>
+std::string concat(const Parts&... parts) {
+  return joined({Printable(parts)...});
+}
+
+[[noreturn, gnu::noinline, gnu::cold]] inline void throw_input_error(std::initializer_list<Printable> parts) {
+  throw InputError(joined(parts));
+}
+
+template <class... Parts>
 [[noreturn, gnu::noinline, gnu::cold]] void reject(const Parts&... parts) {
-  throw InputError(concat(parts...));
+  throw_input_error({Printable(parts)...});
 }
 
 /// An input check that stays on in release builds. The message is only put together on failure.
@@ -46,15 +69,15 @@ void require(bool holds, const Parts&... parts) {
   if (!holds) reject(parts...);
 }
 
-inline void require_finite(double value, std::string_view name) {
+HEAP_SHARED inline void require_finite(double value, std::string_view name) {
   require(std::isfinite(value), name, " must be finite, got ", value);
 }
 
-inline void require_positive(double value, std::string_view name) {
+HEAP_SHARED inline void require_positive(double value, std::string_view name) {
   require(std::isfinite(value) && value > 0, name, " must be positive and finite, got ", value);
 }
 
-inline void require_between(double value, double lowest, double highest, std::string_view name) {
+HEAP_SHARED inline void require_between(double value, double lowest, double highest, std::string_view name) {
   require(value >= lowest && value <= highest, name, " must be between ", lowest, " and ", highest, ", got ", value);
 }
 

@@ -64,7 +64,7 @@ class AtomicFile {
       // Renaming would replace even a file that its owner has protected.
       if (!std::ofstream(path_, std::ios::app)) reject(path.string(), ": cannot be written: ", last_system_error());
     }
-    draft_ = concat(path_.string(), '.', std::hex, std::random_device()(), ".part");
+    draft_ = concat(path_.string(), '.', std::random_device()(), ".part");
     stream_.open(draft_, std::ios::binary);
     if (!stream_) reject(path.string(), ": cannot be written: ", last_system_error());
     if (exists(old)) std::filesystem::permissions(draft_, old.permissions(), error);

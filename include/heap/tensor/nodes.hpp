@@ -48,7 +48,7 @@ struct Footprint {
   Coord strides;
 
   template <class T>
-  Footprint(const Strided<T>& memory, const Shape& shape)
+  HEAP_SHARED Footprint(const Strided<T>& memory, const Shape& shape)
       : begin(reinterpret_cast<std::uintptr_t>(memory.data)), end(begin), strides(memory.strides) {
     if (shape.size() > 0) end += ((shape.extents() + Coord{{-1, -1, -1, -1}}).dot(strides) + 1) * sizeof(T);
   }
@@ -75,7 +75,9 @@ struct Constant {
 
 template <Real T>
 struct Leaf : Strided<const T> {
-  bool clashes(const Footprint& target, const Shape& shape) const { return Footprint(*this, shape).clashes(target); }
+  HEAP_SHARED bool clashes(const Footprint& target, const Shape& shape) const {
+    return Footprint(*this, shape).clashes(target);
+  }
 };
 
 template <class Function, class... Operands>

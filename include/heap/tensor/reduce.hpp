@@ -16,18 +16,42 @@ inline Coord folded_extents(const Shape& whole, const Shape& kept) {
   return folded;
 }
 
-template <class Fold, Real T, Backend B, TensorLike E>
-void fold_into(const View<T, B>& out, const E& source) {
-  const Shape shape = source.shape();
+/// An expression and its fold, behind pointers.
+template <Real T>
+struct Reduction {
+  const void* root;
+  bool (*clashes)(const void* root, const Footprint& target, const Shape& shape);
+  void (*run)(const void* root, const Coord& kept, const Coord& folded, const Strided<T>& out);
+};
+
+template <Real T, Backend B>
+HEAP_SHARED void run_reduction(const View<T, B>& out, const Shape& shape, const Reduction<T>& reduction) {
   require(out.shape().broadcasts_to(shape), "reduce: the shape ", shape, " does not reduce to ", out.shape());
   if (out.size() == 0) return;
-  const Coord folded = folded_extents(shape, out.shape());
   Footprint target(out.memory(), out.shape());
   target.strides[0] = -1;  // no overlap is in step with a reduction
-  const bool aliased = source.node().clashes(target, shape);
+  const bool aliased = reduction.clashes(reduction.root, target, shape);
   Tensor<T, B> copy = aliased ? Tensor<T, B>::uninitialized(out.shape()) : Tensor<T, B>();
-  B::template reduce<T>(out.shape().extents(), folded, source.node(), Fold{}, (aliased ? copy.view() : out).memory());
+  reduction.run(reduction.root, out.shape().extents(), folded_extents(shape, out.shape()),
+                (aliased ? copy.view() : out).memory());
   if (aliased) out.assign(copy);
+}
+
+template <class Fold, Real T, Backend B, class Root>
+struct Folding {
+  static bool clashes(const void* root, const Footprint& target, const Shape& shape) {
+    return static_cast<const Root*>(root)->clashes(target, shape);
+  }
+  static void run(const void* root, const Coord& kept, const Coord& folded, const Strided<T>& out) {
+    B::template reduce<T>(kept, folded, *static_cast<const Root*>(root), Fold{}, out);
+  }
+};
+
+template <class Fold, Real T, Backend B, TensorLike E>
+void fold_into(const View<T, B>& out, const E& source) {
+  const auto root = source.node();
+  using Steps = Folding<Fold, T, B, std::remove_const_t<decltype(root)>>;
+  run_reduction(out, source.shape(), Reduction<T>{&root, Steps::clashes, Steps::run});
 }
 
 template <class Fold, TensorLike E>

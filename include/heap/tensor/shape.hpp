@@ -14,7 +14,7 @@ class Shape {
  public:
   Shape() = default;
 
-  Shape(std::initializer_list<Index> extents) : rank_(static_cast<int>(extents.size())) {
+  HEAP_SHARED Shape(std::initializer_list<Index> extents) : rank_(static_cast<int>(extents.size())) {
     detail::require(rank_ <= detail::max_rank, "shape: at most ", detail::max_rank, " axes, got ", rank_);
     int slot = detail::max_rank - rank_;
     double size = 1;
@@ -36,25 +36,25 @@ class Shape {
   const detail::Coord& extents() const { return extents_; }
 
   /// Where `axis` lies in `extents()`.
-  int slot(int axis) const {
+  HEAP_SHARED int slot(int axis) const {
     detail::require(axis >= -rank_ && axis < rank_, "axis ", axis, " is outside the shape ", *this);
     return detail::max_rank + (axis < 0 ? axis : axis - rank_);
   }
 
-  Shape with(int axis, Index extent) const {
+  HEAP_SHARED Shape with(int axis, Index extent) const {
     Shape changed = *this;
     changed.extents_[slot(axis)] = extent;
     return changed;
   }
 
-  bool broadcasts_to(const Shape& target) const {
+  HEAP_SHARED bool broadcasts_to(const Shape& target) const {
     for (int slot = 0; slot < detail::max_rank; ++slot) {
       if (extents_[slot] != 1 && extents_[slot] != target.extents_[slot]) return false;
     }
     return true;
   }
 
-  friend bool operator==(const Shape& a, const Shape& b) {
+  HEAP_SHARED friend bool operator==(const Shape& a, const Shape& b) {
     return a.rank_ == b.rank_ && std::equal(a.extents_.at, a.extents_.at + detail::max_rank, b.extents_.at);
   }
 
@@ -71,7 +71,7 @@ class Shape {
   int rank_ = 0;
 };
 
-inline Shape broadcast(const Shape& a, const Shape& b) {
+HEAP_SHARED inline Shape broadcast(const Shape& a, const Shape& b) {
   detail::Coord extents = a.extents();
   for (int slot = 0; slot < detail::max_rank; ++slot) {
     if (extents[slot] == 1) extents[slot] = b.extents()[slot];

@@ -18,7 +18,7 @@ class Tensor {
   Tensor() = default;
 
   /// Zeros.
-  explicit Tensor(const Shape& shape) : Tensor(uninitialized(shape)) { view().assign(0); }
+  HEAP_SHARED explicit Tensor(const Shape& shape) : Tensor(uninitialized(shape)) { view().assign(0); }
 
   Tensor(const Shape& shape, std::span<const T> values) : Tensor(uninitialized(shape)) { view().upload(values); }
   Tensor(const Shape& shape, std::initializer_list<T> values)
@@ -55,7 +55,7 @@ class Tensor {
     return *this;
   }
 
-  static Tensor uninitialized(const Shape& shape) {
+  HEAP_SHARED static Tensor uninitialized(const Shape& shape) {
     Tensor tensor;
     tensor.storage_ = detail::Buffer<T, B>(shape.size());
     tensor.shape_ = shape;
@@ -66,7 +66,7 @@ class Tensor {
   const T* data() const { return storage_.data(); }
   const Shape& shape() const { return shape_; }
   Index size() const { return shape_.size(); }
-  detail::Leaf<T> node() const { return view().node(); }
+  HEAP_SHARED detail::Leaf<T> node() const { return view().node(); }
 
   View<T, B> view() & { return {data(), shape_}; }
   View<const T, B> view() const& { return {data(), shape_}; }
@@ -107,7 +107,7 @@ class Tensor {
   T item() const { return view().item(); }
 
  private:
-  void swap(Tensor& other) noexcept {
+  HEAP_SHARED void swap(Tensor& other) noexcept {
     std::swap(storage_, other.storage_);
     std::swap(shape_, other.shape_);
   }

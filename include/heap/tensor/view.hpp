@@ -20,9 +20,9 @@ class View {
   View() : shape_{0} {}
 
   /// Contiguous, in row-major order.
-  View(T* data, const Shape& shape) : View(data, shape, contiguous_strides(shape)) {}
+  HEAP_SHARED View(T* data, const Shape& shape) : View(data, shape, contiguous_strides(shape)) {}
 
-  View(T* data, const Shape& shape, const detail::Coord& strides) : memory_{data, strides}, shape_(shape) {
+  HEAP_SHARED View(T* data, const Shape& shape, const detail::Coord& strides) : memory_{data, strides}, shape_(shape) {
     for (int slot = 0; slot < detail::max_rank; ++slot) {
       if (shape.extents()[slot] == 1) memory_.strides[slot] = 0;
     }
@@ -40,19 +40,19 @@ class View {
   const detail::Strided<T>& memory() const { return memory_; }
   detail::Leaf<Scalar> node() const { return {{memory_.data, memory_.strides}}; }
 
-  bool is_contiguous() const {
+  HEAP_SHARED bool is_contiguous() const {
     const detail::Coord dense = View(data(), shape_).memory_.strides;
     return size() == 0 || std::equal(dense.at, dense.at + detail::max_rank, memory_.strides.at);
   }
 
-  View slice(int axis, Index first, Index count) const {
+  HEAP_SHARED View slice(int axis, Index first, Index count) const {
     detail::require(first >= 0 && count >= 0 && first + count <= shape_[axis], "slice: [", first, ", ", first + count,
                     ") is outside axis ", axis, " of the shape ", shape_);
     return {data() + first * stride(axis), shape_.with(axis, count), memory_.strides};
   }
 
   /// Fixes one axis at `index` and drops it.
-  View pick(int axis, Index index) const {
+  HEAP_SHARED View pick(int axis, Index index) const {
     const View one = slice(axis, index, 1);
     detail::Coord extents = shape_.extents();
     detail::Coord strides = memory_.strides;
@@ -67,7 +67,7 @@ class View {
   View operator[](Index index) const { return pick(0, index); }
 
   /// Splits one axis in two, of extents `outer` and `inner`.
-  View split(int axis, Index outer, Index inner) const {
+  HEAP_SHARED View split(int axis, Index outer, Index inner) const {
     detail::require(shape_.rank() < detail::max_rank && outer >= 0 && inner >= 0 && outer * inner == shape_[axis],
                     "split: axis ", axis, " of the shape ", shape_, " does not split into ", outer, " by ", inner);
     detail::Coord extents = shape_.extents();
@@ -84,13 +84,13 @@ class View {
   }
 
   /// Swaps two axes: by default the last two.
-  View transposed(int first = -2, int second = -1) const {
+  HEAP_SHARED View transposed(int first = -2, int second = -1) const {
     detail::Coord strides = memory_.strides;
     std::swap(strides[shape_.slot(first)], strides[shape_.slot(second)]);
     return {data(), shape_.with(first, shape_[second]).with(second, shape_[first]), strides};
   }
 
-  View reshaped(const Shape& shape) const {
+  HEAP_SHARED View reshaped(const Shape& shape) const {
     detail::require(shape.size() == size(), "reshaped: the shape ", shape_, " cannot become ", shape);
     detail::require(is_contiguous(), "reshaped: the view is not contiguous; copy it to a tensor first");
     return {data(), shape};
@@ -113,14 +113,9 @@ class View {
   template <detail::OperandOf<Scalar, B> E>
   void assign(const E& source) const {
     static_assert(!std::is_const_v<T>, "cannot assign to a view of const");
-    detail::require(detail::shape_of(source).broadcasts_to(shape_), "assign: the shape ", detail::shape_of(source),
-                    " does not broadcast to ", shape_);
     const auto root = detail::node_of<Scalar>(source);
-    if (!root.clashes({memory_, shape_}, shape_)) return evaluate(root);
-    const detail::Buffer<Scalar, B> storage(size());
-    const View copy(storage.data(), shape_);
-    copy.evaluate(root);
-    evaluate(copy.node());
+    write(&root, root.clashes(footprint_for(detail::shape_of(source)), shape_),
+          evaluate<decltype(detail::node_of<Scalar>(source))>);
   }
 
   template <detail::OperandOf<Scalar, B> E>
@@ -137,7 +132,7 @@ class View {
   }
 
   /// Copies host values into a contiguous view.
-  void upload(std::span<const Scalar> values) const {
+  HEAP_SHARED void upload(std::span<const Scalar> values) const {
     detail::require(std::ssize(values) == size(), "upload: ", values.size(), " values for the shape ", shape_);
     detail::require(is_contiguous(), "upload: the view is not contiguous");
     if (size() > 0) B::upload(data(), values.data(), values.size_bytes());
@@ -169,10 +164,26 @@ class View {
     return {{n[1] * n[2] * n[3], n[2] * n[3], n[3], 1}};
   }
 
+  HEAP_SHARED detail::Footprint footprint_for(const Shape& source) const {
+    detail::require(source.broadcasts_to(shape_), "assign: the shape ", source, " does not broadcast to ", shape_);
+    return {memory_, shape_};
+  }
+
   template <class Root>
-  void evaluate(const Root& root) const {
+  static void evaluate(const View& out, const void* root) {
+    B::template for_each_element<Scalar>(
+        out.shape_.extents(), detail::AssignKernel<Scalar, Root>{out.memory_, *static_cast<const Root*>(root)});
+  }
+
+  /// The part of `assign` that all expressions share.
+  HEAP_SHARED void write(const void* root, bool through_copy, void (*evaluate_root)(const View&, const void*)) const {
     if (size() == 0) return;
-    B::template for_each_element<Scalar>(shape_.extents(), detail::AssignKernel<Scalar, Root>{memory_, root});
+    if (!through_copy) return evaluate_root(*this, root);
+    const detail::Buffer<Scalar, B> storage(size());
+    const View copy(storage.data(), shape_);
+    evaluate_root(copy, root);
+    const detail::Leaf<Scalar> copied = copy.node();
+    evaluate<detail::Leaf<Scalar>>(*this, &copied);
   }
 
   detail::Strided<T> memory_{};

@@ -12,6 +12,31 @@
 #include <string_view>
 
 namespace heap {
+namespace detail {
+
+/// Moves to the next position of the first three axes.
+inline void next_line(Coord& at, const Coord& extents) {
+  for (int axis = 2; axis >= 0 && ++at[axis] == extents[axis]; --axis) at[axis] = 0;
+}
+
+/// Shares out an index space in pieces of the last axis, at most `chunk` long: call(body, first position, end).
+HEAP_SHARED inline void for_each_line(const Coord& extents, Index chunk, Index work, const void* body,
+                                      void (*call)(const void*, Coord, Index)) {
+  const Coord tasks{{extents[0], extents[1], extents[2], ceil_div(extents[3], chunk)}};
+  parallel_ranges(tasks.volume(), work, [&](Index begin, Index end) {
+    Coord at = begin == 0 ? Coord{} : tasks.unflatten(begin);
+    at[3] *= chunk;
+    for (Index task = begin; task < end; ++task) {
+      call(body, at, std::min(at[3] + chunk, extents[3]));
+      at[3] += chunk;
+      if (at[3] < extents[3]) continue;
+      at[3] = 0;
+      next_line(at, extents);
+    }
+  });
+}
+
+}  // namespace detail
 
 /// The default backend: SIMD lanes on each of OpenMP's threads. The `Backend` concept documents the members.
 struct Cpu {
@@ -31,18 +56,13 @@ struct Cpu {
   template <Real T, class Kernel>
   static void for_each_element(const detail::Coord& extents, const Kernel& shared_kernel) {
     using V = detail::HalfPacket<T>;
-    constexpr Index chunk = 4096;
-    const detail::Coord tasks{{extents[0], extents[1], extents[2], detail::ceil_div(extents[3], chunk)}};
-    detail::parallel_ranges(tasks.volume(), extents.volume() * 2, [&](Index begin, Index end) {
-      const Kernel kernel = shared_kernel;  // a local copy cannot alias what the kernel stores
-      for (Index task = begin; task < end; ++task) {
-        detail::Coord at = task == 0 ? detail::Coord{} : tasks.unflatten(task);
-        at[3] *= chunk;
-        const Index last = std::min(at[3] + chunk, extents[3]);
-        for (; at[3] + V::size <= last; at[3] += V::size) kernel.template at<V>(at);
-        for (; at[3] < last; ++at[3]) kernel.template at<detail::Lane<T>>(at);
-      }
-    });
+    detail::for_each_line(
+        extents, 4096, extents.volume() * 2, &shared_kernel, [](const void* erased, detail::Coord at, Index last) {
+          const Kernel kernel =
+              *static_cast<const Kernel*>(erased);  // a local copy cannot alias what the kernel stores
+          for (; at[3] + V::size <= last; at[3] += V::size) kernel.template at<V>(at);
+          for (; at[3] < last; ++at[3]) kernel.template at<detail::Lane<T>>(at);
+        });
   }
 
   template <Real T, class Kernel>
@@ -60,19 +80,17 @@ struct Cpu {
                      const Sink& sink) {
     using V = detail::HalfPacket<T>;
     using One = detail::Lane<T>;
-    const detail::Coord tasks{{kept[0], kept[1], kept[2], detail::ceil_div(kept[3], V::size)}};
-    const detail::Coord lines{{folded[0], folded[1], folded[2], 1}};
-    detail::parallel_for(tasks.volume(), kept.volume() * folded.volume() * 2, [&](Index task) {
-      detail::Coord out = task == 0 ? detail::Coord{} : tasks.unflatten(task);
-      out[3] *= V::size;
+    const auto run = [&](detail::Coord out, Index end) {
       // The lanes run along the last axis: across outputs where it is kept, within one output where it is folded.
-      const bool across = out[3] + V::size <= kept[3];
+      const bool across = out[3] + V::size == end;
       const Index span = across ? V::size : folded[3];
-      for (const Index last = across ? out[3] + 1 : kept[3]; out[3] < last; ++out[3]) {
+      const Index lines = folded[0] * folded[1] * folded[2];
+      for (const Index last = across ? out[3] + 1 : end; out[3] < last; ++out[3]) {
         V wide = Fold::template identity<T>;
         One narrow = Fold::template identity<T>;
-        for (Index line = 0; line < lines.volume(); ++line) {
-          detail::Coord at = line == 0 ? out : out + lines.unflatten(line);
+        detail::Coord offset{};
+        for (Index line = 0; line < lines; ++line, detail::next_line(offset, folded)) {
+          detail::Coord at = out + offset;
           const Index stop = at[3] + span;
           for (; at[3] + V::size <= stop; at[3] += V::size) wide = fold(wide, source.template load<V>(at));
           for (; at[3] < stop; ++at[3]) narrow = fold(narrow, source.template load<One>(at));
@@ -81,7 +99,11 @@ struct Cpu {
         for (int lane = 0; lane < V::size; ++lane) narrow = fold(narrow, One(wide[lane]));
         sink.put(out, narrow);
       }
-    });
+    };
+    detail::for_each_line(kept, V::size, kept.volume() * folded.volume() * 2, &run,
+                          [](const void* erased, detail::Coord out, Index end) {
+                            (*static_cast<const decltype(run)*>(erased))(out, end);
+                          });
   }
 
   template <Real T>
