@@ -75,7 +75,9 @@ struct TrainingFiles {
 
 TrainOptions training_options(const TrainArguments& arguments, const ProblemFile& file) {
   TrainOptions options = detail::naming(arguments.file, [&] {
-    return file.train_options(arguments.paper ? paper_preset(file.description().dim()) : TrainOptions{});
+    return file.train_options(arguments.paper          ? paper_preset(file.description().dim())
+                              : arguments.random_start ? random_start_preset()
+                                                       : TrainOptions{});
   });
   options.minutes = arguments.minutes.value_or(options.minutes);
   options.steps = arguments.steps.value_or(0);

@@ -44,10 +44,12 @@ class BatchWork {
   /// Call it whenever the model's time steps or scales have changed. The work then refers to `network`.
   void set_operator(const Model& model, const Hypernetwork<float, B>& network, const Cohort<B>& like) {
     steps_ = model.options.time_steps;
-    rollout_.emplace(model, network, own(like.members), steps_, false, first_);
-    local_.emplace(model, network, own(like.members), options_.loss, first_);
+    // The first member sets the steps of the constraints' differences, so it is the same in every process.
+    const std::vector<Instance<B>> members(count_, like.members[0]);
+    rollout_.emplace(model, network, members, steps_, false, first_);
+    local_.emplace(model, network, members, options_.loss, first_);
     if (options_.gradient == Gradient::local) return;
-    path_.emplace(model, network, own(like.members), options_.loss, options_.gradient, first_);
+    path_.emplace(model, network, members, options_.loss, options_.gradient, first_);
   }
 
   void solve(Cohort<B>& cohort, std::uint64_t seed) {

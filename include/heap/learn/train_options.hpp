@@ -77,6 +77,14 @@ inline TrainOptions paper_preset(int dim = 20) {
           .gradient = Gradient::continuous};
 }
 
+/// For random networks as initial conditions. They have none of the structure that lets a few steps do, so the unroll
+/// is long.
+inline TrainOptions random_start_preset() {
+  return {.form = {.points = 1024, .iterations = 32, .damping = 0.7, .width = 32, .blocks = 1},
+          .batch = 4,
+          .random_start = RandomStart{}};
+}
+
 namespace detail {
 
 inline void validate(const TrainOptions& options) {
