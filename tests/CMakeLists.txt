@@ -7,7 +7,7 @@ target_compile_options(heap_test_main PRIVATE -O0)
 target_include_directories(heap_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
 # One program for each folder of the library, compiled as one unit so that its files share their instantiations.
-foreach(suite core backend tensor ad qp ansatz pde evolve learn io)
+foreach(suite core backend tensor ad qp ansatz pde evolve learn reference io)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   if(sources)
     add_executable(test_${suite} ${sources})
@@ -37,6 +37,10 @@ if(NOT HEAP_SANITIZE)
   add_test(NAME training
            COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/program/training.py $<TARGET_FILE:heap_program> ${launcher})
   set_tests_properties(training PROPERTIES ENVIRONMENT OMPI_MCA_rmaps_base_oversubscribe=1 TIMEOUT 300)
+  add_dependencies(test_reference heap_bench_paper)
+  add_test(NAME experiments
+           COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/reference/experiments.py $<TARGET_FILE:heap_bench_paper>)
+
 endif()
 
 add_subdirectory(device)

@@ -2,7 +2,7 @@
 
 #include <heap/heap.hpp>
 #include <heap/io/problem_file.hpp>
-#include <heap/reference/dynamics.hpp>
+#include <heap/reference/process.hpp>
 
 #include <algorithm>
 #include <ctime>
@@ -78,20 +78,21 @@ inline std::vector<Member> held_out(const Json& job) {
 }
 
 /// Uniform in the region, one point after another.
-inline std::vector<double> region_points(const detail::Dynamics& dynamics, Index count, std::uint64_t seed) {
+inline std::vector<double> region_points(const detail::Process& process, Index count, std::uint64_t seed) {
   detail::Random random{detail::split_key(0xB0A7, seed)};
   std::vector<double> points;
   for (Index p = 0; p < count; ++p) {
-    for (int i = 0; i < dynamics.dim(); ++i) {
-      points.push_back(random.uniform(dynamics.region(i).lower, dynamics.region(i).upper));
+    for (int i = 0; i < process.dim(); ++i) {
+      points.push_back(random.uniform(process.region(i).lower, process.region(i).upper));
     }
   }
   return points;
 }
 
-/// Where member `index` is compared with its reference.
+/// Where member `index` is compared with its reference: at the given points, or at so many random ones.
 inline std::vector<double> test_points(const Json& job, const Member& member, std::size_t index) {
-  return region_points(detail::Dynamics(*member.setting), job.at("points").get<Index>(), index);
+  if (job.at("points").is_array()) return job["points"];
+  return region_points(detail::Process(*member.setting), job.at("points").get<Index>(), index);
 }
 
 }  // namespace heap::bench

@@ -16,9 +16,9 @@ struct Snapshot {
   Tensor<double> laplacian;
 };
 
-inline Snapshot snapshot(const detail::Dynamics& dynamics, const Solution& solution, const std::vector<double>& points,
+inline Snapshot snapshot(const detail::Process& process, const Solution& solution, const std::vector<double>& points,
                          double t) {
-  const Index dim = dynamics.dim();
+  const Index dim = process.dim();
   const Index count = std::ssize(points) / dim;
   const auto by_rows = [&](const std::vector<double>& flat) -> Tensor<double> {
     return View<const double>(flat.data(), {count, dim}).transposed();
@@ -29,49 +29,48 @@ inline Snapshot snapshot(const detail::Dynamics& dynamics, const Solution& solut
   Tensor<double> laplacian(Shape{count});
   for (int i = 0; i < dim; ++i) {
     laplacian += curvatures[i];
-    Tensor<double> term = curvatures[i] * (dynamics.flat_covariance(i, i) / 2);
-    if (dynamics.is_logarithmic()) term *= square(state.x[i]);
+    Tensor<double> term = curvatures[i] * (process.variance(i) / 2);
+    if (process.is_logarithmic()) term *= square(state.x[i]);
     state.diffusion += term;
   }
-  return {state.u, Tensor<double>({count}, solution.rates(points, t)), dynamics.rhs(t, state), laplacian};
+  return {state.u, Tensor<double>({count}, solution.rates(points, t)), process.rhs(t, state), laplacian};
 }
 
 inline constexpr int instants = 8;
 
 /// The mean over time of ‖∂t u − F‖² / ‖F‖², on fresh points of the region.
-inline double squared_residual(const detail::Dynamics& dynamics, const Solution& solution) {
+inline double squared_residual(const detail::Process& process, const Solution& solution) {
   double total = 0;
   for (int i = 0; i < instants; ++i) {
-    const double t = dynamics.horizon() * (i + 0.5) / instants;
-    const Snapshot now = snapshot(dynamics, solution, region_points(dynamics, 96, 100 + i), t);
+    const double t = process.horizon() * (i + 0.5) / instants;
+    const Snapshot now = snapshot(process, solution, region_points(process, 96, 100 + i), t);
     total += sum(square(now.rate - now.rhs)) / sum(square(now.rhs)) / instants;
   }
   return total;
 }
 
 /// ‖min(A v − b, 0)‖² / ‖A v‖² at the horizon, for the one bound on the rate.
-inline double squared_violation(const detail::Dynamics& dynamics, const Solution& solution) {
-  const detail::PointBound bound = dynamics.bounds().at(0);
-  const Snapshot end = snapshot(dynamics, solution, region_points(dynamics, 256, 200), dynamics.horizon());
+inline double squared_violation(const detail::Process& process, const Solution& solution) {
+  const detail::PointBound bound = process.bounds().at(0);
+  const Snapshot end = snapshot(process, solution, region_points(process, 256, 200), process.horizon());
   const Tensor<double> limit = end.u * bound.growth - end.laplacian * bound.curvature;
   return sum(square(relu(bound.level + (limit - end.rate) * bound.sign))) / sum(square(end.rate));
 }
 
 /// u at the horizon, and the root mean square over time of ∂t u − F, at the centres of a square of cells in the first
 /// two coordinates. The others stay at the region's middle.
-inline Json slice(const detail::Dynamics& dynamics, const Solution& solution) {
+inline Json slice(const detail::Process& process, const Solution& solution) {
   constexpr int side = 32;
   std::vector<double> points;
   for (int cell = 0; cell < side * side; ++cell) {
-    for (int i = 0; i < dynamics.dim(); ++i) {
+    for (int i = 0; i < process.dim(); ++i) {
       const int place = i == 0 ? cell % side : cell / side;
-      points.push_back(
-          std::lerp(dynamics.region(i).lower, dynamics.region(i).upper, i < 2 ? (place + 0.5) / side : 0.5));
+      points.push_back(std::lerp(process.region(i).lower, process.region(i).upper, i < 2 ? (place + 0.5) / side : 0.5));
     }
   }
   Tensor<double> residual(Shape{side * side});
   for (int i = 0; i < instants; ++i) {
-    const Snapshot now = snapshot(dynamics, solution, points, dynamics.horizon() * (i + 0.5) / instants);
+    const Snapshot now = snapshot(process, solution, points, process.horizon() * (i + 0.5) / instants);
     residual += square(now.rate - now.rhs) / instants;
   }
   residual = sqrt(residual);
@@ -83,18 +82,18 @@ template <class Solve>
 Json judge(const Json& job, const std::vector<Member>& members, const Solve& solve, bool values_only = false) {
   Json answers = Json::array();
   for (const Member& member : members) {
-    const detail::Dynamics dynamics(*member.setting);
+    const detail::Process process(*member.setting);
     Json answer;
     try {
       const double begin = cpu_seconds();
       const Solution solution = solve(member);
       answer["seconds"] = cpu_seconds() - begin;
       answer["values"] = solution.values(test_points(job, member, answers.size()));
-      if (!values_only && dynamics.is_constrained()) {
-        answer["residual"] = squared_residual(dynamics, solution);
-        answer["violation"] = squared_violation(dynamics, solution);
+      if (!values_only && process.is_constrained()) {
+        answer["residual"] = squared_residual(process, solution);
+        answer["violation"] = squared_violation(process, solution);
       }
-      if (!values_only && job.value("slice", -1) == std::ssize(answers)) answer["slice"] = slice(dynamics, solution);
+      if (!values_only && job.value("slice", -1) == std::ssize(answers)) answer["slice"] = slice(process, solution);
     } catch (const RunError& error) {
       answer = {{"failure", error.what()}};
     }

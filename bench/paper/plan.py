@@ -70,6 +70,7 @@ class Budget:
     iterations: tuple[int, ...] = (1, 2, 3, 4)
     columns: tuple[int, ...] = (5, 10, 20)
     members: int = len(MEMBERS)
+    only: tuple[str, ...] = ("*",)  # the jobs that run unless others are asked for
 
 
 SMALL = {"points": 256, "batch": 16, "width": 256, "blocks": 2, "columns": 5, "local": True}
@@ -85,6 +86,7 @@ BUDGETS = {
         ablation_dim=5,
         iterations=(1, 3),
         columns=(5,),
+        only=("heat-*", "rd_c-d5-reference", "rd_c-d5-heap", "bs_t2-d5-cso", "random-d5-[rc]*"),
     ),
 }
 

@@ -29,7 +29,7 @@ def main() -> int:
     parser.add_argument("budget", choices=BUDGETS)
     parser.add_argument("--seconds", type=float, help="CPU time for each training, in place of the budget's")
     parser.add_argument("--workers", type=int, default=1, help="jobs at a time, each on one core; 0 only writes")
-    parser.add_argument("--only", nargs="+", default=["*"], help="patterns for the jobs to run, such as 'rd-d5-*'")
+    parser.add_argument("--only", nargs="+", help="patterns for the jobs to run, such as 'rd-d5-*'")
     parser.add_argument("--results", type=Path, help="where jobs are kept (build/paper/BUDGET)")
     parser.add_argument("--docs", type=Path, help="for paper.md and figures/ (docs; for smoke, the results' folder)")
     parser.add_argument("--worker", type=Path, default=ROOT / "build/bin/heap_bench_paper", help="the worker program")
@@ -43,7 +43,7 @@ def main() -> int:
     budget = BUDGETS[options.budget]
     budget = replace(budget, seconds=options.seconds or budget.seconds)
     store = Store(options.results or ROOT / "build/paper" / budget.name, jobs_of(budget))
-    names = [name for name in store.jobs if any(fnmatch(name, pattern) for pattern in options.only)]
+    names = [name for name in store.jobs if any(fnmatch(name, pattern) for pattern in options.only or budget.only)]
     if not names:
         parser.error(f"no job matches {' '.join(options.only)}")
     commit = options.commit or current_commit()

@@ -2,10 +2,7 @@
 
 #include "job.hpp"
 
-#include <heap/reference/closed_forms.hpp>
-#include <heap/reference/feynman_kac.hpp>
-#include <heap/reference/finite_differences.hpp>
-#include <heap/reference/least_asset.hpp>
+#include <heap/reference.hpp>
 
 #include <functional>
 #include <string>
@@ -18,11 +15,11 @@ using Truth = std::function<reference::Estimate(Point)>;
 inline Truth truth_of(const Json& job, const Json& description, const Member& member) {
   using namespace reference;
   const std::string name = job.at("reference");
-  const detail::Dynamics dynamics(*member.setting);
+  const detail::Process process(*member.setting);
   const AnyProblem problem = problem_of(description);
   const Json& initial = description.at("initial");
-  const int dim = dynamics.dim();
-  const double t = dynamics.horizon();
+  const int dim = process.dim();
+  const double t = process.horizon();
   const int samples = job.value("samples", 0);
   const auto exact = [](const Function& u, double factor = 1) -> Truth {
     return [=](Point x) { return Estimate{factor * u(x), 0}; };
@@ -34,18 +31,22 @@ inline Truth truth_of(const Json& job, const Json& description, const Member& me
     return exact(burgers_front(std::get<Problem<Burgers>>(problem).equation(), t, initial.at("k").get<double>() * t));
   }
   // The floor's rate is above the drift and the payoff is concave, so the floor binds everywhere.
-  if (name == "floor") return exact(member.setting->initial, std::exp(dynamics.bounds().at(0).growth * t));
-  if (name == "line") return detail::solve_on_grid(dynamics, {diagonal(dim)}, 0);
-  if (name == "plane") return detail::solve_on_grid(dynamics, {axis(dim, 0), axis(dim, 1)}, 0);
+  if (name == "floor") return exact(member.setting->initial, std::exp(process.bounds().at(0).growth * t));
+  if (name == "line") return detail::solve_on_grid(process, {along_diagonal(dim)}, 0);
+  if (name == "plane") return detail::solve_on_grid(process, {along_axis(dim, 0), along_axis(dim, 1)}, 0);
   if (name == "least_asset") {
     const BlackScholes market = std::get<Problem<BlackScholes>>(problem).equation();
     return [=, k = initial.at("k").get<double>(), seed = std::uint64_t{0}](Point x) mutable {
       return least_asset(market, t, k, x, {samples, seed++});
     };
   }
+  if (name == "deep_bsde") {
+    const auto pricing = std::get<Problem<BlackScholes>>(problem);
+    return [=](Point x) { return Estimate{deep_bsde(pricing, x).value, 0}; };
+  }
   detail::require(name == "feynman_kac", "there is no reference called ", name);
   return [=, seed = std::uint64_t{0}](Point x) mutable {
-    return detail::average_paths(dynamics, x, {.paths = samples, .seed = seed++});
+    return detail::average_paths(process, x, {.paths = samples, .time_steps = 1, .seed = seed++});
   };
 }
 

@@ -40,14 +40,14 @@ namespace heap::detail {
 template <Real T = double>
 class DeepBsde {
  public:
-  DeepBsde(const Dynamics& dynamics, Point x, const reference::DeepBsdeOptions& options)
-      : dynamics_(dynamics),
-        driver_(dynamics, x, "deep_bsde"),
+  DeepBsde(const Process& process, Point x, const reference::DeepBsdeOptions& options)
+      : process_(process),
+        driver_(process, x, "deep_bsde"),
         start_(x),
         options_(options),
         steps_(options.time_steps),
-        length_(dynamics.horizon() / options.time_steps),
-        sizes_{dynamics.dim(), width(), width(), dynamics.dim()},
+        length_(process.horizon() / options.time_steps),
+        sizes_{process.dim(), width(), width(), process.dim()},
         weights_(Shape{1 + offset(layers)}),
         adam_(weights_.size(), {.beta2 = 0.99}),
         random_{options.seed} {
@@ -86,7 +86,7 @@ class DeepBsde {
  private:
   static constexpr int layers = 3;
 
-  Index width() const { return options_.width > 0 ? options_.width : dynamics_.dim() + 10; }
+  Index width() const { return options_.width > 0 ? options_.width : process_.dim() + 10; }
 
   Index offset(int index) const {
     return index == 0 ? 0 : offset(index - 1) + steps_ * sizes_[index] * (sizes_[index - 1] + 1);
@@ -101,15 +101,15 @@ class DeepBsde {
 
   void draw(Index paths) {
     if (zeros_.size() != paths) {
-      places_ = shocks_ = Tensor<T>(Shape{steps_, dynamics_.dim(), paths});
+      places_ = shocks_ = Tensor<T>(Shape{steps_, process_.dim(), paths});
       zeros_ = Tensor<T>(Shape{paths});
     }
     Tensor<T> x = LocalState::repeated(start_, paths);
     for (Index step = 0; step < steps_; ++step) {
       places_[step].assign(x);
-      shocks_[step].assign(dynamics_.advance(x, length_, random_.next_key()));
+      shocks_[step].assign(process_.advance(time_at(step), x, length_, random_.next_key()));
     }
-    ends_ = dynamics_.initial(x);
+    ends_ = process_.initial(x);
   }
 
   void measure_units() {
@@ -134,7 +134,7 @@ class DeepBsde {
     }
     spread_ = std::max({payoff.deviation(), std::abs(guess_ - payoff.mean()), 1e-6 * driver_.size()});
     // Outputs of order 1 then hedge g's spread.
-    slope_units_ = select(moves > 0, spread_ / std::sqrt(steps_ * dynamics_.dim()) / moves, 0);
+    slope_units_ = select(moves > 0, spread_ / std::sqrt(steps_ * process_.dim()) / moves, 0);
   }
 
   double time_at(Index step) const { return static_cast<double>(steps_ - step) * length_; }
@@ -170,7 +170,7 @@ class DeepBsde {
         });
   }
 
-  const Dynamics& dynamics_;
+  const Process& process_;
   Driver driver_;
   Point start_;
   reference::DeepBsdeOptions options_;
@@ -204,8 +204,8 @@ DeepBsdeResult deep_bsde(const Problem<E>& problem, Point x, const DeepBsdeOptio
   detail::require_between(options.batch, 1, 1e6, "batch");
   detail::require_between(options.width, 0, 1e4, "width");
   detail::require_positive(options.learning_rate, "learning_rate");
-  const detail::Dynamics dynamics(problem);
-  return detail::DeepBsde<>(dynamics, x, options)();
+  const detail::Process process(problem);
+  return detail::DeepBsde<>(process, x, options)();
 }
 
 }  // namespace heap::reference

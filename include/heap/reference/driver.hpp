@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/reference/dynamics.hpp>
+#include <heap/reference/process.hpp>
 
 #include <array>
 
@@ -10,21 +10,24 @@ namespace heap::detail {
 class Driver {
  public:
   /// Refuses a problem that has no such form, as seen where paths from `x` lead.
-  Driver(const Dynamics& dynamics, Point x, const char* method) : dynamics_(dynamics) {
-    dynamics.require_point(x);
-    require(!dynamics.is_constrained(), method, " cannot impose constraints");
+  Driver(const Process& process, Point x, const char* method) : process_(process) {
+    process.require_point(x);
+    require(!process.is_constrained(), method, " cannot impose constraints");
     LocalState state{LocalState::repeated(x, 8 * point_group)};
-    dynamics.advance(state.x, dynamics.horizon(), 1);
-    const Tensor<double> values = dynamics.initial(state.x);
+    constexpr int steps = 32;
+    for (int step = steps; step > 0; --step) {
+      process.advance(process.horizon() * step / steps, state.x, process.horizon() / steps, step);
+    }
+    const Tensor<double> values = process.initial(state.x);
     size_ = maximum(abs(values)) > 0 ? maximum(abs(values)) : 1;
-    for (const double share : {0.1, 0.5, 1.0}) probe(share * dynamics.horizon(), state, values, method);
+    for (const double share : {0.1, 0.5, 1.0}) probe(share * process.horizon(), state, values, method);
   }
 
   /// f, at a state whose `diffusion` is zero.
   Tensor<double> operator()(double t, const LocalState& state) const {
-    const Tensor<double> drift = dynamics_.drift(state.x);
+    const Tensor<double> drift = process_.drift(t, state.x);
     const Tensor<double> transport = sum(drift * state.gradient, 0);
-    const Tensor<double> whole = dynamics_.rhs(t, state);
+    const Tensor<double> whole = process_.rhs(t, state);
     return whole - transport[0];
   }
 
@@ -39,12 +42,12 @@ class Driver {
 
   /// The same for each entry of ∇u, [dim, points].
   Tensor<double> by_gradient(double t, LocalState& state, double step) const {
-    const Tensor<double> whole = dynamics_.rhs(t, state);
-    Tensor<double> slopes = dynamics_.drift(state.x);
-    for (int i = 0; i < dynamics_.dim(); ++i) {
+    const Tensor<double> whole = process_.rhs(t, state);
+    Tensor<double> slopes = process_.drift(t, state.x);
+    for (int i = 0; i < process_.dim(); ++i) {
       const Tensor<double> held = state.gradient[i];
       state.gradient[i] += step;
-      const Tensor<double> moved = dynamics_.rhs(t, state);
+      const Tensor<double> moved = process_.rhs(t, state);
       slopes[i].assign((moved - whole) / step - slopes[i]);
       state.gradient[i].assign(held);
     }
@@ -67,7 +70,7 @@ class Driver {
     };
     const Tensor<double> whole = at(1, 1);
     require(all_finite(whole), "the equation's right-hand side is not finite");
-    const double rate = size_ / dynamics_.horizon();
+    const double rate = size_ / process_.horizon();
     const auto vanishes = [&](const Tensor<double>& gap) {
       return maximum(abs(gap)) <= 1e-9 * (maximum(abs(whole)) + rate);
     };
@@ -80,7 +83,7 @@ class Driver {
             " needs a right-hand side that is at.diffusion plus terms without it");
   }
 
-  const Dynamics& dynamics_;
+  const Process& process_;
   double size_ = 1;
   bool reads_gradient_ = false;
   bool linear_ = true;

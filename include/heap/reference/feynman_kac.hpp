@@ -11,9 +11,9 @@ namespace heap::reference {
 
 struct MonteCarloOptions {
   int paths = 100'000;
-  /// One step is exact for constant coefficients. Otherwise the bias falls as the step's square, or as the step where
-  /// the equation has first-order terms beyond its `drift()`.
-  int time_steps = 1;
+  /// The bias falls as the step where the drift or σ varies, and otherwise as its square. One step is exact if all
+  /// coefficients are constant and there is no source.
+  int time_steps = 50;
   std::uint64_t seed = 0;
 };
 
@@ -23,15 +23,14 @@ namespace heap::detail {
 
 /// With f = source + c u + β·∇u, the answer is the mean of g(X_T) e^∫c + ∫ source e^∫c along paths that also drift by
 /// β.
-inline reference::Estimate average_paths(const Dynamics& dynamics, Point x,
-                                         const reference::MonteCarloOptions& options) {
+inline reference::Estimate average_paths(const Process& process, Point x, const reference::MonteCarloOptions& options) {
   require_between(options.paths, 2, 2e9, "paths");
   require_between(options.time_steps, 1, 1e6, "time_steps");
-  const Driver driver(dynamics, x, "feynman_kac");
+  const Driver driver(process, x, "feynman_kac");
   require(driver.is_linear(), "feynman_kac needs an equation that is linear in u; try deep_bsde");
 
   constexpr Index batch = 512;
-  const double length = dynamics.horizon() / options.time_steps;
+  const double length = process.horizon() / options.time_steps;
   SampleMean samples;
   Random random{options.seed};
   for (Index done = 0; done < options.paths; done += batch) {
@@ -51,11 +50,11 @@ inline reference::Estimate average_paths(const Dynamics& dynamics, Point x,
       if (driver.reads_gradient()) {
         Tensor<double> move = driver.by_gradient(t, state, driver.size());
         move *= length;
-        dynamics.is_logarithmic() ? state.x = state.x * exp(move / state.x) : state.x = state.x + move;
+        process.is_logarithmic() ? state.x = state.x * exp(move / state.x) : state.x = state.x + move;
       }
-      dynamics.advance(state.x, length, random.next_key());
+      process.advance(t, state.x, length, random.next_key());
     }
-    const Tensor<double> ends = dynamics.initial(state.x);
+    const Tensor<double> ends = process.initial(state.x);
     gains += ends * exp(exponent);
     for (Index path = 0; path < std::min(batch, options.paths - done); ++path) samples.add(gains.data()[path]);
   }
@@ -70,7 +69,7 @@ namespace heap::reference {
 /// u(x) at the horizon and its standard error, for a linear equation without constraints.
 template <Equation E>
 Estimate feynman_kac(const Problem<E>& problem, Point x, const MonteCarloOptions& options = {}) {
-  return detail::average_paths(detail::Dynamics(problem), x, options);
+  return detail::average_paths(detail::Process(problem), x, options);
 }
 
 }  // namespace heap::reference

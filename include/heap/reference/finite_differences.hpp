@@ -15,12 +15,12 @@ namespace heap::reference {
 using Direction = std::vector<double>;
 
 /// For a function of Σx, or of the geometric mean of prices.
-inline Direction diagonal(int dim) {
+inline Direction along_diagonal(int dim) {
   detail::require_between(dim, 1, 1e6, "dim");
   return Direction(dim, 1.0);
 }
 
-inline Direction axis(int dim, int index) {
+inline Direction along_axis(int dim, int index) {
   detail::require_between(index, 0, dim - 1, "the axis");
   Direction unit(dim);
   unit[index] = 1;
@@ -39,40 +39,40 @@ namespace heap::detail {
 /// order. Each step moves F[u] into the bounds on the rate, and then u into the bounds on the state.
 class GridSolution {
  public:
-  GridSolution(const Dynamics& dynamics, const std::vector<reference::Direction>& directions, int nodes)
-      : dynamics_(dynamics), grid_(dynamics, directions, nodes), state_{grid_.nodes()} {
-    if (dynamics.is_logarithmic()) state_.x = exp(state_.x);
-    state_.u = dynamics.initial(state_.x);
+  GridSolution(const Process& process, const std::vector<reference::Direction>& directions, int nodes)
+      : process_(process), grid_(process, directions, nodes), state_{grid_.nodes()} {
+    if (process.is_logarithmic()) state_.x = exp(state_.x);
+    state_.u = process.initial(state_.x);
     double stiffness = 0;
     for (int a = 0; a < grid_.rank(); ++a) {
-      for (int b = 0; b <= a; ++b) covariance_[a + b] = Grid::covariance(dynamics, directions[a], directions[b]);
+      for (int b = 0; b <= a; ++b) covariance_[a + b] = process.covariance(directions[a], directions[b]);
       require(covariance_[a + a] > 0, "finite_differences needs diffusion along each of the directions");
       stiffness += covariance_[a + a] / square(grid_.axis(a).spacing);
     }
-    evolve(static_cast<Index>(2 * stiffness * dynamics.horizon()) + nodes / 8);
+    evolve(static_cast<Index>(2 * stiffness * process.horizon()) + nodes / 8);
     if (!all_finite(state_.u)) throw RunError("finite_differences diverged; try more nodes");
   }
 
   double operator()(Point x) const {
-    dynamics_.require_point(x);
+    process_.require_point(x);
     std::vector<double> flat;
-    for (const double coordinate : x) flat.push_back(dynamics_.flat(coordinate));
+    for (const double coordinate : x) flat.push_back(process_.flat(coordinate));
     return grid_.interpolate(state_.u, flat);
   }
 
  private:
   void evolve(Index steps) {
-    const std::vector<PointBound> bounds = dynamics_.bounds();
+    const std::vector<PointBound> bounds = process_.bounds();
     std::vector<Tensor<double>> levels;
     for (const PointBound& bound : bounds) {
       require(bound.curvature == 0, "a bound with curvature is backward diffusion, which has no reference");
-      levels.push_back(bound.field ? Dynamics::map(bound.field, state_.x, "the bound") : Tensor<double>(Shape{1}));
+      levels.push_back(bound.field ? Process::map(bound.field, state_.x, "the bound") : Tensor<double>(Shape{1}));
       levels.back() += bound.level;
     }
-    const double length = dynamics_.horizon() / static_cast<double>(steps);
+    const double length = process_.horizon() / static_cast<double>(steps);
     for (Index step = 0; step < steps; ++step) {
       differentiate();
-      Tensor<double> rate = dynamics_.rhs(static_cast<double>(step) * length, state_);
+      Tensor<double> rate = process_.rhs(static_cast<double>(step) * length, state_);
       for (std::size_t c = 0; c < bounds.size(); ++c) {
         if (!bounds[c].on_rate) continue;
         rate += relu(levels[c] + (state_.u * bounds[c].growth - rate) * bounds[c].sign) / bounds[c].sign;
@@ -90,7 +90,7 @@ class GridSolution {
     for (int a = 0; a < grid_.rank(); ++a) {
       grid_.differences(state_.u, a, first_, second_);
       state_.diffusion += second_ * (covariance_[a + a] / 2);
-      for (int i = 0; i < dynamics_.dim(); ++i) {
+      for (int i = 0; i < process_.dim(); ++i) {
         const double share = grid_.axis(a).direction[i];
         if (share != 0) state_.gradient[i] += first_ * share;
       }
@@ -99,14 +99,14 @@ class GridSolution {
       grid_.differences(first_, 0, mixed_, second_);
       state_.diffusion += mixed_ * covariance_[1];
     }
-    if (!dynamics_.is_logarithmic()) return;
-    for (int i = 0; i < dynamics_.dim(); ++i) {
-      state_.diffusion += state_.gradient[i] * (-dynamics_.flat_covariance(i, i) / 2);
+    if (!process_.is_logarithmic()) return;
+    for (int i = 0; i < process_.dim(); ++i) {
+      state_.diffusion += state_.gradient[i] * (-process_.variance(i) / 2);
     }
     state_.gradient = state_.gradient / state_.x;
   }
 
-  Dynamics dynamics_;
+  Process process_;
   Grid grid_;
   LocalState state_;
   std::array<double, 3> covariance_{};  // between directions a and b, at a + b
@@ -115,17 +115,17 @@ class GridSolution {
   Tensor<double> mixed_{state_.u.shape()};
 };
 
-inline void normalise(std::vector<reference::Direction>& directions, const Dynamics& dynamics) {
+inline void normalise(std::vector<reference::Direction>& directions, const Process& process) {
   require(directions.size() == 1 || directions.size() == 2, "there must be one or two directions, got ",
           directions.size());
   const auto dot = [](const auto& a, const auto& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); };
   for (reference::Direction& direction : directions) {
-    require(std::ssize(direction) == dynamics.dim(), "a direction has ", direction.size(),
-            " coordinates, but the problem has ", dynamics.dim());
+    require(std::ssize(direction) == process.dim(), "a direction has ", direction.size(),
+            " coordinates, but the problem has ", process.dim());
     const double length = std::sqrt(dot(direction, direction));
     require_positive(length, "the length of a direction");
     for (double& coordinate : direction) coordinate /= length;
-    require(dynamics.period() == 0 || std::count(direction.begin(), direction.end(), 0.0) == dynamics.dim() - 1,
+    require(process.period() == 0 || std::count(direction.begin(), direction.end(), 0.0) == process.dim() - 1,
             "the directions of a periodic problem must be axes");
   }
   require(directions.size() == 1 || std::abs(dot(directions[0], directions[1])) < 1e-9,
@@ -133,8 +133,8 @@ inline void normalise(std::vector<reference::Direction>& directions, const Dynam
 }
 
 /// Moves points across the directions, which must change neither g, nor F, nor a bound.
-inline void require_reducible(const Dynamics& dynamics, const std::vector<reference::Direction>& directions) {
-  const Tensor<double> nodes = Grid(dynamics, directions, 64).nodes();
+inline void require_reducible(const Process& process, const std::vector<reference::Direction>& directions) {
+  const Tensor<double> nodes = Grid(process, directions, 64).nodes();
   const Shape shape = nodes.shape();
   Tensor<double> across = random_normal<double>(shape, 1);
   Tensor<double> slopes(shape);
@@ -147,14 +147,14 @@ inline void require_reducible(const Dynamics& dynamics, const std::vector<refere
   }
   const auto probe = [&](double distance) {
     LocalState state{nodes + across * distance, slopes};
-    if (dynamics.is_logarithmic()) {
+    if (process.is_logarithmic()) {
       state.x = exp(state.x);
       state.gradient = slopes / state.x;
     }
-    state.u = dynamics.initial(state.x);
-    std::vector<Tensor<double>> found{state.u, dynamics.rhs(dynamics.horizon() / 3, state)};
-    for (const PointBound& bound : dynamics.bounds()) {
-      if (bound.field) found.push_back(Dynamics::map(bound.field, state.x, "the bound"));
+    state.u = process.initial(state.x);
+    std::vector<Tensor<double>> found{state.u, process.rhs(process.horizon() / 3, state)};
+    for (const PointBound& bound : process.bounds()) {
+      if (bound.field) found.push_back(Process::map(bound.field, state.x, "the bound"));
     }
     return found;
   };
@@ -168,17 +168,18 @@ inline void require_reducible(const Dynamics& dynamics, const std::vector<refere
   }
 }
 
-inline std::function<reference::Estimate(Point)> solve_on_grid(const Dynamics& dynamics,
+inline std::function<reference::Estimate(Point)> solve_on_grid(const Process& process,
                                                                std::vector<reference::Direction> directions,
                                                                int nodes) {
-  normalise(directions, dynamics);
+  require(process.has_constant_sigma(), "finite_differences needs a diffusion that does not vary");
+  normalise(directions, process);
   if (nodes == 0) nodes = directions.size() == 1 ? 1024 : 128;
   const int most = directions.size() == 1 ? 65536 : 1024;
   require(nodes > 0 && nodes % 64 == 0 && nodes <= most, "nodes must be a multiple of 64, up to ", most, ", got ",
           nodes);
-  require_reducible(dynamics, directions);
-  const auto fine = std::make_shared<const GridSolution>(dynamics, directions, nodes);
-  const auto coarse = std::make_shared<const GridSolution>(dynamics, directions, nodes / 2);
+  require_reducible(process, directions);
+  const auto fine = std::make_shared<const GridSolution>(process, directions, nodes);
+  const auto coarse = std::make_shared<const GridSolution>(process, directions, nodes / 2);
   return [=](Point x) {
     const double value = (*fine)(x);
     return reference::Estimate{value, std::abs(value - (*coarse)(x)) / 3};
@@ -194,7 +195,7 @@ namespace heap::reference {
 template <Equation E>
 std::function<Estimate(Point)> finite_differences(const Problem<E>& problem, std::vector<Direction> directions,
                                                   const GridOptions& options = {}) {
-  return detail::solve_on_grid(detail::Dynamics(problem), std::move(directions), options.nodes);
+  return detail::solve_on_grid(detail::Process(problem), std::move(directions), options.nodes);
 }
 
 }  // namespace heap::reference

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/reference/dynamics.hpp>
+#include <heap/reference/process.hpp>
 
 #include <algorithm>
 #include <array>
@@ -21,30 +21,27 @@ class Grid {
     double spacing = 1;
   };
 
-  Grid(const Dynamics& dynamics, const std::vector<std::vector<double>>& directions, int nodes)
-      : periodic_(dynamics.period() > 0), rank_(static_cast<int>(directions.size())) {
-    for (int i = 0; i < dynamics.dim(); ++i) {
-      centre_.push_back((dynamics.flat(dynamics.region(i).lower) + dynamics.flat(dynamics.region(i).upper)) / 2);
+  Grid(const Process& process, const std::vector<std::vector<double>>& directions, int nodes)
+      : periodic_(process.period() > 0), rank_(static_cast<int>(directions.size())) {
+    for (int i = 0; i < process.dim(); ++i) {
+      centre_.push_back((process.flat(process.region(i).lower) + process.flat(process.region(i).upper)) / 2);
     }
-    axes_[1].direction.resize(dynamics.dim());
+    Tensor<double> centre = LocalState::repeated(centre_, point_group);
+    if (process.is_logarithmic()) centre = exp(centre);
+    Tensor<double> drifts = process.drift(process.horizon(), centre);
+    for (int i = 0; i < process.dim() && process.is_logarithmic(); ++i) {
+      drifts(i, 0) = drifts(i, 0) / centre(i, 0) - process.variance(i) / 2;
+    }
     for (int a = 0; a < rank_; ++a) {
       const std::vector<double>& direction = directions[a];
-      double reach = 7 * std::sqrt(covariance(dynamics, direction, direction) * dynamics.horizon());
-      for (int i = 0; i < dynamics.dim(); ++i) {
-        reach += std::abs(direction[i]) * (dynamics.flat(dynamics.region(i).upper) - centre_[i] +
-                                           std::abs(dynamics.flat_drift(i)) * dynamics.horizon());
+      double reach = 7 * std::sqrt(process.covariance(direction, direction) * process.horizon());
+      for (int i = 0; i < process.dim(); ++i) {
+        reach += std::abs(direction[i]) *
+                 (process.flat(process.region(i).upper) - centre_[i] + std::abs(drifts(i, 0)) * process.horizon());
       }
-      if (periodic_) reach = dynamics.period() / 2;
+      if (periodic_) reach = process.period() / 2;
       axes_[a] = {direction, nodes, -reach, 2 * reach / nodes};
     }
-  }
-
-  static double covariance(const Dynamics& dynamics, const std::vector<double>& a, const std::vector<double>& b) {
-    double total = 0;
-    for (int i = 0; i < dynamics.dim(); ++i) {
-      for (int j = 0; j < dynamics.dim(); ++j) total += a[i] * dynamics.flat_covariance(i, j) * b[j];
-    }
-    return total;
   }
 
   const Axis& axis(int a) const { return axes_[a]; }

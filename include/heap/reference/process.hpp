@@ -37,27 +37,42 @@ struct LocalState {
   }
 };
 
-/// All that the references read of a problem: its right-hand side, and the process dX = b dt + σ dW behind its
-/// second-order term. In the *flat* coordinates, x or log x, that process is a Brownian motion with drift.
-class Dynamics {
+/// All that the references read of a problem: its right-hand side, and the process dX = b dt + σ dW that it names. The
+/// *flat* coordinates are x, or log x under a lognormal diffusion. Times are the equation's, so a path runs from the
+/// horizon down to 0.
+class Process {
  public:
-  explicit Dynamics(Setting setting) : setting_(std::move(setting)) {}
-  template <Equation E>
-  explicit Dynamics(const Problem<E>& problem) : Dynamics(Access::data(problem)) {}
+  explicit Process(Setting setting) : setting_(std::move(setting)) {}
+  template <class E>
+  explicit Process(const Problem<E>& problem) : Process(Access::data(problem)) {}
 
   int dim() const { return setting_.dim; }
   double horizon() const { return setting_.horizon; }
   double period() const { return setting_.period; }
-  Interval region(int /*axis*/) const { return setting_.region; }
+  Interval region(int axis) const { return setting_.region[axis]; }
   bool is_logarithmic() const { return setting_.logarithmic; }
   bool is_constrained() const { return !setting_.constraints.empty(); }
 
   double flat(double x) const { return is_logarithmic() ? std::log(x) : x; }
-  double flat_drift(int /*axis*/) const { return setting_.drift; }
-  double flat_covariance(int i, int j) const {
-    const auto [own, common] = setting_.metric;
-    return (i == j ? own * own : 0) + common * (2 * own + dim() * common);
+  bool has_constant_sigma() const { return setting_.metric.varying == Varying::no; }
+
+  /// For a constant σ: the covariance over unit time of the moves along two flat directions, and the variance on an
+  /// axis.
+  double covariance(Point a, Point b) const {
+    double total = 0;
+    for (int k = 0; k < setting_.metric.column_count(dim()); ++k) {
+      double along_a = 0;
+      double along_b = 0;
+      for (int i = 0; i < dim(); ++i) {
+        const double entry = setting_.metric.entry<Lane<double>>(i, k, dim(), {})[0];
+        along_a += a[i] * entry;
+        along_b += b[i] * entry;
+      }
+      total += along_a * along_b;
+    }
+    return total;
   }
+  double variance(int axis) const { return setting_.dynamics->variance(axis); }
 
   void require_point(Point x) const {
     require(std::ssize(x) == dim(), "x has ", x.size(), " coordinates, but the problem has ", dim());
@@ -81,31 +96,36 @@ class Dynamics {
 
   Tensor<double> initial(const Tensor<double>& x) const { return map(setting_.initial, x, "the initial condition"); }
 
-  /// b(x)
-  Tensor<double> drift(const Tensor<double>& x) const {
-    if (is_logarithmic()) return x * (flat_drift(0) + flat_covariance(0, 0) / 2);
-    Tensor<double> constant(x.shape());
-    constant += flat_drift(0);
-    return constant;
+  /// b, in x.
+  Tensor<double> drift(double t, const Tensor<double>& x) const {
+    Tensor<double> drifts = stated_drift(t, x);
+    if (is_logarithmic()) drifts *= x;
+    return drifts;
   }
 
-  /// Moves `x` on by `time`, exactly, and returns σ(x) ΔW at the start of the move.
-  Tensor<double> advance(Tensor<double>& x, double time, std::uint64_t key) const {
-    const Tensor<double> normals = random_normal<double>(x.shape(), key);
-    const Tensor<double> shared = sum(normals, 0);
-    Tensor<double> shock = (normals * setting_.metric.own + shared * setting_.metric.common) * std::sqrt(time);
-    if (!is_logarithmic()) {
-      x += shock + flat_drift(0) * time;
-      return shock;
+  /// An Euler-Maruyama step in the flat coordinates, which is exact for constant coefficients. It returns the part of
+  /// the move that has mean zero.
+  Tensor<double> advance(double t, Tensor<double>& x, double length, std::uint64_t key) const {
+    const Index pitch = x.shape()[1];
+    const Tensor<double> drifts = stated_drift(t, x);
+    Tensor<double> shock(x.shape());
+    Tensor<double> work(Shape{setting_.dynamics->work_rows(), V::size});
+    for (Index p = 0; p < pitch; p += V::size) {
+      setting_.dynamics->diffuse({dim(), t, {x.data() + p, pitch}}, length, key, p, {shock.data() + p, pitch},
+                                 {work.data(), V::size});
     }
-    Tensor<double> scaled = shock * x;
-    x *= exp(shock + flat_drift(0) * time);
-    return scaled;
+    if (is_logarithmic()) {
+      shock = x * (exp(shock) - 1);
+      x = (x + shock) * exp(drifts * length);
+    } else {
+      x += shock + drifts * length;
+    }
+    if (!all_finite(x)) throw RunError("a path of the equation's drift and diffusion is not finite");
+    return shock;
   }
 
   /// F[u]
   Tensor<double> rhs(double t, const LocalState& state) const {
-    using V = Packet<double>;
     const Index pitch = state.points();
     Tensor<double> rates(state.u.shape());
     for (Index p = 0; p < pitch; p += V::size) {
@@ -131,6 +151,18 @@ class Dynamics {
   }
 
  private:
+  using V = Packet<double>;
+
+  /// Of x, or over x under a lognormal diffusion.
+  Tensor<double> stated_drift(double t, const Tensor<double>& x) const {
+    const Index pitch = x.shape()[1];
+    Tensor<double> drifts(x.shape());
+    for (Index p = 0; p < pitch; p += V::size) {
+      setting_.dynamics->drift({dim(), t, {x.data() + p, pitch}}, {drifts.data() + p, pitch});
+    }
+    return drifts;
+  }
+
   Setting setting_;
 };
 
