@@ -49,6 +49,10 @@ METHODS = {
     "gram": "Gram",
 }
 LEARNED = ["cso", "heap", "preconditioned"]
+COMPARED = list(METHODS)
+METHODS["deep"] = "Preconditioned HEAP, K = 32"
+DEEP = {"points": 1024, "iterations": 32, "damping": 0.7, "time_steps": 10, "width": 32, "blocks": 1, "batch": 4}
+ON_RANDOM = ["frozen", *LEARNED, "deep", "gram"]
 CURVES = {"4": "heat_c", "5": "burgers", "6": "rd_c"}  # by figure
 SLICES = ["bs_free", "bs_t2_weak", "bs_t2"]
 SHOWN_MEMBER = 1
@@ -121,8 +125,12 @@ def options_of(budget: Budget, form: str, method: str) -> Json:
         options["box"] = 0
     if method == "cso":
         options["cso"] = True
-    if method == "preconditioned":
+    if method in ("preconditioned", "deep"):
         options |= {"preconditioned": True, "iterations": 4, "columns": 1, "own_loss": True, "box": 0, "time_steps": 0}
+    if method == "preconditioned" and form in RANDOM:
+        options["iterations"] = 3
+    if method == "deep":
+        options |= DEEP
     if method == "default":
         options = {key: value for key, value in options.items() if key in ("steps", "batch")}
     return options
@@ -139,6 +147,7 @@ def job_of(budget: Budget, form: str, dim: int, method: str) -> Json:
     }
     if form in RANDOM:
         job["random_start"] = RANDOM[form]
+        job["members"] *= 2  # each draws a network of its own
     if method in ("reference", "frozen"):
         samples = budget.paths // (8 if reference == "least_asset" else 1)
         return job | {
@@ -180,7 +189,9 @@ def jobs_of(budget: Budget) -> dict[str, Json]:
 
     for form in UNCONSTRAINED + CONSTRAINED:
         for dim in budget.dims:
-            add(form, dim, ["reference", *(m for m in METHODS if m != "default" or form in [*UNCONSTRAINED, "heat_c"])])
+            add(
+                form, dim, ["reference", *(m for m in COMPARED if m != "default" or form in [*UNCONSTRAINED, "heat_c"])]
+            )
     for form in SLICES:
         add(form, budget.figure_dim, ["cso", "heap"])
     for iterations in budget.iterations:
@@ -189,5 +200,5 @@ def jobs_of(budget: Budget) -> dict[str, Json]:
             job["options"] |= {"iterations": iterations, "columns": columns}
             jobs.setdefault(ablation_name(budget, iterations, columns), job)
     for form in RANDOM:
-        add(form, 5, ["reference", "frozen", *LEARNED, "gram"])
+        add(form, 5, ["reference", *ON_RANDOM])
     return jobs

@@ -34,6 +34,6 @@ def measure(result: Json | None, key: str) -> float | None:
     return math.inf if None in values else fmean(values)
 
 
-def uncertainty(truth: Json) -> float:
-    """A reference's own relative error, for its worst member."""
-    return max(math.hypot(*member["errors"]) / math.hypot(*member["values"]) for member in truth["members"])
+def uncertainties(truth: Json) -> list[float]:
+    """A reference's own relative error on each member."""
+    return [math.hypot(*member["errors"]) / math.hypot(*member["values"]) for member in truth["members"]]

@@ -3,16 +3,29 @@
 import math
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 
 import printed
-from plan import CONSTRAINED, FORMS, LEARNED, METHODS, RANDOM, UNCONSTRAINED, Budget, ablation_name, name_of
-from scores import error, measure, uncertainty
+from plan import (
+    COMPARED,
+    CONSTRAINED,
+    FORMS,
+    LEARNED,
+    METHODS,
+    ON_RANDOM,
+    RANDOM,
+    UNCONSTRAINED,
+    Budget,
+    ablation_name,
+    name_of,
+)
+from scores import error, measure, member_errors, uncertainties
 from store import Store, write_atomically
 
 Printed = dict[str, tuple[printed.Row, printed.Row]]
-COMMON = [method for method in METHODS if method != "default"]
+COMMON = [method for method in COMPARED if method != "default"]
 
 
 def number(value: float | None) -> str:
@@ -58,7 +71,7 @@ class Tables:
         return " †" if result and result.get("solved", 0) < 0.9 * result.get("programs", 0) else ""
 
     def errors(self, forms: list[str], methods: list[str], power: int, figures: Printed) -> str:
-        return self.comparison(forms, methods, lambda *job: error(self.store, *job, power), figures)
+        return self.comparison(forms, methods, partial(error, self.store, power=power), figures)
 
     def measures(self, key: str, figures: Printed) -> str:
         return self.comparison(
@@ -104,17 +117,26 @@ class Tables:
         return markdown(header, rows)
 
     def random_networks(self) -> str:
-        methods = ["frozen", *LEARNED, "gram"]
-        rows = []
-        for form in RANDOM:
-            truth = self.store.get(name_of(form, 5, "reference"))
-            cells = [*(error(self.store, form, 5, method) for method in methods), uncertainty(truth) if truth else None]
-            rows.append([FORMS[form].title, *map(number, cells)])
-        return markdown(["Weights", *(METHODS[method] for method in methods), "Reference's standard error"], rows)
+        def cell(form: str, method: str) -> str:
+            result, truth = (self.store.get(name_of(form, 5, each)) for each in (method, "reference"))
+            if not result or not truth or "members" not in truth:
+                return ""
+            if method == "reference":
+                errors = uncertainties(truth)
+            else:
+                errors = member_errors(result["members"], truth) if "members" in result else [math.inf]
+            if math.inf in errors:
+                return f"{errors.count(math.inf)} of {len(errors)} failed" if len(errors) > 1 else "failed"
+            return f"{number(fmean(errors))} ({number(max(errors))})"
+
+        titles = {method: METHODS[method] for method in ON_RANDOM} | {"reference": "The reference's standard error"}
+        titles["preconditioned"] += ", K = 3"
+        rows = ([title, *(cell(form, method) for form in RANDOM)] for method, title in titles.items())
+        return markdown(["Method", *(FORMS[form].title for form in RANDOM)], rows)
 
     def costs(self) -> str:
         rows = []
-        for method in list(METHODS)[1:]:
+        for method in COMPARED[1:]:
             names = (name_of(form, dim, method) for form in UNCONSTRAINED + CONSTRAINED for dim in self.budget.dims)
             results = [result for result in map(self.store.get, names) if result and "members" in result]
 
@@ -150,10 +172,10 @@ class Tables:
         return {
             "provenance": self.provenance(),
             "targets": self.targets(),
-            "table 2": self.errors(UNCONSTRAINED, list(METHODS), 1, printed.TABLE_2),
-            "table 2 squared": self.errors(UNCONSTRAINED, list(METHODS), 2, printed.TABLE_2),
-            "table 3": self.errors(with_truth, list(METHODS), 1, printed.TABLE_3_ERROR),
-            "table 3 squared": self.errors(["heat_c"], list(METHODS), 2, printed.TABLE_3_ERROR),
+            "table 2": self.errors(UNCONSTRAINED, COMPARED, 1, printed.TABLE_2),
+            "table 2 squared": self.errors(UNCONSTRAINED, COMPARED, 2, printed.TABLE_2),
+            "table 3": self.errors(with_truth, COMPARED, 1, printed.TABLE_3_ERROR),
+            "table 3 squared": self.errors(["heat_c"], COMPARED, 2, printed.TABLE_3_ERROR),
             "table 3 residual": self.measures("residual", printed.TABLE_3_RESIDUAL),
             "table 4": self.measures("violation", printed.TABLE_4),
             "table 6": self.ablation(),

@@ -75,7 +75,7 @@ TEST_CASE("the geometric option has the textbook price, and deltas that are its 
   const BlackScholes market{.dim = 3, .correlation = 0.4};
   for (const Right right : {Right::call, Right::put}) {
     const auto price = [&](double second) {
-      return geometric_option(market, 2, right, 95, std::vector{90, second, 110.0});
+      return geometric_option(market, 2, right, 95, std::vector{90.0, second, 110.0});
     };
     CHECK(std::abs(price(100).deltas[1] - (price(100.01).price - price(99.99).price) / 0.02) < 1e-7);
   }
