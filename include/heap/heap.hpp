@@ -2,6 +2,7 @@
 
 #include <heap/ad/jet.hpp>
 #include <heap/evolve/solve.hpp>
+#include <heap/finance/price.hpp>
 #include <heap/learn/solve.hpp>
 #include <heap/learn/train.hpp>
 #include <heap/pde/black_scholes.hpp>

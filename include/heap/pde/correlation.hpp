@@ -87,7 +87,7 @@ class Correlation {
 
   Correlation(std::initializer_list<std::vector<double>> rows) : Correlation(Matrix(rows)) {}
 
-  Correlation(const Matrix& matrix) : data_{.dim = static_cast<int>(matrix.size())} {
+  Correlation(const Matrix& matrix) : data_{.dim = static_cast<int>(matrix.size())}, matrix_(matrix) {
     detail::require_symmetric(matrix, "correlation");
     data_.common = data_.dim > 1 ? matrix[0][1] : 0;
     bool all_alike = true;
@@ -101,9 +101,12 @@ class Correlation {
   }
   // NOLINTEND(google-explicit-constructor)
 
+  double operator()(int i, int j) const { return !matrix_.empty() ? matrix_.at(i).at(j) : i == j ? 1 : data_.common; }
+
  private:
   friend detail::Access;
   detail::CorrelationData data_;
+  Matrix matrix_;
 };
 
 }  // namespace heap

@@ -22,6 +22,8 @@ namespace detail {
 inline double total(Point x) { return std::accumulate(x.begin(), x.end(), 0.0); }
 inline double average(Point x) { return total(x) / static_cast<double>(x.size()); }
 
+inline double greatest_of(Point x) { return *std::max_element(x.begin(), x.end()); }
+
 /// log Π x_i, where the product itself may be out of range.
 inline double log_product(Point x) {
   double logarithm = 0;
@@ -78,9 +80,7 @@ inline Function min_asset(double k = 1) {
 }
 
 /// (max x_i − strike)⁺
-inline Function max_call(double strike) {
-  return detail::payoff([](Point x) { return *std::max_element(x.begin(), x.end()); }, 1, strike);
-}
+inline Function max_call(double strike) { return detail::payoff(detail::greatest_of, 1, strike); }
 
 /// (mean x_i − strike)⁺
 inline Function basket_call(double strike) { return detail::payoff(detail::average, 1, strike); }

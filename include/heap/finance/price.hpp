@@ -1,0 +1,16 @@
+#pragma once
+
+#include <heap/evolve/solve.hpp>
+#include <heap/finance/market.hpp>
+#include <heap/finance/payoffs.hpp>
+#include <heap/finance/valuation.hpp>
+
+namespace heap {
+
+/// Solves an option's pricing equation, for all prices near the spots and all times up to the maturity.
+template <Backend B = Cpu>
+Valuation price(const Market& market, const Option& option, const SolveOptions& options = {}) {
+  return {solve<B>(pricing_problem(market, option), options), market.spots};
+}
+
+}  // namespace heap
