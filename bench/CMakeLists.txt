@@ -1,6 +1,6 @@
 find_package(benchmark REQUIRED)
 
-add_executable(heap_bench heap_bench.cpp)
+add_executable(heap_bench speed/suite/main.cpp speed/suite/allocations.cpp)
 target_link_libraries(heap_bench PRIVATE heap_development benchmark::benchmark)
 
 add_executable(heap_bench_batch batch.cpp)

@@ -15,6 +15,7 @@ import sysconfig
 from pathlib import Path
 
 SKIPPED, TIMED_OUT = 77, 124
+DIMS = (5, 10, 15, 20, 50, 100)
 ROOT = Path(__file__).resolve().parents[2]
 
 Row = tuple[str, str, str, str]  # what, result, target, verdict
@@ -77,29 +78,49 @@ def yardstick(run: Runner) -> tuple[Row, dict[int, float]]:
     return outcome("PyTorch", status), {line["dim"]: line["by_hand"] for line in lines[1:]}
 
 
-def benchmark(run: Runner, pattern: str, peer: dict[int, float]) -> list[Row]:
-    status, output = run(45, run.bundle / "heap_bench_gpu", "--benchmark_format=json", f"--benchmark_filter={pattern}")
-    if status != 0:
-        return [outcome(pattern, status)]
+def benchmark(run: Runner, seconds: int, cases: list[str], peer: dict[int, float]) -> list[Row]:
+    flags = ["--benchmark_format=json", "--benchmark_min_time=0.1"]
+    status, output = run(seconds, run.bundle / "heap_bench_gpu", *flags, *cases)
+    if status not in (0, 1):  # 1 comes with a report that says which case failed
+        return [outcome(f"{cases[0]} to {cases[-1]}", status)]
     rows = []
     for entry in json.loads(output)["benchmarks"]:
-        name = entry["name"].removesuffix("/iterations:1")
+        name = entry["name"]
         kind, dim = name.split("/")[0], int(name.split("/")[1])
         if entry.get("error_occurred"):
             rows.append((name, entry["error_message"], "", "FAILED"))
-        elif kind == "TrainingMemory":
-            rows.append(bounded(name, entry["peak_gb"], "GB", "under 8", entry["peak_gb"] < 8))
-        elif kind == "BatchSolve":
+            continue
+        gigabytes, duration = entry["peak_bytes"] / 1e9, entry["real_time"] / 1e3
+        if kind == "TrainingRun":
+            rows.append(bounded(name, gigabytes, "GB", "under 8", gigabytes < 8))
+        elif kind == "BatchSolve" and "steps" in name:
             limit = 0.1 if dim == 5 else 1
-            rows.append(bounded(name, entry["real_time"], "s", f"under {limit}", entry["real_time"] < limit))
+            rows.append(bounded(name, duration, "s", f"under {limit}", duration < limit))
         else:
-            rows.append((name, f"{entry['ms_per_sample']:.3g} ms a sample", "", ""))
-        if kind == "HeapOperator" and dim in peer and "ms_per_sample" in entry:
+            rate = f", {entry['flop_per_s'] / 1e9:.0f} GFLOP/s" if "flop_per_s" in entry else ""
+            rows.append((name, f"{1e3 * duration:.3g} ms{rate}, {gigabytes:.3g} GB", "", ""))
+        if name == f"HeapOperator/{dim}" and dim in peer:
             ratio = peer[dim] / entry["ms_per_sample"]
             rows.append(
-                bounded(f"  against PyTorch's {peer[dim]} ms", ratio, "times as fast", "at least 3", ratio >= 3)
+                bounded(
+                    f"  against PyTorch's {peer[dim]} ms a sample", ratio, "times as fast", "at least 3", ratio >= 3
+                )
             )
     return rows
+
+
+def benchmarks(run: Runner, peer: dict[int, float]) -> list[Row]:
+    operators = ["HeapOperator/{}", "Tf32Operator/{}", "HeapOperator/{}/batch:1"]
+    solves = [f"BatchSolve/{dim}/steps:{steps}" for dim in (5, 100) for steps in (10, 20)]
+    kernels = ["Laplacian", "Assembly", "Product", "TransposedProduct", "Unroll", "UnrollGradient", "PlainUnroll"]
+    kernels += ["PlainUnrollGradient", "TrainingStep", "GramStep", "Solve"]
+    table_5 = [f"{case}/cso:{cso}" for case in ("BatchSolve/{}", "TrainingPath/{}/steps:1") for cso in (1, 0)]
+    return [
+        *benchmark(run, 15, [case.format(dim) for case in operators for dim in DIMS] + solves, peer),
+        *benchmark(run, 30, ["Sgemm/8192", *(f"{family}/{dim}" for family in kernels for dim in DIMS)], peer),
+        *benchmark(run, 25, [case.format(dim) for case in table_5 for dim in DIMS], peer),
+        *benchmark(run, 45, ["TrainingRun/100"], peer),
+    ]
 
 
 def main() -> int:
@@ -114,7 +135,7 @@ def main() -> int:
     )
     rows += [outcome("heap solve --device cuda", status), *sanitize(run)]
     row, peer = yardstick(run)
-    rows += [row, *benchmark(run, "HeapOperator|BatchSolve", peer), *benchmark(run, "TrainingMemory", peer)]
+    rows += [row, *benchmarks(run, peer)]
 
     if shutil.which("nvidia-smi"):
         print(run(5, "nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader")[1])
