@@ -27,5 +27,14 @@ foreach(equation heat burgers reaction_diffusion black_scholes)
   target_link_libraries(example_${equation} PRIVATE heap_development)
 endforeach()
 
+# These check their own answers, which takes too long under the sanitizers.
+foreach(example heat_box fokker_planck)
+  add_executable(example_${example} ${example}.cpp)
+  target_link_libraries(example_${example} PRIVATE heap_development)
+  if(NOT HEAP_SANITIZE)
+    add_test(NAME ${example} COMMAND example_${example})
+  endif()
+endforeach()
+
 add_executable(heap_demo demo.cpp)
 target_link_libraries(heap_demo PRIVATE heap_development)

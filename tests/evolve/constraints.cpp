@@ -46,6 +46,39 @@ TEST_CASE("a constraint on a subdomain leaves the rest alone") {
   CHECK(std::abs(held.value(std::vector{-0.7, 0.0}) - 1) < 0.01);
 }
 
+TEST_CASE("obstacles from both sides may move") {
+  const auto ceiling = [](heap::Point, double t) { return 1 + 0.1 * t + 0.6 * t * t; };
+  const auto floor = [](heap::Point x) { return 0.8 + 0.1 * x[0]; };
+  const auto problem = growth().subject_to(heap::at_most(ceiling)).subject_to(heap::at_least(floor));
+  // A point follows the ceiling until that rises faster than it can.
+  const auto exact = [&](heap::Point x) {
+    double u = 1;
+    for (int step = 1; step <= 500; ++step)
+      u = std::clamp(u * std::exp(x[0] / 1000), floor(x), ceiling(x, step / 1000.0));
+    return u;
+  };
+  const heap::Solution solution = solve(problem, quick());
+  CHECK(error_in_region(problem, solution, exact) < 0.01);
+  CHECK(solution.report().error_estimate < 0.01);
+}
+
+TEST_CASE("equalities hold u, or its rate, to a moving level") {
+  const auto level = [](heap::Point x, double t) { return 1 + x[0] * std::sin(6 * t); };
+  const auto problem = growth().subject_to(heap::equal_to(level));
+  CHECK(error_in_region(
+            problem, solve(problem, quick()), [&](heap::Point x) { return level(x, 0.3); }, 0.3) < 3e-3);
+  const auto rate = [](heap::Point, double t) { return -4 * t; };
+  const heap::Solution solution = solve(growth().subject_to(heap::rate_equal_to(rate).on(0, {-1, 0})), quick());
+  CHECK(std::abs(solution.value(std::vector{-0.6, 0.0}) - 0.5) < 0.02);
+  CHECK(std::abs(solution.value(std::vector{0.8, 0.0}) - std::exp(0.4)) < 0.03);
+}
+
+TEST_CASE("a solution that must not increase is levelled") {
+  const heap::Solution solution = solve(growth().subject_to(heap::decreasing(0)), quick());
+  for (const double x : {-0.8, 0.0, 0.8}) CHECK(std::abs(solution.value(std::vector{x, 0.0}) - 1) < 0.03);
+  CHECK(solution.violation(heap::decreasing(0)).rms < 0.02);
+}
+
 TEST_CASE("a bound on a derivative holds") {
   const heap::Constraint gentle = at_least(-heap::derivative(0), -0.2);
   const heap::Solution solution = solve(growth().subject_to(gentle), quick());

@@ -51,8 +51,8 @@ struct Front {
   }
 };
 
-inline Effort effort_of(Accuracy accuracy, const Ansatz& ansatz, const Setting& /*setting*/) {
-  return {accuracy, ansatz};
+inline Effort effort_of(Accuracy accuracy, const Ansatz& ansatz, const Setting& setting) {
+  return {accuracy, ansatz, setting};
 }
 
 /// A solution does not say how many steps its fit took, so this repeats the fit and counts its draws. Rejected time

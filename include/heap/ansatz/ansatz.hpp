@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/ansatz/program.hpp>
 #include <heap/core/error.hpp>
 #include <heap/core/random.hpp>
 #include <heap/qp/factored.hpp>
@@ -22,6 +23,7 @@ enum class AnsatzKind {
   periodic = 2,   // z = (sin, cos)(frequency y) on each of `axes`
   pooled = 3,     // z = matrix p − centre, with p_k = log(mean_i exp(rates_k y_i)) / rates_k
   separable = 4,  // no network: a sum of `rank` products over `axes` of Fourier series with `modes` harmonics
+  traced = 5,     // no network: u is a user's `program` of `parameter_count` parameters, with its constants in `matrix`
   guided = 6,     // pools of y − origin as above, if any, and then axis_scales_i y_i − centre for each coordinate
   radial = 7,     // likewise, with log(softening + |y − origin|²) for the pools; the coordinates may be left out
 };
@@ -50,6 +52,10 @@ struct Ansatz {
     return kind == AnsatzKind::pooled || kind == AnsatzKind::guided || kind == AnsatzKind::radial;
   }
   int sums() const { return kind == AnsatzKind::radial ? 1 : is_summed() ? static_cast<int>(rates.size()) : 0; }
+  std::vector<int> program{};
+  int parameter_count = 0;
+
+  bool is_network() const { return kind != AnsatzKind::separable && kind != AnsatzKind::traced; }
 
   /// The number of the network's inputs.
   int features() const {
@@ -59,6 +65,7 @@ struct Ansatz {
 
   /// A layer's weights are [inputs + 1, outputs], the biases last; an axis's coefficients are [2 modes + 1, rank].
   std::vector<FactorBlock> blocks() const {
+    if (kind == AnsatzKind::traced) return {{0, parameter_count, parameter_count, 1, 0}};
     std::vector<FactorBlock> list;
     int row = 0;
     int parameter = 0;
@@ -87,13 +94,17 @@ struct Ansatz {
 
   /// Kernels trust these sizes, so a description from a file must pass here first.
   void validate() const {
-    require(is_summed() || (kind >= AnsatzKind::scaled && kind <= AnsatzKind::separable), "unknown ansatz kind ",
+    require(is_summed() || (kind >= AnsatzKind::scaled && kind <= AnsatzKind::traced), "unknown ansatz kind ",
             static_cast<int>(kind));
     require_between(dim, 1, max_dimension, "dim");
     require_finite(offset, "ansatz offset");
     require_positive(scale, "ansatz scale");
     for (const auto* numbers : {&matrix, &centre, &rates, &origin, &axis_scales}) {
       for (const double number : *numbers) require_finite(number, "a feature map's coefficient");
+    }
+    if (kind == AnsatzKind::traced) {
+      require(widths.empty() && centre.empty() && rates.empty(), "an own ansatz has no widths, centre or rates");
+      return validate_program(program, parameter_count, dim, std::ssize(matrix));
     }
     if (kind == AnsatzKind::periodic || kind == AnsatzKind::separable) {
       require_positive(frequency, "ansatz frequency");
@@ -127,7 +138,7 @@ struct Ansatz {
 inline std::vector<double> random_parameters(const Ansatz& ansatz, std::uint64_t seed) {
   Random random{seed};
   std::vector<double> theta;
-  const bool network = ansatz.kind != AnsatzKind::separable;
+  const bool network = ansatz.is_network();
   for (const FactorBlock& block : ansatz.blocks()) {
     for (int i = 0; i < block.inputs; ++i) {
       const bool bias = network && i == block.inputs - 1;

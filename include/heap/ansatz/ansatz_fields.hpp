@@ -16,6 +16,7 @@ void visit_ansatz_fields(AnyAnsatz& ansatz, Visitor&& visit, int version = ansat
   HEAP_FIELD(matrix), HEAP_FIELD(centre), HEAP_FIELD(rates), HEAP_FIELD(frequency), HEAP_FIELD(rank);
   HEAP_FIELD(modes), HEAP_FIELD(offset), HEAP_FIELD(scale);
   if (version >= 2) HEAP_FIELD(origin), HEAP_FIELD(axis_scales), HEAP_FIELD(softening);
+  if (version >= 2) HEAP_FIELD(program), HEAP_FIELD(parameter_count);
 #undef HEAP_FIELD
 }
 

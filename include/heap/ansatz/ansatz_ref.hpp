@@ -47,6 +47,8 @@ struct AnsatzRef {
   T softening;
   int gram_rows;    // features², or 0 if there are too many features for a Gram matrix of them to pay
   bool orthogonal;  // whether the rows of a projection are
+  const int* program;
+  int instructions;
 };
 
 /// One evaluation's inputs and outputs. All rows belong to the points of `V`.
@@ -78,6 +80,8 @@ class ResidentAnsatz {
     rates_ = to_tensor<T, B>({std::ssize(ansatz.rates)}, ansatz.rates);
     origin_ = to_tensor<T, B>({std::ssize(ansatz.origin)}, ansatz.origin);
     axis_scales_ = to_tensor<T, B>({std::ssize(ansatz.axis_scales)}, ansatz.axis_scales);
+
+    program_ = Buffer<int, B>(std::span<const int>(ansatz.program));
 
     const int axes = static_cast<int>(ansatz.axes.size());
     const int rates = ansatz.sums();
@@ -111,7 +115,11 @@ class ResidentAnsatz {
             .axis_scales = ansatz.axis_scales.empty() ? nullptr : axis_scales_.data(),
             .softening = static_cast<T>(ansatz.softening),
             .gram_rows = gram_rows,
-            .orthogonal = ansatz.kind == AnsatzKind::projected && has_orthogonal_rows(ansatz)};
+            .orthogonal = ansatz.kind == AnsatzKind::projected && has_orthogonal_rows(ansatz),
+            .program = program_.data(),
+            .instructions = static_cast<int>(ansatz.program.size()) / Instruction::size};
+    if (ansatz.kind == AnsatzKind::traced)
+      ref_.work_rows = 5 * (ansatz.parameter_count + ansatz.dim + ref_.instructions);
   }
 
   const AnsatzRef<T>& ref() const { return ref_; }
@@ -136,6 +144,7 @@ class ResidentAnsatz {
 
   Buffer<FactorBlock, B> blocks_;
   Buffer<int, B> axes_;
+  Buffer<int, B> program_;
   Tensor<T, B> matrix_;
   Tensor<T, B> centre_;
   Tensor<T, B> rates_;

@@ -102,6 +102,14 @@ class Evaluator {
                                                     jacobian != nullptr ? jacobian->ref().pitch : 0, local});
   }
 
+  /// On the host: u at `points`, with the padding.
+  std::vector<double> values(std::span<const double> theta, const PointSet& points) const {
+    Tensor<double> jets;
+    (*this)(View<const double>(theta.data(), {std::ssize(theta)}), points.coordinates, points.count, Order::value,
+            jets);
+    return jets[value_row].to_vector();
+  }
+
  private:
   ResidentAnsatz<T, B> resident_;
   Metric<T> metric_;

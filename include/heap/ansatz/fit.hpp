@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -55,8 +56,7 @@ class Fitter {
   Fitter(const Ansatz& ansatz, Index points)
       : evaluate_(ansatz),
         count_(points),
-        jacobian_(ansatz.blocks(), 1, points),
-        factor_(jacobian_, 1, std::vector<double>{1}),
+        blocks_(ansatz.blocks()),
         x_(Shape{ansatz.dim, padded(points)}),
         values_(Shape{1, 1, padded(points)}),
         weights_(values_),
@@ -70,6 +70,10 @@ class Fitter {
 
   FitResult operator()(const Field& g, const PointSource& source, std::span<const double> start,
                        const FitSettings& settings) {
+    if (settings.iterations > 0 && !factor_) {
+      jacobian_ = Factored<double, B>(blocks_, 1, count_);
+      factor_.emplace(jacobian_, 1, std::vector<double>{1});
+    }
     theta_.view().upload(start);
     Random random{settings.seed};
     double regularisation = settings.regularisation;
@@ -84,8 +88,8 @@ class Fitter {
       if (loss <= settings.tolerance) break;
       // A loss on fresh points far above the one just reached means that the last step overfitted.
       const bool overfitted = iteration > 0 && loss > 2 * previous;
-      factor_.factorise(regularisation);
-      factor_.solve(residual_, step_.view());
+      factor_->factorise(regularisation);
+      factor_->solve(residual_, step_.view());
       // The last steps are short, which averages over several draws.
       const double longest = std::min(1.0, (settings.iterations - iteration) / (0.2 * settings.iterations + 1) + 0.1);
       const auto [length, reached] = search_line(longest, loss);
@@ -127,8 +131,9 @@ class Fitter {
 
   Evaluator<double, B> evaluate_;
   Index count_;
+  std::vector<FactorBlock> blocks_;
   Factored<double, B> jacobian_;
-  GramFactor<double, B> factor_;
+  std::optional<GramFactor<double, B>> factor_;  // made for the first step, as judging alone needs none
   Tensor<double, B> x_;
   Tensor<double, B> values_;
   Tensor<double, B> weights_;

@@ -2,6 +2,7 @@
 
 #include <heap/ansatz/separable.hpp>
 #include <heap/ansatz/summed_features.hpp>
+#include <heap/ansatz/traced.hpp>
 
 namespace heap::detail {
 
@@ -70,6 +71,7 @@ HEAP_OUTLINE PointJet<V> evaluate_network(const Map& map, const PointTask<V>& ta
 template <LaneType V>
 HEAP_OUTLINE PointJet<V> evaluate_point(const AnsatzRef<typename V::Scalar>& ansatz, const PointTask<V>& task) {
   if (ansatz.kind == AnsatzKind::separable) return Separable<V>{ansatz, task}.evaluate();
+  if (ansatz.kind == AnsatzKind::traced) return Traced<V>{ansatz, task}.evaluate();
 
   const Rows<V> slope = task.work.from(2 * ansatz.widest);
   const Rows<V> tangent = slope.from(ansatz.features);

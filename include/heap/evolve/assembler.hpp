@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/evolve/constraint_fields.hpp>
 #include <heap/evolve/instance.hpp>
 #include <heap/evolve/resident_samplers.hpp>
 #include <heap/qp/sampled_qp.hpp>
@@ -18,6 +19,10 @@ struct AssemblySettings {
   double box = std::numeric_limits<double>::infinity();
   bool shared_points = false;  // all members draw the same numbers, so none depends on its place in the batch
   Index first_member = 0;      // the place of this batch in a larger one, whose points it then draws
+  /// The relaxation of a boundary condition grows with the time from the first of these to the second: short at first,
+  /// for an initial condition that disagrees with it, and then long enough not to shorten the steps. Zeros take
+  /// `relaxation`.
+  Interval face_relaxation{};
 };
 
 template <Real T, Backend B>
@@ -30,19 +35,19 @@ class Assembler {
  public:
   Assembler(const Ansatz& ansatz, std::span<const Instance<B>> members, const AssemblySettings& settings)
       : settings_(checked(settings, members)),
+        description_(ansatz),
         ansatz_(ansatz),
         stencils_(members[0].setting->constraints, *members[0].setting),
         qp_(ansatz.blocks(), std::ssize(members), settings.points, std::ssize(stencils_.slabs), stencils_.coefficients),
-        fields_(qp_.bounds.shape()),
+        fields_(qp_.bounds.shape(), *members[0].setting, settings.points),
         clocks_(qp_.batch()),
         terms_(qp_.batch() * qp_.constraints()),
         equations_(qp_.batch() * std::ssize(members[0].equation)),
         slabs_(qp_.slabs()),
         host_clocks_(members.size()),
-        host_fields_(fields_.size()),
+        drawn_(members.size()),
+        host_terms_(terms_.size()),
         points_(ansatz.dim, settings.points),
-        anchored_(points_),
-        point_(ansatz.dim),
         samplers_(ansatz.dim, settings.points),
         members_(members.begin(), members.end()) {
     qp_.box = static_cast<T>(settings.box);
@@ -60,36 +65,43 @@ class Assembler {
   void set_members(std::span<const Instance<B>> members) {
     require(members.size() == members_.size(), "members: expected ", members_.size(), ", got ", members.size());
     std::vector<std::byte> equations;
-    std::vector<BoundTerms<T>> terms;
     for (const Instance<B>& member : members) {
       const Setting& setting = *member.setting;
       require(member.template launch<T>() == members_[0].template launch<T>() && setting.dim == ansatz_.ref().dim &&
                   setting.constraint_names() == members_[0].setting->constraint_names(),
               "the problems of a batch must share their equation, dimension and kinds of constraint");
+      require(setting.walls == members_[0].setting->walls,
+              "the problems of a batch or a family must have their boundary conditions on the same box");
       equations.insert(equations.end(), member.equation.begin(), member.equation.end());
-      for (Index c = 0; c < qp_.constraints(); ++c) {
-        const ConstraintData& constraint = setting.constraints[c];
-        const double restoring = 1 / (settings_.relaxation * setting.horizon);
-        terms.push_back({T(constraint.level * stencils_.units[c] * (constraint.on_rate ? 1 : restoring)),
-                         T(constraint.on_rate ? constraint.growth : -restoring), T(constraint.curvature)});
+      for (Index r = 0; r < qp_.constraints(); ++r) {
+        const ConstraintData& constraint = setting.constraints[stencils_.rows[r].constraint];
         for (Index s = 0; s < qp_.slabs() && constraint.curvature != 0; ++s) {
-          if (stencils_.coefficients[c * qp_.slabs() + s] != 0) host_slabs_[s].order = Order::laplacian;
+          if (stencils_.coefficients[r * qp_.slabs() + s] != 0) host_slabs_[s].order = Order::laplacian;
         }
       }
     }
     samplers_.set_members(members);
     equations_.upload(equations);
-    terms_.upload(terms);
     slabs_.upload(host_slabs_);
     members_ = std::vector<Instance<B>>(members.begin(), members.end());
   }
 
   const SampledQp<T, B>& qp() const { return qp_; }
+  const Ansatz& ansatz() const { return description_; }
   const Stencils& stencils() const { return stencils_; }
+  std::span<const Instance<B>> members() const { return members_; }
+  double relaxation() const { return settings_.relaxation; }
+  View<T, B> target(Index member) { return qp_.target[member]; }
+
+  /// A member's residual points in this step, on the host. The next call overwrites them.
+  const PointSet& points_of(Index member) {
+    sample_into(points_, drawn_[member].sampler, drawn_[member].key);
+    return points_;
+  }
 
   /// Starts a step: chooses the points, and sets each member's time as a share of its horizon. It only uploads, so it
-  /// does not wait for the device; call it outside a replayed step.
-  void draw(std::uint64_t key, std::span<const double> progress) {
+  /// does not wait for the device; call it outside a replayed step. `length` is the step's share of the horizon.
+  void draw(std::uint64_t key, std::span<const double> progress, double length = 0) {
     require(progress.size() == members_.size() || progress.size() == 1, "progress: expected 1 or ", members_.size(),
             " values, got ", progress.size());
     bool has_fields = false;
@@ -99,14 +111,17 @@ class Assembler {
       const std::uint64_t own_key = split_key(key, settings_.shared_points ? 0 : settings_.first_member + m);
       host_clocks_[m] = {samplers_.place(static_cast<Index>(m), setting, time, own_key), own_key, T(time),
                          T(setting.horizon)};
-      has_fields |= read_fields(static_cast<Index>(m), setting.sampler(time), own_key);
+      set_terms(static_cast<Index>(m), time / setting.horizon);
+      drawn_[m] = {setting.sampler(time), own_key};
+      has_fields |= read_fields(static_cast<Index>(m), time / setting.horizon, length);
     }
     samplers_.upload();
     clocks_.upload(host_clocks_);
-    if (has_fields) fields_.view().upload(host_fields_);
+    terms_.upload(host_terms_);
+    if (has_fields) fields_.upload();
   }
 
-  void draw(std::uint64_t key, double progress) { draw(key, std::span(&progress, 1)); }
+  void draw(std::uint64_t key, double progress, double length = 0) { draw(key, std::span(&progress, 1), length); }
 
   /// The QPs of `theta` [batch, parameters] at the drawn points, `elapsed` shares of the horizon after the drawn time.
   const SampledQp<T, B>& assemble(ConstView<T, B> theta, double elapsed = 0, T* trace = nullptr) {
@@ -132,7 +147,7 @@ class Assembler {
             edits_.data(),
             qp_.stencil.data(),
             terms_.data(),
-            fields_.data(),
+            fields_.at(elapsed),
             qp_.jacobian.factors().data(),
             qp_.jacobian.ref().pitch,
             qp_.target.data(),
@@ -149,34 +164,46 @@ class Assembler {
     return settings;
   }
 
-  /// A constraint's field is the user's host function, so the host draws the kernel's points again to read it.
-  bool read_fields(Index member, const Sampler<double>& sampler, std::uint64_t key) {
-    const Setting& setting = *members_[member].setting;
-    bool drawn = false;
-    for (Index c = 0; c < qp_.constraints(); ++c) {
-      const ConstraintData& constraint = setting.constraints[c];
-      if (!constraint.field) continue;
-      if (!drawn) sample_into(points_, sampler, key);
-      drawn = true;
-      anchored_ = points_;
-      Stencils::move(anchored_, stencils_.anchors[c], sampler, key);
-      const double factor = stencils_.units[c] / (settings_.relaxation * setting.horizon);
-      T* row = host_fields_.data() + (member * qp_.constraints() + c) * qp_.slab_size();
-      for (Index p = 0; p < qp_.count; ++p) {
-        anchored_.get(p, point_);
-        const double level = constraint.field(point_);
-        require(std::isfinite(level), constraint.name, ": the bound is not finite at a point with x[0] = ", point_[0]);
-        row[p] = static_cast<T>(level * factor);
-      }
-    }
-    return drawn;
+  double face_relaxation(double progress) const {
+    const auto [first, last] = settings_.face_relaxation;
+    return last > 0 ? std::clamp(progress / 4, first, last) : settings_.relaxation;
   }
 
+  void set_terms(Index member, double progress) {
+    const Setting& setting = *members_[member].setting;
+    for (Index r = 0; r < qp_.constraints(); ++r) {
+      const auto [c, sign] = stencils_.rows[r];
+      const ConstraintData& constraint = setting.constraints[c];
+      const double restoring =
+          1 / ((constraint.on_faces() ? face_relaxation(progress) : settings_.relaxation) * setting.horizon);
+      host_terms_[member * qp_.constraints() + r] = {
+          T(sign * constraint.level * stencils_.units[c] * (constraint.on_rate() ? 1 : restoring)),
+          T(constraint.on_rate() ? constraint.growth : -restoring), T(constraint.curvature)};
+    }
+  }
+
+  /// A constraint's field is the user's host function, so the host draws the kernel's points again to read it.
+  bool read_fields(Index member, double progress, double length) {
+    const Setting& setting = *members_[member].setting;
+    const auto has_field = [](const ConstraintData& constraint) { return static_cast<bool>(constraint.field); };
+    if (std::none_of(setting.constraints.begin(), setting.constraints.end(), has_field)) return false;
+    fields_.read(
+        member, setting, stencils_, drawn_[member].sampler, drawn_[member].key, points_of(member),
+        {progress, length > 0 ? length : settings_.relaxation, settings_.relaxation, face_relaxation(progress)});
+    return true;
+  }
+
+  struct Drawn {
+    Sampler<double> sampler;
+    std::uint64_t key;
+  };
+
   AssemblySettings settings_;
+  Ansatz description_;
   ResidentAnsatz<T, B> ansatz_;
   Stencils stencils_;
   SampledQp<T, B> qp_;
-  Tensor<T, B> fields_;
+  ConstraintFields<T, B> fields_;
   Buffer<MemberClock<T>, B> clocks_;
   Buffer<BoundTerms<T>, B> terms_;
   Buffer<std::byte, B> equations_;
@@ -184,10 +211,9 @@ class Assembler {
   Buffer<PointEdit, B> edits_;
   std::vector<MemberClock<T>> host_clocks_;
   std::vector<SlabPlan> host_slabs_;
-  std::vector<T> host_fields_;
+  std::vector<Drawn> drawn_;
+  std::vector<BoundTerms<T>> host_terms_;
   PointSet points_;
-  PointSet anchored_;
-  std::vector<double> point_;
   ResidentSamplers<T, B> samplers_;
   std::vector<Instance<B>> members_;
 };

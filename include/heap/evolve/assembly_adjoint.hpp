@@ -15,6 +15,7 @@ inline void require_differentiable(const Ansatz& ansatz, const Setting& setting)
     require(covered, "gradient: training through time does not cover ", what, "; use the local gradient");
   };
   require_that(ansatz.kind <= AnsatzKind::separable || ansatz.is_summed(), "an ansatz of your own");
+  for (const ConstraintData& constraint : setting.constraints) require_that(!constraint.is_integral(), "integrals");
   require_that(ansatz.kind != AnsatzKind::separable || setting.metric.is_diagonal(),
                "a separable ansatz under correlated noise");
 }

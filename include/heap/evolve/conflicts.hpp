@@ -9,9 +9,16 @@
 /// Constraints that contradict each other.
 namespace heap::detail {
 
-[[noreturn]] inline void report_conflict(double t, const std::string& subject, double size, bool on_rate) {
+[[noreturn]] inline void report_conflict(double t, const std::string& subject, double size, const std::string& unit) {
   throw RunError(concat("the constraints are infeasible at t = ", t, ": ", subject, " conflicts with the others by ",
-                        size, on_rate ? " in du/dt" : " in u", "; the Gram solver's slack gives a compromise"));
+                        size, " in ", unit, "; the Gram solver's slack gives a compromise"));
+}
+
+/// What a constraint's conflicts are measured in.
+inline std::string unit_of(const ConstraintData& constraint) {
+  if (constraint.on_rate()) return "du/dt";
+  if (constraint.is_integral()) return "the integral";
+  return constraint.form.size() == 1 && constraint.form[0].axes.empty() ? "u" : "its linear form";
 }
 
 inline bool subdomains_meet(const ConstraintData& a, const ConstraintData& b) {
@@ -25,16 +32,49 @@ inline bool subdomains_meet(const ConstraintData& a, const ConstraintData& b) {
   return true;
 }
 
-/// Throws for two constant bounds on one quantity that leave no room, whatever their subdomains. It needs no sample.
+inline bool bound_the_same(const ConstraintData& a, const ConstraintData& b) {
+  if (a.form.size() != 1 || b.form.size() != 1 || a.form[0].axes != b.form[0].axes) return false;
+  if (a.on_faces() || b.on_faces()) {
+    const auto is = [&](Subject subject) { return a.subject == subject || b.subject == subject; };
+    return is(Subject::face_value) && is(Subject::state);
+  }
+  if (a.is_integral() && b.is_integral()) {
+    const auto is_plain = [](const ConstraintData& c) { return !c.weight && !c.follows_initial; };
+    const auto set_of = [](const ConstraintData& c) { return ConstraintData{.subdomain = c.subdomain}.signature(); };
+    return is_plain(a) && is_plain(b) && set_of(a) == set_of(b);
+  }
+  return a.subject == b.subject && a.growth == b.growth && a.curvature == b.curvature && subdomains_meet(a, b);
+}
+
+/// Compares a lower and an upper bound on one quantity at points where both hold, at times through the run.
+inline void require_room(const Setting& setting, const ConstraintData& floor, const ConstraintData& cap) {
+  ConstraintData both = cap.on_faces() ? cap : floor;
+  if (!both.on_faces()) {
+    for (const auto& [axis, interval] : cap.subdomain) both.narrow(axis, interval);
+  }
+  const int intervals = floor.field_moves || cap.field_moves ? 50 : 0;
+  for (int k = 0; k <= intervals; ++k) {
+    const double t = setting.horizon * (k / 50.0);
+    PointSet points = sample(setting.sampler(t), k, 256);
+    Stencils::move(points, Stencils::anchor_of(both, setting), setting.sampler(t), k);
+    const std::vector<double> gaps = points.map([&](Point x) {
+      if (!floor.covers(x) || !cap.covers(x)) return 0.0;
+      const double lowest = floor.bound_at(x, t) / floor.form[0].weight;
+      const double highest = cap.bound_at(x, t) / cap.form[0].weight;
+      return lowest - highest > 1e-12 * (1 + std::abs(lowest)) ? lowest - highest : 0;
+    });
+    const double gap = *std::max_element(gaps.begin(), gaps.end());
+    if (gap > 0) report_conflict(t, floor.name, gap, unit_of(floor));
+  }
+}
+
+/// Throws for two bounds on one quantity that leave no room. It needs no solution.
 inline void require_room(const Setting& setting) {
-  const auto is_simple = [](const ConstraintData& c) { return c.form.size() == 1 && !c.field; };
   for (const ConstraintData& floor : setting.constraints) {
     for (const ConstraintData& cap : setting.constraints) {
-      if (!is_simple(floor) || !is_simple(cap) || floor.form[0].weight <= 0 || cap.form[0].weight >= 0) continue;
-      const bool same_quantity = floor.form[0].axes == cap.form[0].axes && floor.on_rate == cap.on_rate &&
-                                 floor.growth == cap.growth && floor.curvature == cap.curvature;
-      const double gap = floor.level / floor.form[0].weight - cap.level / cap.form[0].weight;
-      if (same_quantity && gap > 0 && subdomains_meet(floor, cap)) report_conflict(0, floor.name, gap, floor.on_rate);
+      const bool face_each_other =
+          (floor.is_equality || floor.form[0].weight > 0) && (cap.is_equality || cap.form[0].weight < 0);
+      if (&floor != &cap && face_each_other && bound_the_same(floor, cap)) require_room(setting, floor, cap);
     }
   }
 }
@@ -43,13 +83,14 @@ inline void require_room(const Setting& setting) {
 /// `fit_miss`, the fit's largest error over `scale`.
 inline void require_consistent(std::span<const double> conflicts, const Setting& setting, const Stencils& stencils,
                                double scale, double fit_miss, double relaxation, double t) {
-  for (std::size_t c = 0; c < conflicts.size(); ++c) {
+  for (std::size_t r = 0; r < conflicts.size(); ++r) {
+    const std::size_t c = stencils.rows[r].constraint;
     const ConstraintData& constraint = setting.constraints[c];
-    const double excused = constraint.on_rate ? 1e-9 : (0.01 + 3 * fit_miss) / relaxation;
-    if (!(conflicts[c] * setting.horizon > excused)) continue;
-    const double size = conflicts[c] * scale / stencils.units[c];
-    report_conflict(t, constraint.name, constraint.on_rate ? size : size * relaxation * setting.horizon,
-                    constraint.on_rate);
+    const double excused = constraint.on_rate() ? 1e-9 : (0.01 + 3 * fit_miss) / relaxation;
+    if (!(conflicts[r] * setting.horizon > excused)) continue;
+    const double size = conflicts[r] * scale / stencils.units[c];
+    report_conflict(t, constraint.name, constraint.on_rate() ? size : size * relaxation * setting.horizon,
+                    unit_of(constraint));
   }
 }
 

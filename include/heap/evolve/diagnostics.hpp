@@ -1,8 +1,7 @@
 #pragma once
 
 #include <heap/evolve/error_estimate.hpp>
-#include <heap/evolve/report.hpp>
-#include <heap/evolve/stencils.hpp>
+#include <heap/evolve/violations.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -10,76 +9,32 @@
 
 namespace heap::detail {
 
-/// Calls visit(t, θ, θ', points, key) at evenly spaced times, with fresh points.
-template <class Visit>
-void visit_fresh_points(const Run& run, const Visit& visit) {
-  constexpr int times = 12;
-  const Trajectory& path = run.trajectory;
-  Random random{split_key(run.seed, 5)};
-  for (int k = 0; k < times; ++k) {
-    const Index step = path.step_at(path.times.back() * (k + 0.5) / times);
-    const std::uint64_t key = random.next_key();
-    const double t = path.times[step];
-    visit(t, path.states[step], path.slopes[step], sample(run.setting->sampler(t), key, 512), key);
-  }
-}
-
 /// Through the whole run, and at each time alone.
 inline void measure_residual(const Run& run, Report& report) {
+  LocalRate rate(run, run.relaxation);
   const auto relative = [](double miss, double size) {
     return miss > 0 ? std::sqrt(miss / std::max(size, miss * 1e-12)) : 0;
   };
-  LocalRate rate(run, run.relaxation);
-  double miss = 0;
-  double size = 0;
+  double misses = 0;
+  double sizes = 0;
   visit_fresh_points(run, [&](double t, const auto& theta, const auto& slope, const PointSet& points, std::uint64_t) {
     const Tensor<double> speeds = rate.speeds(theta, slope, points);
     const Tensor<double>& wanted = rate(t, theta, points, false);
-    const double own_miss = sum(square((speeds - wanted) / run.ansatz.scale));
-    const double own_size = sum(square(wanted / run.ansatz.scale));
-    miss += own_miss;
-    size += own_size;
-    if (!std::isfinite(own_miss) || (!report.residual_times.empty() && report.residual_times.back() == t)) return;
+    const double miss = sum(square((speeds - wanted) / run.ansatz.scale));
+    const double size = sum(square(wanted / run.ansatz.scale));
+    misses += miss;
+    sizes += size;
+    if (!std::isfinite(miss) || (!report.residual_times.empty() && report.residual_times.back() == t)) return;
     report.residual_times.push_back(t);
-    report.residuals.push_back(relative(own_miss, own_size));
+    report.residuals.push_back(relative(miss, size));
   });
-  report.residual = relative(miss, size);
-}
-
-/// `constraint` need not be one that the run obeyed.
-inline Violation measure_violation(const Run& run, const ConstraintData& constraint) {
-  const Stencils stencils({constraint}, *run.setting);
-  LocalRate rate(run, run.relaxation);
-  Violation violation{constraint.name};
-  double count = 0;
-  visit_fresh_points(run, [&](double t, const auto& theta, const auto& slope, const PointSet& points, auto key) {
-    const auto moved = [&](const std::vector<PointEdit>& edits) {
-      PointSet copy = points;
-      Stencils::move(copy, edits, run.setting->sampler(t), key);
-      return copy;
-    };
-    Tensor<double> shortfall(Shape{points.pitch()});
-    if (constraint.field) shortfall.view().upload(moved(stencils.anchors[0]).map(constraint.field));
-    shortfall += constraint.level;
-    for (std::size_t s = 0; s < stencils.slabs.size(); ++s) {
-      const PointSet slab = moved(stencils.slabs[s]);
-      Tensor<double> margin = rate.values(theta, slab);
-      if (constraint.on_rate) {
-        const Tensor<double> speeds = rate.speeds(theta, slope, slab);
-        const Tensor<double> laplacians = constraint.curvature != 0 ? rate.laplacians(theta, slab) : speeds;
-        margin = speeds - margin * constraint.growth + laplacians * constraint.curvature;
-      }
-      shortfall -= margin * (stencils.coefficients[s] / stencils.units[0]);
-    }
-    violation.rms += sum(square(relu(shortfall)));
-    violation.largest = std::max(violation.largest, maximum(shortfall));
-    count += static_cast<double>(points.count);
-  });
-  violation.rms = std::sqrt(violation.rms / count);
-  return violation;
+  report.residual = relative(misses, sizes);
 }
 
 inline std::string describe(const Ansatz& ansatz) {
+  if (ansatz.kind == AnsatzKind::traced) {
+    return concat("the user's own, of ", ansatz.program.size() / Instruction::size, " operations");
+  }
   if (ansatz.kind == AnsatzKind::separable) {
     return concat("separable, rank ", ansatz.rank, ", ", ansatz.modes, " harmonics on ", ansatz.axes.size(), " axes");
   }
@@ -116,14 +71,15 @@ inline Report make_report(const Run& run) {
                 .ansatz = describe(run.ansatz),
                 .warnings = run.warnings};
   measure_residual(run, report);
+  std::string unfollowed;
   for (const ConstraintData& constraint : run.setting->constraints) {
-    const Violation& violation = report.violations.emplace_back(measure_violation(run, constraint));
-    const double typical = run.ansatz.scale / Stencils({constraint}, *run.setting).units[0] /
-                           (constraint.on_rate ? run.setting->horizon : 1);
-    if (violation.rms > 0.05 * typical) {
+    const auto [violation, worrying] = measure_constraint(run, constraint);
+    report.violations.push_back(violation);
+    if (violation.rms > worrying) {
       report.warnings.push_back(concat(constraint.name, " is violated by ", violation.rms,
                                        " in the root mean square; the constraints may contradict each other"));
     }
+    if (!constraint.is_local() && !constraint.on_faces()) unfollowed = constraint.name;
     if (constraint.curvature > 0) {
       report.warnings.push_back(
           concat(constraint.name, " with curvature is backward diffusion where it binds: judge ",
@@ -135,8 +91,12 @@ inline Report make_report(const Run& run) {
     report.warnings.push_back(concat("the ansatz fits the initial condition only to ", report.fit_error));
   }
   if (report.error_estimate > 0.02) {
-    report.warnings.push_back(concat("the estimated relative error is ", report.error_estimate,
-                                     "; try a higher accuracy or a wider network"));
+    const bool is_own = run.ansatz.kind == AnsatzKind::traced;
+    const std::string advice = unfollowed.empty()
+                                   ? concat("; try a higher accuracy or a ", is_own ? "richer ansatz" : "wider network")
+                                   : concat(", but cannot be trusted: it and the residual count what ", unfollowed,
+                                            " does to the solution as error");
+    report.warnings.push_back(concat("the estimated relative error is ", report.error_estimate, advice));
   }
   return report;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/evolve/boundary_error.hpp>
 #include <heap/evolve/local_rate.hpp>
 #include <heap/tensor/reduce.hpp>
 
@@ -32,7 +33,11 @@ class ErrorEstimate {
   double operator()() {
     const Trajectory& trajectory = run_.trajectory;
     const Tensor<double> answer = rate_.values(trajectory.states.back(), paths_);
-    for (Index step = trajectory.steps() - 1; step >= 0; --step) step_back(step);
+    const BoundaryError boundary(run_);
+    for (Index step = trajectory.steps() - 1; step >= 0; --step) {
+      step_back(step);
+      boundary(trajectory.times[step], trajectory.states[step], paths_, weight_.data(), error_.data());
+    }
     const Tensor<double> fitted = rate_.values(trajectory.states[0], paths_);
     const Tensor<double> exact(error_.shape(), paths_.map(setting_.initial));
     error_ += weight_ * (fitted - exact);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/evolve/assembler.hpp>
+#include <heap/evolve/integrals.hpp>
 #include <heap/evolve/rk4.hpp>
 #include <heap/evolve/trajectory.hpp>
 #include <heap/qp/products.hpp>
@@ -22,8 +22,12 @@ class Integrator {
   /// Called with the time after each step's first stage, when the QP is that of an accepted state. It may throw.
   using Inspect = std::function<void(double)>;
 
+  /// How large the solution is at (t, θ), in any unit. A step's error is judged by that.
+  using Size = std::function<double(double, const std::vector<double>&)>;
+
   Integrator(Assembler<double, B>& assembler, Velocity velocity, Inspect inspect, double horizon, std::uint64_t seed)
       : assembler_(assembler),
+        integrals_(assembler),
         velocity_(std::move(velocity)),
         inspect_(std::move(inspect)),
         horizon_(horizon),
@@ -36,7 +40,7 @@ class Integrator {
     Rk4<double, B> rk4(shape_);
     for (int step = 0; step < steps; ++step) {
       const double progress = static_cast<double>(step) / steps;
-      assembler_.draw(random_.next_key(), progress);
+      begin_step(theta, progress, 1.0 / steps);
       rk4.step(theta.view(), horizon_ / steps, [&](ConstView<double, B> state, double share, View<double, B> out) {
         slope(state, share / steps, out);
         if (share == 0) inspect_(progress * horizon_);
@@ -50,7 +54,7 @@ class Integrator {
   /// Ralston's third-order method, with the midpoint rule inside it as the yardstick. Their difference is measured
   /// through J, that is in u: the parameters have many directions that hardly change the solution. Short steps then
   /// carry a kinked payoff through its stiff start, and lengthen as it smooths.
-  Trajectory with_adaptive_steps(std::span<const double> start, double tolerance) {
+  Trajectory with_adaptive_steps(std::span<const double> start, double tolerance, const Size& size) {
     Tensor<double, B> theta(shape_, start);
     Tensor<double, B> first(shape_);
     Tensor<double, B> second(shape_);
@@ -58,16 +62,16 @@ class Integrator {
     Tensor<double, B> stage(shape_);
     Tensor<double, B> image(Shape{1, 1, assembler_.qp().jacobian.points()});
     Trajectory path{{0}, {theta.to_vector()}, {}};
-    const double first_size = norm(theta) + 1e-100;
+    const double first_size = size(0, path.states[0]) + 1e-100;
     double share = 1e-3;
     for (double progress = 0; progress < 1;) {
       if (path.steps() >= most_steps) diverged(progress, concat("it is too stiff to follow in ", most_steps, " steps"));
-      assembler_.draw(random_.next_key(), progress);
+      begin_step(theta, progress, std::min(share, longest_share));
       slope(theta, 0, first.view());
       if (!all_finite(first)) diverged(progress, "the equation's right-hand side is not finite");
       inspect_(progress * horizon_);
       // A solution that has grown or decayed is judged by its present size.
-      const double allowed = tolerance * (norm(theta) + 1e-100) / first_size;
+      const double allowed = tolerance * (size(path.times.back(), path.states.back()) + 1e-100) / first_size;
       for (bool accepted = false; !accepted;) {
         if (share < 1e-10) diverged(progress, "the step has shrunk to nothing, as it does when u blows up");
         share = std::min(share, longest_share);
@@ -100,9 +104,14 @@ class Integrator {
   static constexpr Index most_steps = 2000;
   static constexpr double longest_share = 0.1;
 
+  void begin_step(ConstView<double, B> theta, double progress, double share) {
+    assembler_.draw(random_.next_key(), progress, share);
+    integrals_.begin_step(theta);
+  }
+
   void slope(ConstView<double, B> theta, double elapsed, const View<double, B>& out) {
     assembler_.assemble(theta, elapsed);
-    velocity_(out);
+    integrals_.keep(theta, elapsed == 0, out, [&] { velocity_(out); });
   }
 
   void record(Trajectory& path, double progress, const Tensor<double, B>& theta, const Tensor<double, B>& first) const {
@@ -116,6 +125,7 @@ class Integrator {
   }
 
   Assembler<double, B>& assembler_;
+  Integrals<double, B> integrals_;
   Velocity velocity_;
   Inspect inspect_;
   double horizon_;

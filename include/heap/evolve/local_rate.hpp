@@ -7,8 +7,8 @@
 namespace heap::detail {
 
 /// The rate of change that an ansatz of unlimited capacity would take at each point: the equation's right-hand side,
-/// moved into the interval that the constraints on u and ∂t u allow there. Constraints on derivatives are not local in
-/// this way and are left out.
+/// moved into the interval that the constraints on u and ∂t u allow there. Constraints on derivatives, integrals and
+/// faces are not local in this way and are left out.
 class LocalRate {
  public:
   /// A bound on u is restored over `relaxation`, a share of the horizon.
@@ -53,7 +53,7 @@ class LocalRate {
       apply_equation(t, points, point, linearise);
     }
     for (const ConstraintData& constraint : setting_.constraints) {
-      if (constraint.form.size() == 1 && constraint.form[0].axes.empty()) apply(constraint, points, linearise);
+      if (constraint.is_local()) apply(constraint, t, points, linearise);
     }
     return rate_;
   }
@@ -104,15 +104,17 @@ class LocalRate {
     }
   }
 
-  void apply(const ConstraintData& constraint, const PointSet& points, bool linearise) {
+  void apply(const ConstraintData& constraint, double t, const PointSet& points, bool linearise) {
     const double weight = constraint.form[0].weight;
     const double restoring = 1 / (relaxation_ * setting_.horizon);
-    const double gain = constraint.on_rate ? constraint.growth : -restoring;
+    const double gain = constraint.on_rate() ? constraint.growth : -restoring;
     Tensor<double> level(rate_.shape());
-    if (constraint.field) level.view().upload(points.map(constraint.field));
-    const Tensor<double> limit = (level + constraint.level) * ((constraint.on_rate ? 1 : restoring) / weight) +
+    const double lead = constraint.on_rate() ? 0 : 1 / restoring;
+    const auto field = [&](Point x) { return constraint.field_ahead(x, t, lead, setting_.horizon); };
+    if (constraint.field) level.view().upload(points.map(field));
+    const Tensor<double> limit = (level + constraint.level) * ((constraint.on_rate() ? 1 : restoring) / weight) +
                                  jets_[value_row] * gain - jets_[laplacian_row] * constraint.curvature;
-    Tensor<double> binds = (limit - rate_) * weight > 0;
+    Tensor<double> binds = (limit - rate_) * weight > (constraint.is_equality ? -HUGE_VAL : 0);
     for (const auto& [axis, interval] : constraint.subdomain) {
       binds *= (points.coordinates[axis] >= interval.lower) * (points.coordinates[axis] <= interval.upper);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/ansatz/own_ansatz.hpp>
 #include <heap/core/error.hpp>
 
 #include <cstdint>
@@ -19,6 +20,7 @@ struct AnsatzOptions {
   /// Probe the problem for directions that it ignores and for symmetry under permutations, and build them into the
   /// features. Off, the network sees every coordinate.
   bool use_symmetry = true;
+  OwnAnsatz own{};  // takes the place of the library's choice, and of the options above
 };
 
 struct SolveOptions {

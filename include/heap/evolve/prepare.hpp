@@ -2,6 +2,7 @@
 
 #include <heap/ansatz/product_fit.hpp>
 #include <heap/evolve/assembler.hpp>
+#include <heap/evolve/constraint_scale.hpp>
 #include <heap/evolve/effort.hpp>
 #include <heap/evolve/network_design.hpp>
 #include <heap/qp/gram.hpp>
@@ -28,6 +29,7 @@ class Preparer {
     const Setting& setting = *members_[0].setting;
     const NetworkDesign design(setting, options_.ansatz.widths);
     Ansatz{.widths = options_.ansatz.widths}.validate();  // also where no network ends up being used
+    if (options_.ansatz.own) return own(design.plain());
     std::vector<const Setting*> settings;
     for (const Instance<B>& member : members_) settings.push_back(member.setting.get());
     std::optional<Structure> structure;
@@ -44,20 +46,41 @@ class Preparer {
     // Features that do not span every function of the right symmetry must earn their place.
     std::optional<Start> best;
     for (const Ansatz& candidate : design.candidates(*structure)) {
+      // A good fit of g says little of the layers that faces will raise, which on few axes the plain network follows.
+      const bool walled = !setting.walls.empty();
+      if (walled && candidate.kind == AnsatzKind::pooled && setting.dim <= 8) continue;
       Start start = fitted(candidate);
       if (!best || start.fit.error < best->fit.error) best = std::move(start);
-      if (best->fit.error < 0.03) break;
+      if (best->fit.error < (walled ? 2e-3 : 0.03)) break;
     }
     return *best;
   }
 
  private:
-  Start fitted(const Ansatz& ansatz) const {
+  /// The user's ansatz, which has no offset, at the scale that a network would have with it.
+  Start own(const Ansatz& network) const {
+    Ansatz ansatz = traced(options_.ansatz.own, network.dim);
+    ansatz.logarithmic = network.logarithmic;
+    ansatz.scale = std::hypot(network.offset, scale_with_constraints(network));
+    const std::vector<double>& start = options_.ansatz.own.start();
+    const PointSet points = sample(members_[0].setting->sampler(0), 0xA2E, 256);
+    for (const double value : Evaluator<double, Cpu>(ansatz).values(start, points)) {
+      require(std::isfinite(value), "the own ansatz gives ", value, " with its starting parameters");
+    }
+    return fitted(ansatz, start, true);
+  }
+
+  double scale_with_constraints(const Ansatz& ansatz) const {
+    return std::max(ansatz.scale, forced_change(*members_[0].setting) / 2);
+  }
+
+  Start fitted(Ansatz ansatz) const {
+    ansatz.scale = scale_with_constraints(ansatz);
     return fitted(ansatz, random_parameters(ansatz, split_key(options_.seed, 1)), true);
   }
 
   Start fitted(const Ansatz& ansatz, const std::vector<double>& theta, bool improve) const {
-    Effort effort(options_.accuracy, ansatz);
+    Effort effort(options_.accuracy, ansatz, *members_[0].setting);
     effort.fit.seed = split_key(options_.seed, 2);
     if (!improve) effort.fit.iterations = 0;
     const Setting& setting = *members_[0].setting;
@@ -89,7 +112,7 @@ class Preparer {
     for (const Instance<B>& member : members_) {
       const ProductFit product = product_fit(*member.setting, axes);
       const Ansatz ansatz = product.ansatz(1, base.modes());
-      const Effort effort(Accuracy::standard, ansatz);
+      const Effort effort(Accuracy::standard, ansatz, *member.setting);
       Assembler<double, B> assembler(ansatz, std::span(&member, 1), {.points = std::max<Index>(effort.points, 1024)});
       GramSolver<double, B> solver(assembler.qp(), {.regularisation = effort.regularisation});
       Tensor<double, B> state = to_tensor<double, B>({1, 1, ansatz.parameters()}, product.parameters(ansatz));

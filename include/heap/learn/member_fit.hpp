@@ -13,9 +13,9 @@ namespace heap::detail {
 
 /// Fits the members of a family from the model's base, so that they land where the hypernetwork has been.
 ///
-/// Every ansatz is linear in its last block of parameters. A ridge regression on that block alone, at fixed points,
-/// is one small product for each member and is exact for a change of amplitude or offset. Only a member that it leaves
-/// clearly worse than the base goes on to Gauss-Newton steps on all parameters.
+/// Every ansatz but a user's is linear in its last block of parameters. A ridge regression on that block alone, at
+/// fixed points, is one small product for each member and is exact for a change of amplitude or offset. Only a member
+/// that it leaves clearly worse than the base goes on to Gauss-Newton steps on all parameters.
 template <Backend B>
 class MemberFitter {
  public:
@@ -33,6 +33,7 @@ class MemberFitter {
     if (const auto* network = setting.initial.target<NetworkInitial>(); network && matches(network->theta(), g[0])) {
       return {network->theta(), 0, 0};
     }
+    if (ansatz_.kind == AnsatzKind::traced) return polished(setting, {base_, HUGE_VAL, HUGE_VAL});
     const auto unseen = [](const auto& row) { return row.slice(-1, fitted, judged); };
     Tensor<double> gap = (g - jets_[value_row]) * jets_[weight_row];
     const Tensor<double> change = matmul(gap.view().slice(1, 0, fitted), regression_.view().transposed());

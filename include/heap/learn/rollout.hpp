@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/evolve/assembler.hpp>
+#include <heap/evolve/integrals.hpp>
 #include <heap/evolve/rk4.hpp>
 #include <heap/evolve/trajectory.hpp>
 #include <heap/learn/operator.hpp>
@@ -42,6 +42,8 @@ class Rollout {
   void start(std::span<const Instance<B>> members, std::span<const std::vector<double>> thetas) {
     assembler_.set_members(members);
     heap_.set_members(members);
+    integrals_ = Integrals<float, B>(assembler_);
+    if (!integrals_.empty()) replay_ = {};  // it holds the addresses of the last run's
     horizons_.clear();
     std::vector<float> flat;
     for (const Instance<B>& member : members) horizons_.push_back(member.setting->horizon);
@@ -51,18 +53,20 @@ class Rollout {
     lengths_ *= progress(1);
   }
 
-  /// The time loop. It neither allocates nor waits for the device.
+  /// The time loop. It neither allocates nor waits for the device, unless between steps for an integral constraint.
   void run(std::uint64_t seed) {
     const double share = progress(1);
+    const bool assembles = heap_.reads_qp() || !integrals_.empty();
     history_[0][0].assign(theta_);
     for (Index step = 0; step < steps_; ++step) {
       const double now = progress(step);
-      if (heap_.reads_qp()) assembler_.draw(split_key(seed, step), now);
+      if (assembles) assembler_.draw(split_key(seed, step), now, share);
+      integrals_.begin_step(theta_);
       heap_.set_progress({&now, 1});
       replay_([&] {
         rk4_.step(theta_.view(), lengths_, [&](ConstView<float, B> theta, double stage, const View<float, B>& out) {
-          heap_(heap_.reads_qp() ? assembler_.assemble(theta, stage * share) : assembler_.qp(), theta, stage * share,
-                out);
+          const auto& qp = assembles ? assembler_.assemble(theta, stage * share) : assembler_.qp();
+          integrals_.keep(theta, stage == 0, out, [&] { heap_(qp, theta, stage * share, out); });
         });
       });
       history_[0][step + 1].assign(theta_);
@@ -98,6 +102,7 @@ class Rollout {
 
   Index steps_;
   Assembler<float, B> assembler_;
+  Integrals<float, B> integrals_;
   HeapOperator<float, B> heap_;
   Tensor<float, B> theta_;
   Tensor<float, B> lengths_;

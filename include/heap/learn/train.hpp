@@ -28,8 +28,9 @@ Start fitted_base(const InstanceFamily<B>& family, const TrainOptions& options) 
   if (options.ansatz.widths.empty()) settings.ansatz.widths = {16, 16};
   Start start = prepare<B>(members, settings);
   // A narrow network makes the operator several times cheaper, but suits only a function of few features.
-  const bool separable = start.ansatz.kind == AnsatzKind::separable;
-  if (options.ansatz.widths.empty() && !separable && (start.ansatz.features() > 8 || start.fit.error > 0.01)) {
+
+  if (options.ansatz.widths.empty() && start.ansatz.is_network() &&
+      (start.ansatz.features() > 8 || start.fit.error > 0.01)) {
     settings.ansatz.widths = AnsatzOptions{}.widths;
     start = prepare<B>(members, settings);
   }
@@ -38,6 +39,7 @@ Start fitted_base(const InstanceFamily<B>& family, const TrainOptions& options) 
 
 /// A network on every coordinate, whose output has the offset and scale of the problem's own initial condition.
 inline Start random_base(const Setting& setting, const TrainOptions& options) {
+  require(!options.ansatz.own, "random_start draws networks, so it cannot take an own ansatz");
   const NetworkDesign design(setting, options.ansatz.widths.empty() ? AnsatzOptions{}.widths : options.ansatz.widths);
   std::vector<int> axes(setting.dim);
   std::iota(axes.begin(), axes.end(), 0);
@@ -53,7 +55,7 @@ Model untrained_model(const InstanceFamily<B>& family, const TrainOptions& optio
   model.options = options.form;
   Start start = options.random_start ? random_base(*family.centre().setting, options) : fitted_base(family, options);
   if (model.options.points == 0) {
-    const Index points = start.ansatz.parameters() / (start.ansatz.kind == AnsatzKind::separable ? 1 : 4);
+    const Index points = start.ansatz.parameters() / (start.ansatz.is_network() ? 4 : 1);
     model.options.points = static_cast<int>(padded(std::clamp<Index>(points, 128, 1024)));
   }
   model.learned.ansatz = std::move(start.ansatz);

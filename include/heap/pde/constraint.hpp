@@ -1,106 +1,38 @@
 #pragma once
 
-#include <heap/core/error.hpp>
-#include <heap/pde/access.hpp>
-#include <heap/pde/initial.hpp>
-#include <heap/pde/region.hpp>
+#include <heap/pde/constraint_terms.hpp>
 
 #include <algorithm>
 #include <string>
 #include <utility>
-#include <vector>
 
 namespace heap {
 
-namespace detail {
-
-/// weight · ∂/∂x_a ∂/∂x_b …, over no, one or two axes.
-struct FormTerm {
-  double weight;
-  std::vector<int> axes;
-};
-
-struct Restriction {
-  int axis;
-  Interval interval;
-};
-
-/// On the rate:  H[∂t u] ≥ level + growth H[u] − curvature H[Δu].   On the state:  H[u] ≥ level + field(x).
-struct ConstraintData {
-  std::string name{};
-  bool on_rate = false;
-  std::vector<FormTerm> form{{1, {}}};
-  double level = 0;
-  double growth = 0;
-  double curvature = 0;
-  Function field{};
-  bool field_is_initial = false;
-  std::vector<Restriction> subdomain{};
-
-  /// Whether it bounds the value or rate at the very points where the equation is sampled.
-  bool is_pointwise() const { return subdomain.empty() && form.size() == 1 && form[0].axes.empty(); }
-
-  /// The name, with the form and subdomain where they are the user's. Equal signatures give equal stencils.
-  std::string signature() const {
-    std::string text = name;
-    for (const FormTerm& term : name == "at_least" ? form : std::vector<FormTerm>{}) {
-      text += concat(term.weight < 0 ? " " : " +", term.weight, " u");
-      for (const int axis : term.axes) text += concat("_", axis);
-    }
-    for (const auto& [axis, interval] : subdomain) {
-      text += concat(" on x[", axis, "] in [", interval.lower, ", ", interval.upper, "]");
-    }
-    return text;
-  }
-};
-
-}  // namespace detail
-
-/// A linear operator H with constant coefficients, such as `identity() - 2 * derivative(0)`.
-class LinearForm {
- public:
-  friend LinearForm operator+(LinearForm a, const LinearForm& b) {
-    a.data_.insert(a.data_.end(), b.data_.begin(), b.data_.end());
-    return a;
-  }
-  friend LinearForm operator*(double factor, LinearForm form) {
-    detail::require_finite(factor, "the factor of a linear form");
-    for (detail::FormTerm& term : form.data_) term.weight *= factor;
-    return form;
-  }
-  friend LinearForm operator-(const LinearForm& form) { return -1 * form; }
-  friend LinearForm operator-(const LinearForm& a, const LinearForm& b) { return a + -b; }
-
- private:
-  friend detail::Access;
-  explicit LinearForm(std::vector<int> axes) : data_{{1, std::move(axes)}} {}
-  std::vector<detail::FormTerm> data_;
-};
-
-inline LinearForm identity() { return detail::Access::make<LinearForm>(std::vector<int>{}); }
-inline LinearForm derivative(int axis) { return detail::Access::make<LinearForm>(std::vector<int>{axis}); }
-inline LinearForm derivative(int first, int second) {
-  return detail::Access::make<LinearForm>(std::vector<int>{first, second});
-}
-
-/// A linear inequality on the solution or its rate of change, made by the functions below.
+/// A linear condition on the solution or its rate of change, made by the functions below.
 class Constraint {
  public:
   /// The same constraint, holding only where x[axis] lies in `interval`, whose ends may be infinite. Calls chain.
-  Constraint on(int axis, Interval interval) const {
+  [[nodiscard]] Constraint on(int axis, Interval interval) const {
+    detail::require(!data_.on_faces(), data_.name, " holds on whole faces: choose them with on_face or on_faces");
     Constraint restricted = *this;
-    std::vector<detail::Restriction>& subdomain = restricted.data_.subdomain;
-    const auto earlier =
-        std::find_if(subdomain.begin(), subdomain.end(), [&](const auto& r) { return r.axis == axis; });
-    if (earlier != subdomain.end()) {
-      interval = {std::max(interval.lower, earlier->interval.lower), std::min(interval.upper, earlier->interval.upper)};
-      subdomain.erase(earlier);
-    }
-    detail::require(interval.lower <= interval.upper && interval.lower < HUGE_VAL && interval.upper > -HUGE_VAL,
-                    "the interval on axis ", axis, " is empty: [", interval.lower, ", ", interval.upper, "]");
-    subdomain.push_back({axis, interval});
+    const bool is_left = restricted.data_.narrow(axis, interval);
+    const Interval left = restricted.data_.subdomain.back().interval;
+    detail::require(is_left, "the interval on axis ", axis, " is empty: [", left.lower, ", ", left.upper, "]");
     return restricted;
   }
+
+  /// A boundary condition on one face of the region. Chained calls add faces.
+  [[nodiscard]] Constraint on_face(int axis, Side side) const {
+    detail::require(data_.on_faces(), "on_face applies to dirichlet and neumann, not to ", data_.name);
+    Constraint chosen = *this;
+    chosen.data_.takes_other_faces = false;
+    const detail::Face face{axis, side};
+    if (std::count(data_.faces.begin(), data_.faces.end(), face) == 0) chosen.data_.faces.push_back(face);
+    return chosen;
+  }
+
+  /// Likewise on both faces across `axis`.
+  [[nodiscard]] Constraint on_faces(int axis) const { return on_face(axis, Side::lower).on_face(axis, Side::upper); }
 
  private:
   friend detail::Access;
@@ -113,36 +45,115 @@ class Constraint {
 };
 
 namespace detail {
+
+enum class Relation { at_least, at_most, equal };
+
 inline Constraint constraint(ConstraintData data) { return Access::make<Constraint>(std::move(data)); }
+
+inline Constraint constraint(const char* name, Subject subject, const LinearForm& form, Relation relation,
+                             const Level& level, const Function& weight = {}) {
+  ConstraintData data = Access::data(level);
+  data.name = name;
+  data.subject = subject;
+  data.is_equality = relation == Relation::equal;
+  data.sign = relation == Relation::at_most ? -1 : 1;
+  data.form = Access::data(data.sign * form);
+  data.level *= data.sign;
+  if (data.field && data.sign < 0) data.field = [field = data.field](Point x, double t) { return -field(x, t); };
+  data.weight = weight;
+  data.takes_other_faces = data.on_faces();
+  return constraint(std::move(data));
+}
+
+inline Constraint integral_constraint(const char* name, const Integral& integral, Relation relation, double level) {
+  return constraint(name, Subject::integral, identity(), relation, level, Access::data(integral));
+}
+
 }  // namespace detail
 
-/// ∂t u ≤ limit
-inline Constraint rate_at_most(double limit) {
-  return detail::constraint({.name = "rate_max", .on_rate = true, .form = {{-1, {}}}, .level = -limit});
+/// H[u] ≥ level
+inline Constraint at_least(const LinearForm& form, const Level& level) {
+  return detail::constraint("at_least", detail::Subject::state, form, detail::Relation::at_least, level);
+}
+
+/// H[u] ≤ level
+inline Constraint at_most(const LinearForm& form, const Level& level) {
+  return detail::constraint("at_most", detail::Subject::state, form, detail::Relation::at_most, level);
+}
+
+/// H[u] = level
+inline Constraint equal_to(const LinearForm& form, const Level& level) {
+  return detail::constraint("equal_to", detail::Subject::state, form, detail::Relation::equal, level);
+}
+
+/// The same for u itself. With a function for its level, an obstacle from below or from above.
+inline Constraint at_least(const Level& level) { return at_least(identity(), level); }
+inline Constraint at_most(const Level& level) { return at_most(identity(), level); }
+inline Constraint equal_to(const Level& level) { return equal_to(identity(), level); }
+
+/// u ≥ g, the initial condition: the right to exercise early.
+inline Constraint obstacle() { return detail::constraint({.name = "obstacle", .follows_initial = true}); }
+
+/// ∂u/∂x[axis] ≥ 0
+inline Constraint increasing(int axis) {
+  return detail::constraint("increasing", detail::Subject::state, derivative(axis), detail::Relation::at_least, 0);
+}
+
+/// ∂u/∂x[axis] ≤ 0
+inline Constraint decreasing(int axis) {
+  return detail::constraint("decreasing", detail::Subject::state, derivative(axis), detail::Relation::at_most, 0);
 }
 
 /// ∂t u ≥ limit
-inline Constraint rate_at_least(double limit) {
-  return detail::constraint({.name = "rate_min", .on_rate = true, .level = limit});
+inline Constraint rate_at_least(const Level& limit) {
+  return detail::constraint("rate_min", detail::Subject::rate, identity(), detail::Relation::at_least, limit);
+}
+
+/// ∂t u ≤ limit
+inline Constraint rate_at_most(const Level& limit) {
+  return detail::constraint("rate_max", detail::Subject::rate, identity(), detail::Relation::at_most, limit);
+}
+
+/// ∂t u = level
+inline Constraint rate_equal_to(const Level& level) {
+  return detail::constraint("rate_equal", detail::Subject::rate, identity(), detail::Relation::equal, level);
 }
 
 /// ∂t u ≥ rate · u − curvature Σ ∂ii u: the paper's T1 without curvature, and T2 with it.
 inline Constraint theta_floor(double rate, double curvature = 0) {
-  return detail::constraint({.name = "theta_floor", .on_rate = true, .growth = rate, .curvature = curvature});
+  return detail::constraint(
+      {.name = "theta_floor", .subject = detail::Subject::rate, .growth = rate, .curvature = curvature});
 }
 
-/// u ≥ g, the initial condition: the right to exercise early.
-inline Constraint obstacle() { return detail::constraint({.name = "obstacle", .field_is_initial = true}); }
-
-/// H[u] ≥ level
-inline Constraint at_least(const LinearForm& form, double level) {
-  return detail::constraint({.name = "at_least", .form = detail::Access::data(form), .level = level});
+/// Bounds on an integral, such as `equal_to(integral(), 1)` for a unit mass.
+inline Constraint at_least(const Integral& integral, double level) {
+  return detail::integral_constraint("integral_min", integral, detail::Relation::at_least, level);
+}
+inline Constraint at_most(const Integral& integral, double level) {
+  return detail::integral_constraint("integral_max", integral, detail::Relation::at_most, level);
+}
+inline Constraint equal_to(const Integral& integral, double level) {
+  return detail::integral_constraint("integral_equal", integral, detail::Relation::equal, level);
 }
 
-/// H[u](x) ≥ level(x)
-inline Constraint at_least(const LinearForm& form, Function level) {
-  detail::require(static_cast<bool>(level), "at_least: level is an empty function");
-  return detail::constraint({.name = "at_least", .form = detail::Access::data(form), .field = std::move(level)});
+/// The integral keeps the value that it has for the initial condition.
+inline Constraint conserved(const Integral& integral) {
+  return detail::constraint({.name = "conserved",
+                             .subject = detail::Subject::integral,
+                             .is_equality = true,
+                             .follows_initial = true,
+                             .weight = detail::Access::data(integral)});
+}
+
+/// u = level on the faces of the region: those chosen by `on_face` and `on_faces`, or else all that no other condition
+/// chooses. A face with a condition becomes a boundary of the problem.
+inline Constraint dirichlet(const Level& level) {
+  return detail::constraint("dirichlet", detail::Subject::face_value, identity(), detail::Relation::equal, level);
+}
+
+/// The outward derivative of u equals `level` on the faces, chosen likewise.
+inline Constraint neumann(const Level& level) {
+  return detail::constraint("neumann", detail::Subject::face_flux, identity(), detail::Relation::equal, level);
 }
 
 }  // namespace heap

@@ -2,6 +2,7 @@
 
 #include <heap/ansatz/fit.hpp>
 #include <heap/pde/constraint.hpp>
+#include <heap/pde/constraint_faces.hpp>
 #include <heap/pde/equation.hpp>
 #include <heap/pde/scales.hpp>
 
@@ -35,14 +36,11 @@ struct Setting : Space {
       all.insert(all.end(), {{key + ".lower", region[i].lower}, {key + ".upper", region[i].upper}});
     }
     for (const ConstraintData& constraint : constraints) {
-      // A cap is stored as a floor on −u, wherever it holds.
-      const bool on_value = constraint.form.size() == 1 && constraint.form[0].axes.empty();
-      const double sign = on_value ? constraint.form[0].weight : 1;
       if (constraint.name == "theta_floor") {
         all.insert(all.end(),
                    {{"theta_floor.rate", constraint.growth}, {"theta_floor.curvature", constraint.curvature}});
-      } else if (!constraint.field) {
-        all.push_back({constraint.name + ".limit", constraint.level * sign});
+      } else if (!constraint.field && !constraint.follows_initial) {
+        all.push_back({constraint.name + ".limit", constraint.level * constraint.sign});
       }
     }
     return all;
@@ -71,11 +69,18 @@ struct Setting : Space {
       require_axis(axis);
       require(!logarithmic || interval.upper > 0, constraint.name, ": the interval holds no positive price");
     }
-    if (constraint.field_is_initial) constraint.field = initial;
-    const auto on_rate = [](const ConstraintData& other) { return other.on_rate; };
-    const auto place =
-        constraint.on_rate ? std::partition_point(constraints.begin(), constraints.end(), on_rate) : constraints.end();
+    if (constraint.follows_initial && !constraint.is_integral()) {
+      constraint.field = [g = initial](Point x, double /*t*/) { return g(x); };
+    }
+    if (constraint.on_faces() && period > 0) {
+      constraint.replaces_period = true;
+      period = 0;
+    }
+    const auto on_rate = [](const ConstraintData& other) { return other.on_rate(); };
+    const auto place = constraint.on_rate() ? std::partition_point(constraints.begin(), constraints.end(), on_rate)
+                                            : constraints.end();
     constraints.insert(place, std::move(constraint));
+    walls = assign_faces(constraints, region, dim);
   }
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/pde/constraint_faces.hpp>
 #include <heap/pde/probes.hpp>
 
 #include <algorithm>
@@ -31,6 +32,7 @@ class Structure {
       // The equation may turn the directions and axes found so far into new ones.
       for (Index known = -1; known < reach();) {
         known = reach();
+        probe_insulation(*setting);
         probe_equation(*setting, points, values);
       }
     }
@@ -195,8 +197,31 @@ class Structure {
     radial_ = radial_ && !differ(values, values_at(reflected(points, random_.next_key(), centre_)), 1e-6);
   }
 
+  static bool is_insulating(const ConstraintData& constraint) {
+    return constraint.subject == Subject::face_flux && !constraint.field && constraint.level == 0;
+  }
+
+  /// A solution that ignores an axis has no flux through its faces, so an insulating face matters only on the others.
+  void probe_insulation(const Setting& setting) {
+    for (const ConstraintData& constraint : setting.constraints) {
+      for (const Face& face : constraint.faces) {
+        if (is_insulating(constraint) && active_[face.axis]) absorb_axis(face.axis);
+      }
+    }
+  }
+
   void probe_constraint(const Setting& setting, const ConstraintData& constraint, const PointSet& points) {
-    if (constraint.field && !constraint.field_is_initial) probe_function(setting, constraint.field, points);
+    if (constraint.weight) probe_function(setting, constraint.weight, points);
+    for (const double share : {0.0, 0.29, 0.61, 1.0}) {
+      if (!constraint.field || constraint.follows_initial || (share > 0 && !constraint.field_moves)) break;
+      const auto field = [&](Point x) { return constraint.field(x, share * setting.horizon); };
+      probe_function(setting, field, points);
+    }
+    exchangeable_ &= are_exchangeable(constraint.faces, dim_);
+    radial_ &= constraint.faces.empty();
+    for (const Face& face : constraint.faces) {
+      if (!is_insulating(constraint)) absorb_axis(face.axis);
+    }
     const auto single_out = [&](int axis) {
       absorb_axis(axis);
       exchangeable_ = radial_ = false;

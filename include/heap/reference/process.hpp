@@ -145,7 +145,8 @@ class Process {
     std::vector<PointBound> all;
     for (const ConstraintData& c : setting_.constraints) {
       require(c.is_pointwise() && c.form[0].weight != 0, "a reference cannot impose the constraint ", c.signature());
-      all.push_back({c.on_rate, c.form[0].weight, c.level, c.growth, c.curvature, c.field});
+      const Function field = [of_both = c.field](Point x) { return of_both(x, 0); };
+      all.push_back({c.on_rate(), c.form[0].weight, c.level, c.growth, c.curvature, c.field ? field : Function{}});
     }
     return all;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <device/scenarios/backend.hpp>
+#include <device/scenarios/constraints.hpp>
 #include <device/scenarios/equations.hpp>
 #include <device/scenarios/learning.hpp>
 #include <device/scenarios/products.hpp>
@@ -33,6 +34,8 @@ Scenarios all_scenarios() {
           {"a whole solve", whole_solve<B>},
           {"training and solving", train_and_solve<B>},
           {"a learned solve", learned_solve<B>},
+          {"a solve in a box", solve_in_box<B>},
+          {"a learned solve in a box", learned_solve_in_box<B>},
           {"a training step", training_step<B>}};
 }
 

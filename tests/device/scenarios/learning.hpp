@@ -30,14 +30,14 @@ void tape(Notebook& book) {
 /// A small operator with random weights, for two members of a family.
 template <Backend B>
 struct SmallOperator {
-  std::vector<detail::Instance<B>> members{detail::instance_of<B>(capped_burgers(0.1)),
-                                           detail::instance_of<B>(capped_burgers(0.3))};
+  std::vector<detail::Instance<B>> members;
   Model model;
   std::vector<std::vector<double>> thetas;
   detail::Hypernetwork<float, B> network;
 
-  SmallOperator(Notebook& book, bool preconditioned)
-      : model(model_for(*members[0].setting, preconditioned)),
+  SmallOperator(Notebook& book, bool preconditioned, Problem<Burgers> (*member)(double) = capped_burgers)
+      : members{detail::instance_of<B>(member(0.1)), detail::instance_of<B>(member(0.3))},
+        model(model_for(*members[0].setting, preconditioned)),
         thetas{model.learned.base, detail::random_parameters(model.learned.ansatz, 2)},
         network(detail::hypernetwork_sizes(model), 1) {
     network.weights().assign(book.draw<float, B>(network.weights().shape(), 0.03));

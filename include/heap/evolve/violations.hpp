@@ -1,0 +1,115 @@
+#pragma once
+
+#include <heap/evolve/local_rate.hpp>
+#include <heap/evolve/quadrature.hpp>
+#include <heap/evolve/report.hpp>
+#include <heap/evolve/stencils.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+namespace heap::detail {
+
+/// Calls visit(t, θ, θ', points, key) at evenly spaced times, with fresh points.
+template <class Visit>
+void visit_fresh_points(const Run& run, const Visit& visit) {
+  constexpr int times = 12;
+  const Trajectory& path = run.trajectory;
+  Random random{split_key(run.seed, 5)};
+  for (int k = 0; k < times; ++k) {
+    const Index step = path.step_at(path.times.back() * (k + 0.5) / times);
+    const std::uint64_t key = random.next_key();
+    const double t = path.times[step];
+    visit(t, path.states[step], path.slopes[step], sample(run.setting->sampler(t), key, 512), key);
+  }
+}
+
+/// Measures one constraint on a run, which need not have obeyed it. It cannot be an integral.
+class Shortfalls {
+ public:
+  Shortfalls(const Run& run, const ConstraintData& constraint)
+      : setting_(*run.setting),
+        constraint_(constraint),
+        stencils_({constraint}, setting_),
+        rate_(run, run.relaxation) {}
+
+  /// The bound less what it bounds, at `points` moved into the subdomain or onto the faces by `key`.
+  Tensor<double> operator()(double t, std::span<const double> theta, std::span<const double> slope,
+                            const PointSet& points, std::uint64_t key) {
+    const auto moved = [&](const std::vector<PointEdit>& edits) {
+      PointSet copy = points;
+      Stencils::move(copy, edits, setting_.sampler(t), key);
+      return copy;
+    };
+    const auto bound = [&](Point x) { return constraint_.bound_at(x, t); };
+    Tensor<double> shortfall(Shape{points.pitch()}, moved(stencils_.anchors[0]).map(bound));
+    for (std::size_t s = 0; s < stencils_.slabs.size(); ++s) {
+      if (stencils_.coefficients[s] == 0) continue;
+      const PointSet slab = moved(stencils_.slabs[s]);
+      Tensor<double> margin = rate_.values(theta, slab);
+      if (constraint_.on_rate()) {
+        const Tensor<double> speeds = rate_.speeds(theta, slope, slab);
+        const Tensor<double> laplacians = constraint_.curvature != 0 ? rate_.laplacians(theta, slab) : speeds;
+        margin = speeds - margin * constraint_.growth + laplacians * constraint_.curvature;
+      }
+      shortfall -= margin * (stencils_.coefficients[s] / stencils_.units[0]);
+    }
+    return shortfall;
+  }
+
+  /// What the constraint's own units are for a change of u by one.
+  double unit() const { return 1 / (stencils_.units[0] * (constraint_.on_rate() ? setting_.horizon : 1)); }
+
+ private:
+  const Setting& setting_;
+  const ConstraintData& constraint_;
+  Stencils stencils_;
+  LocalRate rate_;
+};
+
+/// A violation, and the size from which on it should worry.
+struct MeasuredViolation {
+  Violation violation;
+  double worrying = 0;
+};
+
+inline MeasuredViolation measure_constraint(const Run& run, const ConstraintData& constraint) {
+  MeasuredViolation measured{{constraint.name}};
+  Violation& violation = measured.violation;
+  double count = 0;
+  const auto note = [&](double shortfall) {
+    const double miss = constraint.is_equality ? std::abs(shortfall) : std::max(shortfall, 0.0);
+    violation.rms += square(miss);
+    violation.largest = std::max(violation.largest, miss);
+    ++count;
+  };
+  if (constraint.is_integral()) {
+    // More points than the solver's, on another lattice.
+    Quadrature rule(*run.setting, constraint, run.ansatz.kind != AnsatzKind::traced, 16384, split_key(run.seed, 6));
+    const Evaluator<double, Cpu> evaluate(run.ansatz);
+    constexpr int times = 12;
+    for (int k = 1; k <= times; ++k) {
+      const std::vector<double> theta = run.trajectory.at(run.setting->horizon * k / times);
+      rule.follow([&](const PointSet& points) { return evaluate.values(theta, points); }, 2);
+      const std::vector<double> values = evaluate.values(theta, rule.points());
+      note((rule.level() - rule.integrate(values)) * constraint.sign);
+      measured.worrying += 0.01 * rule.size_of(values) / times;
+    }
+  } else {
+    Shortfalls shortfalls(run, constraint);
+    visit_fresh_points(run, [&](double t, const auto& theta, const auto& slope, const PointSet& points, auto key) {
+      for (const double shortfall : shortfalls(t, theta, slope, points, key).to_vector()) note(shortfall);
+    });
+    measured.worrying = 0.05 * run.ansatz.scale * shortfalls.unit();
+  }
+  violation.rms = std::sqrt(violation.rms / count);
+  return measured;
+}
+
+/// `constraint` need not be one that the run obeyed.
+inline Violation measure_violation(const Run& run, const ConstraintData& constraint) {
+  return measure_constraint(run, constraint).violation;
+}
+
+}  // namespace heap::detail
