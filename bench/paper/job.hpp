@@ -20,7 +20,8 @@ inline double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_
 inline AnyProblem problem_of(const Json& description) { return ProblemFile(description.dump()).problem(); }
 
 inline Member member_of(const Json& description) {
-  return std::visit([](const auto& problem) { return detail::instance_of<Cpu>(problem); }, problem_of(description));
+  return std::visit([](const auto& problem) { return detail::differentiable_instance_of<float, Cpu>(problem); },
+                    problem_of(description));
 }
 
 /// The family of a problem file.
@@ -37,11 +38,12 @@ inline detail::InstanceFamily<Cpu> family_of(const Json& description) {
           }};
 }
 
-/// The library's defaults or the paper's preset, with whatever the job's "options" override.
+/// The library's defaults or one of its presets, with whatever the job's "options" override.
 inline TrainOptions train_options_of(const Json& job) {
   const Json given = job.value("options", Json::object());
   const int dim = job.at("family").at("equation").at("dim");
   TrainOptions options = given.value("preset", false) ? paper_preset(dim) : TrainOptions{};
+  if (given.value("random_start_preset", false)) options = random_start_preset();
 #define HEAP_OPTION(holder, name) holder.name = given.value(#name, holder.name)
   HEAP_OPTION(options.form, points), HEAP_OPTION(options.form, iterations), HEAP_OPTION(options.form, columns);
   HEAP_OPTION(options.form, preconditioned), HEAP_OPTION(options.form, damping), HEAP_OPTION(options.form, box);
@@ -52,7 +54,6 @@ inline TrainOptions train_options_of(const Json& job) {
 #undef HEAP_OPTION
   if (given.value("cso", false)) options.form.kind = OperatorKind::cso;
   if (given.value("local", false)) options.gradient = Gradient::local;
-  if (given.value("through_time", false)) options.gradient = Gradient::through_time;
   if (given.value("own_loss", false)) options.loss = {};
   if (job.contains("random_start")) {
     options.random_start = job["random_start"] == "paper" ? paper_random_start() : RandomStart{};

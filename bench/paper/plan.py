@@ -51,7 +51,6 @@ METHODS = {
 LEARNED = ["cso", "heap", "preconditioned"]
 COMPARED = list(METHODS)
 METHODS["deep"] = "Preconditioned HEAP, K = 32"
-DEEP = {"points": 1024, "iterations": 32, "damping": 0.7, "time_steps": 10, "width": 32, "blocks": 1, "batch": 4}
 ON_RANDOM = ["frozen", *LEARNED, "deep", "gram"]
 CURVES = {"4": "heat_c", "5": "burgers", "6": "rd_c"}  # by figure
 SLICES = ["bs_free", "bs_t2_weak", "bs_t2"]
@@ -80,7 +79,7 @@ class Budget:
 SMALL = {"points": 256, "batch": 16, "width": 256, "blocks": 2, "columns": 5, "local": True}
 SHORT = {"learning_rate": 1e-3, "dropout": 0, "box": 0, "time_steps": 10}
 LAPTOP = Budget("laptop", 18, SMALL | SHORT, most_iterations=500, paths=16384)
-TINY = {"points": 32, "batch": 2, "width": 8, "widths": [4], "steps": 2, "time_steps": 2}
+TINY = {"points": 32, "batch": 2, "width": 8, "widths": [4], "local": False, "steps": 2, "time_steps": 2}
 BUDGETS = {
     "laptop": LAPTOP,
     "paper": Budget("paper", 8 * 3600, {}, most_iterations=20000, paths=262144),
@@ -125,12 +124,12 @@ def options_of(budget: Budget, form: str, method: str) -> Json:
         options["box"] = 0
     if method == "cso":
         options["cso"] = True
-    if method in ("preconditioned", "deep"):
+    if method == "preconditioned":
         options |= {"preconditioned": True, "iterations": 4, "columns": 1, "own_loss": True, "box": 0, "time_steps": 0}
     if method == "preconditioned" and form in RANDOM:
         options["iterations"] = 3
     if method == "deep":
-        options |= DEEP
+        options = {"random_start_preset": True, "time_steps": 10}
     if method == "default":
         options = {key: value for key, value in options.items() if key in ("steps", "batch")}
     return options
