@@ -54,7 +54,8 @@ inline double squared_violation(const detail::Process& process, const Solution& 
   const detail::PointBound bound = process.bounds().at(0);
   const Snapshot end = snapshot(process, solution, region_points(process, 256, 200), process.horizon());
   const Tensor<double> limit = end.u * bound.growth - end.laplacian * bound.curvature;
-  return sum(square(relu(bound.level + (limit - end.rate) * bound.sign))) / sum(square(end.rate));
+  const double level = bound.level(std::vector<double>(process.dim()), 0);  // a constant
+  return sum(square(relu(level + (limit - end.rate) * bound.sign))) / sum(square(end.rate));
 }
 
 /// u at the horizon, and the root mean square over time of ∂t u − F, at the centres of a square of cells in the first

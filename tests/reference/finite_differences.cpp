@@ -48,6 +48,10 @@ TEST_CASE("finite differences impose bounds on the rate and on the state") {
   const auto at_x = [&](const auto& problem) { return finite_differences(problem, {{1.0}}, {.nodes = 64})(x).value; };
   CHECK(std::abs(at_x(heat.subject_to(rate_at_most(-20))) - (sine_product(1)(x) - 0.2)) < 1e-5);
   CHECK(at_x(heat.subject_to(rate_at_most(20))) == at_x(heat));
+  const auto ramp = [](Point, double t) { return 2000 * t; };
+  CHECK(std::abs(at_x(heat.subject_to(rate_equal_to(ramp))) - (sine_product(1)(x) + 0.1)) < 1e-5);
+  CHECK(std::abs(at_x(heat.subject_to(at_most(0.5).on(0, {0, 0.9}))) - 0.5) < 0.1);
+  CHECK(at_x(heat.subject_to(at_most(0.5).on(0, {-0.9, 0}))) == at_x(heat));
 
   // The American put of Longstaff and Schwartz's first row, which is 4.4867 with exercise at any time.
   const Problem put{BlackScholes{.dim = 1, .mu = 0.06, .rate = 0.06}, geometric_put(40), {1, {36, 36}}};

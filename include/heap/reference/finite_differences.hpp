@@ -66,16 +66,19 @@ class GridSolution {
     std::vector<Tensor<double>> levels;
     for (const PointBound& bound : bounds) {
       require(bound.curvature == 0, "a bound with curvature is backward diffusion, which has no reference");
-      levels.push_back(bound.field ? Process::map(bound.field, state_.x, "the bound") : Tensor<double>(Shape{1}));
-      levels.back() += bound.level;
+      levels.push_back(Process::map(bound.level_at(0), state_.x, "the bound"));
     }
     const double length = process_.horizon() / static_cast<double>(steps);
     for (Index step = 0; step < steps; ++step) {
       differentiate();
-      Tensor<double> rate = process_.rhs(static_cast<double>(step) * length, state_);
+      const double t = static_cast<double>(step) * length;
+      Tensor<double> rate = process_.rhs(t, state_);
       for (std::size_t c = 0; c < bounds.size(); ++c) {
-        if (!bounds[c].on_rate) continue;
-        rate += relu(levels[c] + (state_.u * bounds[c].growth - rate) * bounds[c].sign) / bounds[c].sign;
+        const PointBound& bound = bounds[c];
+        if (bound.moves) {
+          levels[c] = Process::map(bound.level_at(t + (bound.on_rate ? length / 2 : length)), state_.x, "the bound");
+        }
+        if (bound.on_rate) rate += relu(levels[c] + (state_.u * bound.growth - rate) * bound.sign) / bound.sign;
       }
       state_.u += rate * length;
       for (std::size_t c = 0; c < bounds.size(); ++c) {
@@ -154,7 +157,7 @@ inline void require_reducible(const Process& process, const std::vector<referenc
     state.u = process.initial(state.x);
     std::vector<Tensor<double>> found{state.u, process.rhs(process.horizon() / 3, state)};
     for (const PointBound& bound : process.bounds()) {
-      if (bound.field) found.push_back(Process::map(bound.field, state.x, "the bound"));
+      found.push_back(Process::map(bound.level_at(process.horizon() / 3), state.x, "the bound"));
     }
     return found;
   };

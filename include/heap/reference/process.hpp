@@ -10,14 +10,18 @@
 
 namespace heap::detail {
 
-/// On the rate:  sign ∂t u ≥ level + sign (growth u − curvature Δu).   On the state:  sign u ≥ level + field(x).
+/// On the rate:  sign ∂t u ≥ level + sign (growth u − curvature Δu).   On the state:  sign u ≥ level.
 struct PointBound {
   bool on_rate;
   double sign;
-  double level;
   double growth;
   double curvature;
-  Function field;
+  bool moves;  // in time
+  TimeField level;
+
+  Function level_at(double t) const {
+    return [this, t](Point x) { return level(x, t); };
+  }
 };
 
 /// u and its derivatives at some points. A row holds one quantity, and its length is a multiple of `point_group`.
@@ -140,13 +144,16 @@ class Process {
     return rates;
   }
 
-  /// Refuses a constraint that does not act on u or ∂t u itself, everywhere.
+  /// Refuses a constraint that does not act on u or ∂t u at each point on its own. An equality is two bounds.
   std::vector<PointBound> bounds() const {
     std::vector<PointBound> all;
     for (const ConstraintData& c : setting_.constraints) {
-      require(c.is_pointwise() && c.form[0].weight != 0, "a reference cannot impose the constraint ", c.signature());
-      const Function field = [of_both = c.field](Point x) { return of_both(x, 0); };
-      all.push_back({c.on_rate(), c.form[0].weight, c.level, c.growth, c.curvature, c.field ? field : Function{}});
+      require(c.is_local() && c.form[0].weight != 0, "a reference cannot impose the constraint ", c.signature());
+      for (const double side : {1, -1}) {
+        if (side < 0 && !c.is_equality) continue;
+        const auto level = [c, side](Point x, double t) { return c.covers(x) ? side * c.bound_at(x, t) : -1e300; };
+        all.push_back({c.on_rate(), side * c.form[0].weight, c.growth, c.curvature, c.field_moves, level});
+      }
     }
     return all;
   }
