@@ -1,3 +1,4 @@
+#include <heap/ansatz/own_ansatz.hpp>
 #include <heap/learn/path_gradient.hpp>
 #include <heap/learn/scope.hpp>
 #include <heap/learn/solve.hpp>
@@ -57,11 +58,14 @@ template <Equation E = Tangled>
 Instance<Cpu> tangled(const E& equation, bool constrained, double horizon = 0.2) {
   Problem problem{equation, [](Point x) { return x[0]; }, {.horizon = horizon, .region = {0.5, 1.5}}};
   if (constrained) {
-    problem = problem.subject_to(rate_at_most(0.2))
-                  .subject_to(at_least(identity() - derivative(2), 0.5))
-                  .subject_to(theta_floor(0.1, 0.05).on(0, {0.7, 1.2}));
+    problem =
+        problem.subject_to(rate_at_most(0.2))
+            .subject_to(at_least(identity() - derivative(2), [](Point x, double t) { return 0.5 * x[1] + 20 * t * t; }))
+            .subject_to(theta_floor(0.1, 0.05).on(0, {0.7, 1.2}));
   }
-  return differentiable_instance_of<double, Cpu>(problem);
+  Instance<Cpu> instance = differentiable_instance_of<double, Cpu>(problem);
+  if constexpr (std::same_as<E, Tangled>) instance.launch_float = launch_assembly<float, Cpu, E>;
+  return instance;
 }
 
 /// For a random linear function of the whole QP, along a random direction in each block of θ.
@@ -161,6 +165,14 @@ TEST_CASE("the assembly's adjoint matches finite differences for every ansatz an
   add_summed(AnsatzKind::guided, {-2, 1}, {1, 0.5, -0.3, 2}, 2, true);
   add_summed(AnsatzKind::radial, {}, {0.7}, 1, false);
   add_summed(AnsatzKind::radial, {}, {0.7}, 1, true);
+  const auto own = [](const auto& theta, const auto& x) {
+    const auto wave = sin(theta[0] * x[0] + x[1]) * cos(theta[1] * x[2]) + tanh(theta[2] * x[3] * x[0]);
+    return log(2 + exp(wave)) / sqrt(1 + square(theta[3] - x[4])) + max(theta[0] * x[2], wave * theta[1]);
+  };
+  for (const bool logarithmic : {false, true}) {
+    all.push_back(traced(OwnAnsatz(own, {1, 1, 1, 1}), test::sample_dim));
+    all.back().logarithmic = logarithmic;
+  }
   const std::vector<double> spreads{0.5, 0.2, 0.3, 0.6, 0.4};
   Matrix correlations(5, std::vector<double>(5));
   for (int i = 0; i < 25; ++i) correlations[i / 5][i % 5] = std::pow(0.5, std::abs(i / 5 - i % 5));
@@ -206,6 +218,29 @@ TEST_CASE("the gradient through time matches finite differences") {
     CAPTURE(slope);
     CHECK(std::abs((loss_at(1e-7) - loss_at(-1e-7)) / 2e-7 - slope) < 1e-6 * std::abs(slope));
   }
+}
+
+TEST_CASE("the solutions that are differentiated are those of a rollout") {
+  const PathCase test({.time_steps = 3}, true);
+  PathGradient<double, Cpu> path(test.model, test.network, test.members, {}, Gradient::through_time);
+  path.loss(test.members, test.starts, 4);
+  const Hypernetwork<float> rounded(
+      test.network.sizes(), to_tensor<float, Cpu>(test.network.weights().shape(), test.network.weights().to_vector()));
+  Rollout<Cpu> rollout(test.model, rounded, test.members, 3, false);
+  const Trajectory expected = rollout(test.members, test.starts, split_key(4, 0))[1];
+  const auto as_tensor = [](const std::vector<double>& theta) { return Tensor<double>({std::ssize(theta)}, theta); };
+  const Tensor<double> first = as_tensor(expected.states.front());
+  const Tensor<double> last = as_tensor(expected.states.back());
+  CHECK(norm(path.final_states()[1] - last) < 1e-4 * norm(last - first));
+}
+
+TEST_CASE("training through time refuses a constraint on an integral") {
+  const auto conserving = [](Parameters) {
+    return Problem{Burgers{2}, logistic(0.2), {.horizon = 0.2}}.subject_to(at_most(integral(), 10));
+  };
+  CHECK_THROWS_WITH(train(Family({}, conserving),
+                          {.steps = 1, .ansatz = {.widths = {4}}, .batch = 1, .gradient = Gradient::continuous}),
+                    test::mentions("use the local gradient"));
 }
 
 TEST_CASE("the continuous adjoint approaches the exact gradient at the order of RK4") {

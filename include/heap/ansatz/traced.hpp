@@ -45,12 +45,12 @@ struct Traced {
     return jet;
   }
 
- private:
   /// Zero times anything is zero, so what `select` leaves out cannot spoil a derivative.
   HEAP_INLINE static V times(const V& a, const V& b) { return select(a, select(b, a * b, 0), 0); }
 
   HEAP_INLINE Instruction instruction(int node) const { return Instruction::at(ansatz.program, node - inputs); }
 
+ private:
   struct Step {
     V value;
     V by_first;

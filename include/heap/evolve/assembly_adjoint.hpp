@@ -14,8 +14,9 @@ inline void require_differentiable(const Ansatz& ansatz, const Setting& setting)
   const auto require_that = [](bool covered, const char* what) {
     require(covered, "gradient: training through time does not cover ", what, "; use the local gradient");
   };
-  require_that(ansatz.kind <= AnsatzKind::separable || ansatz.is_summed(), "an ansatz of your own");
-  for (const ConstraintData& constraint : setting.constraints) require_that(!constraint.is_integral(), "integrals");
+
+  for (const ConstraintData& constraint : setting.constraints)
+    require_that(!constraint.is_integral(), "a constraint on an integral");
   require_that(ansatz.kind != AnsatzKind::separable || setting.metric.is_diagonal(),
                "a separable ansatz under correlated noise");
 }
@@ -28,11 +29,10 @@ class AssemblyAdjoint {
   AssemblyAdjoint(const Ansatz& ansatz, Assembler<T, B>& assembler)
       : ansatz_(ansatz),
         assembler_(assembler),
-        separable_(ansatz.kind == AnsatzKind::separable),
-        gradient_(qp(), separable_ ? static_cast<int>(blocks().size()) : 1),
+        gradient_(qp(), fixed_blocks()),
         seeds_(Shape{qp().batch(), seed_gradient + ansatz.dim, qp().jacobian.ref().pitch}) {
     require_covered();
-    if (separable_) return;
+    if (!ansatz.is_network()) return;
     const Index first_rows = 2 * directions_at_once * blocks()[0].deltas;
     first_layer_ = Tensor<T, B>(Shape{qp().batch(), first_rows, pitch_for(qp().slab_size())});
     first_sums_ = Tensor<T, B>(first_layer_.shape().with(2, 1));
@@ -59,6 +59,21 @@ class AssemblyAdjoint {
   const SampledQp<T, B>& qp() const { return assembler_.qp(); }
   const std::vector<FactorBlock>& blocks() const { return qp().jacobian.blocks(); }
 
+  /// Features and Fourier bases do not depend on θ.
+  int fixed_blocks() const {
+    if (ansatz_.kind == AnsatzKind::traced) return 0;
+    return ansatz_.is_network() ? 1 : static_cast<int>(blocks().size());
+  }
+
+  Index work_rows(const AnsatzRef<T>& ansatz) const {
+    if (ansatz.kind == AnsatzKind::separable) return SeparableAdjoint<Lane<T>>::work_rows(ansatz);
+    if (ansatz.kind == AnsatzKind::traced) return TracedAdjoint<Lane<T>>::work_rows(ansatz);
+    int columns = 0;
+    for (const Instance<B>& member : assembler_.members_)
+      columns = std::max(columns, member.setting->metric.column_count(ansatz.dim));
+    return NetworkAdjoint<Lane<T>>::work_rows(ansatz, columns);
+  }
+
   void require_covered() const {
     for (const Instance<B>& member : assembler_.members_) require_differentiable(ansatz_, *member.setting);
   }
@@ -73,12 +88,8 @@ class AssemblyAdjoint {
     B::template for_each_point<T>(qp().batch(), qp().slab_size(), 0,
                                   SeedKernel<T>{in, gradient_.target.data(), gradient_.bounds.data()});
 
-    int columns = 0;
-    for (const Instance<B>& member : assembler_.members_)
-      columns = std::max(columns, member.setting->metric.column_count(ansatz_.dim));
-    const Index scratch = separable_ ? SeparableAdjoint<Lane<T>>::work_rows(in.assembly.ansatz)
-                                     : NetworkAdjoint<Lane<T>>::work_rows(in.assembly.ansatz, columns);
-    for (Index s = 0; !separable_ && s < qp().slabs(); ++s) {
+    const Index scratch = work_rows(in.assembly.ansatz);
+    for (Index s = 0; ansatz_.is_network() && s < qp().slabs(); ++s) {
       if (assembler_.host_slabs_[s].order >= Order::diffusion) through_bends(in, s, scratch, of_theta);
     }
     B::template for_each_point<T>(qp().batch(), qp().jacobian.points(), scratch, PointAdjointKernel<T>{in});
@@ -118,7 +129,7 @@ class AssemblyAdjoint {
 
   Ansatz ansatz_;
   Assembler<T, B>& assembler_;
-  bool separable_;
+
   QpGradient<T, B> gradient_;
   Tensor<T, B> trace_;
   Tensor<T, B> seeds_;

@@ -2,6 +2,7 @@
 
 #include <heap/ansatz/network_adjoint.hpp>
 #include <heap/ansatz/separable_adjoint.hpp>
+#include <heap/ansatz/traced_adjoint.hpp>
 #include <heap/evolve/rate_slopes.hpp>
 
 namespace heap::detail {
@@ -107,6 +108,7 @@ struct PointAdjointKernel {
   HEAP_HD void operator()(Index member, Index point, Rows<V> scratch) const {
     const AdjointTask<V> task = in.template task<V>(member, point);
     if (task.ansatz.kind == AnsatzKind::separable) return SeparableAdjoint<V>{task, scratch}.finish();
+    if (task.ansatz.kind == AnsatzKind::traced) return TracedAdjoint<V>(task, scratch).finish();
     NetworkAdjoint<V>{task, scratch}.finish();
   }
 };

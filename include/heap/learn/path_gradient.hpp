@@ -112,8 +112,8 @@ class PathGradient {
   /// A step's points and dropout are the same whenever it is entered.
   void enter(Index step, bool judging) {
     const double now = static_cast<double>(step) / steps_;
-    if (heap_.reads_qp()) solved_.draw(split_key(split_key(key_, 0), step), now);
-    if (judging) judged_.draw(split_key(split_key(key_, 1), step), now);
+    if (heap_.reads_qp()) solved_.draw(split_key(split_key(key_, 0), step), now, 1.0 / steps_);
+    if (judging) judged_.draw(split_key(split_key(key_, 1), step), now, 1.0 / steps_);
     dropout_.key = split_key(split_key(key_, 2), step);
     heap_.set_progress({&now, 1});
   }
