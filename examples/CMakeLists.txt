@@ -1,26 +1,32 @@
-add_executable(heap_program heap/main.cpp heap/engine_cpu.cpp heap/command.cpp heap/question.cpp heap/solve.cpp heap/eval.cpp
-                            heap/train.cpp heap/qp.cpp)
-set_target_properties(heap_program PROPERTIES OUTPUT_NAME heap UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-# The commands compile as one unit, as they share the JSON library.
-set_source_files_properties(heap/engine_cpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# The commands compile as one unit, as they share the JSON library. Like the other libraries here, they come after
+# heap_development in the link, so that shared inline functions keep their better optimised copies.
+add_library(heap_commands STATIC heap/command.cpp heap/question.cpp heap/solve.cpp heap/eval.cpp heap/train.cpp
+                                 heap/qp.cpp)
+set_target_properties(heap_commands PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_link_libraries(heap_commands PRIVATE heap_development)
+if(NOT HEAP_SANITIZE)
+  target_compile_options(heap_commands PRIVATE -O1)
+endif()
+
+add_executable(heap_program heap/main.cpp heap/engine_cpu.cpp)
+set_target_properties(heap_program PROPERTIES OUTPUT_NAME heap)
 find_package(CLI11 2 REQUIRED)
-target_link_libraries(heap_program PRIVATE heap_development CLI11::CLI11)
+target_link_libraries(heap_program PRIVATE heap_development heap_commands CLI11::CLI11)
 # Nothing in the command line is worth the optimiser's time.
 set_source_files_properties(heap/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 if(TARGET heap::cuda)
   add_library(heap_engine_cuda STATIC heap/engine_cuda.cu)
   heap_use_cuda(heap_engine_cuda -O1)
-  # After heap_development, so that shared inline functions keep their better optimised copies.
-  target_link_libraries(heap_program PRIVATE heap_engine_cuda)
-  target_compile_definitions(heap_program PRIVATE HEAP_PROGRAM_CUDA)
+  target_link_libraries(heap_commands PRIVATE heap_engine_cuda)
+  target_compile_definitions(heap_commands PRIVATE HEAP_PROGRAM_CUDA)
 endif()
 
 # A library of its own, so that only this file sees MPI's and CUDA's headers.
 add_library(heap_processes STATIC heap/processes.cpp)
 target_link_libraries(heap_processes PRIVATE heap_flags)
 heap_use_mpi(heap_processes)
-target_link_libraries(heap_program PRIVATE heap_processes)
+target_link_libraries(heap_commands PRIVATE heap_processes)
 
 foreach(equation heat burgers reaction_diffusion black_scholes)
   add_executable(example_${equation} ${equation}.cpp)

@@ -8,7 +8,7 @@
 /// What the commands share. Whatever a command line leaves out comes from the problem file, or else from the library.
 namespace heap::program {
 
-enum ExitStatus { answered = 0, run_failed = 1, bad_input = 2 };
+enum ExitStatus { answered = 0, run_failed = 1, bad_input = 2, interrupted = 130 };
 
 struct CommonArguments {
   std::string file;

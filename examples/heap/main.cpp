@@ -36,7 +36,7 @@ ExitStatus run(int argc, char** argv) {
       "  heap eval put.safetensors --greeks --time 0.5,1\n"
       "  heap train examples/problems/burgers_capped.json -o burgers.safetensors --minutes 2\n"
       "  heap solve examples/problems/burgers_capped.json --model burgers.safetensors\n\n"
-      "The exit status is 0 for an answer, 1 for a run that failed and 2 for bad input.");
+      "The exit status is 0 for an answer, 1 for a run that failed, 2 for bad input and 130 for interrupted training.");
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

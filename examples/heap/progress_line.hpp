@@ -18,6 +18,8 @@ class ProgressLine {
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine() { erase(); }
 
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
   template <class... Values>
   void show(const char* format, Values... values) {
     if (seconds() - shown_ < (terminal_ ? 0.1 : 5)) return;
@@ -48,8 +50,6 @@ class ProgressLine {
     double share;
   };
 
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-
   void erase() const {
     if (terminal_) std::fputs("\r\033[K", stderr);
   }
@@ -62,7 +62,7 @@ class ProgressLine {
     while (marks_.size() > 2 && marks_[1].seconds < now - (now - first_) / 4) marks_.pop_front();
     const Mark& then = marks_.front();
     const double left = (1 - share) * (now - then.seconds) / (share - then.share);
-    if (!(share > then.share && share >= 0.02 && left < 1e7)) return "";
+    if (!(share > then.share && now - first_ >= 0.5 && left < 1e7)) return "";
     const bool minutes = left >= 100;
     return ", about " + std::to_string(std::lround(std::ceil(minutes ? left / 60 : left))) +
            (minutes ? " min left" : " s left");

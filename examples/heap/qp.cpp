@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <iostream>
 
+#include "engine_qp.hpp"
 #include "progress_line.hpp"
 
 namespace heap::program {
@@ -34,7 +35,7 @@ ExitStatus qp_command(const QpArguments& arguments) {
   detail::require_positive(arguments.tolerance.value_or(1), "--tolerance");
   const QpSolution solution = detail::naming(arguments.file, [&] {
     ProgressLine line;
-    return solve_qp(qp, options, {}, [&](const QpIterate<double>& at) {
+    return solve_qp_on_cpu(qp, options, [&](const QpIterate<double>& at) {
       if (at.iteration % 64 == 0) line.show("iteration %td  KKT error %.1e", at.iteration, at.residuals.error);
       return true;
     });

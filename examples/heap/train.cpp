@@ -2,6 +2,7 @@
 
 #include <heap/io/model_file.hpp>
 #include <heap/io/problem_file.hpp>
+#include <heap/io/report_file.hpp>
 #include <heap/io/results.hpp>
 #include <heap/io/training_log.hpp>
 
@@ -31,16 +32,7 @@ struct TrainingFiles {
 
   explicit TrainingFiles(const TrainArguments& arguments)
       : model(arguments.output), checkpoint(model + ".checkpoint"), log(arguments.log.value_or(model + ".csv")) {
-    std::error_code absent;
-    for (const std::string& path : {model, checkpoint, log}) {
-      detail::require(!std::filesystem::equivalent(arguments.file, path, absent), path,
-                      " is the problem file; choose another name");
-      const detail::AtomicFile trial(path);  // better to fail now than after the training
-    }
-    const auto place = [](const std::string& path) {
-      return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
-    };
-    detail::require(place(log) != place(model) && place(log) != place(checkpoint), "--log names the model's own file");
+    require_outputs({model, checkpoint, log, arguments.report}, {arguments.file});
   }
 
   /// A run that was killed before its first checkpoint has left neither file.
@@ -114,6 +106,33 @@ bool take_up(const Model& earlier, const TrainArguments& arguments, TrainOptions
   return arguments.steps ? options.steps > 0 : arguments.minutes.has_value();
 }
 
+/// The library reports only at validations, so the share of the budget is carried forward between them.
+class TrainingProgress {
+ public:
+  explicit TrainingProgress(const TrainOptions& options) : options_(options) {}
+
+  void validated(const TrainProgress& at) {
+    last_ = at;
+    validated_at_ = line_.seconds();
+    steps_since_ = 0;
+  }
+
+  void stepped() {
+    if (!last_) return;
+    const double gained = options_.steps > 0 ? static_cast<double>(steps_since_) / options_.steps
+                                             : (line_.seconds() - validated_at_) / (60 * options_.minutes);
+    line_.advance(std::min(last_->share + gained, 1.0), "step %d  loss %.2e  best %.2e", last_->step + steps_since_++,
+                  last_->loss, last_->best);
+  }
+
+ private:
+  const TrainOptions& options_;
+  ProgressLine line_;
+  std::optional<TrainProgress> last_;
+  double validated_at_ = 0;
+  int steps_since_ = 0;
+};
+
 void print_training(const Model& model, const TrainingFiles& files, std::string_view device, bool json) {
   const TrainingRecord& record = model.training;
   if (model.is_checkpoint()) {
@@ -153,22 +172,24 @@ ExitStatus train_command(const TrainArguments& arguments) {
 
   const Model model = [&] {
     if (!has_work) return *earlier;
-    ProgressLine line;
-    options.progress = [&](const TrainProgress& at) {
-      line.show("%3.0f%%  %.0f s  step %d  loss %.2e  best %.2e", 100 * at.share, at.seconds, at.step, at.loss,
-                at.best);
-    };
+
+    TrainingProgress shown(options);
+    options.progress = [&](const TrainProgress& at) { shown.validated(at); };
     options.checkpoint = [&](const Model& unfinished) { files.save_checkpoint(unfinished, file.text()); };
-    options.stop = [] { return stop_signal != 0; };
+    options.stop = [&] {
+      shown.stepped();
+      return stop_signal != 0;
+    };
     for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, note_stop_signal);
     return engine.train(file.description(), ranges, options);
   }();
 
   if (processes.leads()) {
     if (has_work) files.save_result(model, file.text());
+    if (arguments.report) save_report(model, *arguments.report, {.title = files.model, .notes = file.source()});
     print_training(model, files, engine.device, arguments.json);
   }
-  return model.is_checkpoint() ? run_failed : answered;
+  return model.is_checkpoint() ? interrupted : answered;
 }
 
 }  // namespace heap::program

@@ -14,6 +14,7 @@ struct TrainArguments : RunArguments {
   std::optional<std::string> gradient;
   std::optional<std::string> random_start;
   std::optional<std::string> log;
+  std::optional<std::string> report;
   std::optional<double> checkpoint_seconds;
 };
 

@@ -105,11 +105,13 @@ TEST_CASE_METHOD(Workplace, "the seed and the method reach the solver") {
 }
 
 TEST_CASE_METHOD(Workplace, "train writes a model that solves its own family and no other") {
-  const Json trained = answer("train problem.json -o model --steps 3");
+  const Json trained = answer("train problem.json -o model --steps 3 --report model.html");
+  CHECK_THAT(file("model.html"), mentions("best so far"));
   CHECK(trained["steps"] == 3);
   problem["initial"]["amplitude"] = 1.25;
   peak *= 1.25;
-  const Json json = answer("solve problem.json --at points.csv --model model");
+  const Json json = answer("solve problem.json --at points.csv --model model --report u.html");
+  CHECK_THAT(file("u.html"), mentions("best so far"));
   CHECK(json["method"] == "heap");
   CHECK(error_of(json) < (1.25 / peak - 1) / 4);  // a quarter of the error of standing still
 
@@ -171,7 +173,7 @@ TEST_CASE_METHOD(Workplace, "bad input ends in status 2 with its cause") {
       {"train problem.json -o m --steps 1 --minutes 1", "excludes"},
       {"train problem.json -o m --minutes nan", "minutes"},
       {"train problem.json -o absent/m --minutes 600", "cannot be written"},
-      {"train problem.json -o ./problem.json", "is the problem file"},
+      {"train problem.json -o ./problem.json", "is an input"},
       {"qp problem.json", "unknown key"},
   }));
   const Outcome outcome = run(arguments + " --json");

@@ -81,8 +81,9 @@ class Training(unittest.TestCase):
         run = self.start("-o model --minutes 60 --method cso --checkpoint-seconds 3600")
         self.await_checkpoint(run)
         run.send_signal(signal.SIGINT)
-        steps = json.loads(run.communicate()[0])["steps"]
-        self.assertNotEqual(run.returncode, 0)
+        result = json.loads(run.communicate()[0])
+        steps = result["steps"]
+        self.assertEqual((run.returncode, result["status"]), (130, "interrupted"))
         self.assertGreater(steps, 0)
         self.assertEqual(weights_of(self.folder / "model"), weights_of(self.folder / "model.checkpoint"))
 

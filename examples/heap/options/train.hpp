@@ -18,6 +18,7 @@ inline CLI::App& add_train(CLI::App& app, TrainArguments& arguments) {
   train.add_flag("--resume", arguments.resume, "Go on from OUTPUT.checkpoint, or else from the finished OUTPUT");
   train.add_option("--checkpoint-seconds", arguments.checkpoint_seconds, "The time between checkpoints; by default 30");
   train.add_option("--log", arguments.log, "The validations; by default OUTPUT.csv")->type_name("CSV");
+  train.add_option("--report", arguments.report, "Write a page with the training curves")->type_name("HTML");
   train.add_option("--gradient", arguments.gradient, "By default local")
       ->check(CLI::IsMember({"local", "through-time", "continuous"}));
   train.add_option("--random-start", arguments.random_start, "Train on random networks as initial conditions")

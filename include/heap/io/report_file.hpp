@@ -37,7 +37,7 @@ inline std::string summary(const Solution& solution, const Report& report) {
 
 inline std::string table_section(const Table& results) {
   constexpr Index most_rows = 20;
-  constexpr Index most_of_a_kind = 3;
+  constexpr Index most_of_a_kind = 2;
   validate(results);
   const std::vector<std::string> headings = column_headings(results);
   std::vector<Row> rows(1 + std::min(results.rows(), most_rows));

@@ -12,7 +12,7 @@
 namespace heap::detail {
 
 inline std::string training_json(const Model& model, const std::string& path, std::string_view device) {
-  return one_line({{"status", "trained"},
+  return one_line({{"status", model.is_checkpoint() ? "interrupted" : "trained"},
                    {"model", path},
                    {"steps", model.training.steps},
                    {"seconds", model.training.seconds},

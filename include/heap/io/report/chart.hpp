@@ -168,7 +168,9 @@ inline std::string line_chart(const std::string& title, Axis x, Axis y, const st
     for (const double value : curve.x) x.include(value);
     for (const double value : curve.y) y.include(value);
   }
-  Figure figure(title, std::move(x), std::move(y));
+  y.open_up();
+  const double margin = y.logarithmic ? 0 : 0.04 * (y.upper - y.lower);
+  Figure figure(title, std::move(x), {y.label, y.logarithmic, y.lower - margin, y.upper + margin});
   for (std::size_t k = 0; k < curves.size(); ++k) {
     const double count = static_cast<double>(curves.size());
     const std::string colour = shade(0.9 * (count - 1 - static_cast<double>(k)) / std::max(count - 1, 1.5));

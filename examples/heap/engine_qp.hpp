@@ -1,0 +1,10 @@
+#pragma once
+
+#include <heap/qp/sparse_qp.hpp>
+
+namespace heap::program {
+
+/// `solve_qp`, compiled with the other solvers and so optimised more than the commands are.
+QpSolution solve_qp_on_cpu(const SparseQp& qp, const ApdhgOptions& options, const QpCallback<double>& callback);
+
+}  // namespace heap::program
