@@ -2,6 +2,7 @@
 
 #include <heap/cuda.hpp>
 #include <heap/evolve/solve.hpp>
+#include <heap/finance/market.hpp>
 #include <heap/learn/solve.hpp>
 #include <heap/learn/train.hpp>
 #include <heap/pde/black_scholes.hpp>
@@ -23,6 +24,7 @@ HEAP_ASSEMBLY(BlackScholes)
 HEAP_ASSEMBLY(Burgers)
 HEAP_ASSEMBLY(Heat)
 HEAP_ASSEMBLY(ReactionDiffusion)
+HEAP_ASSEMBLY(RiskNeutral)
 #undef HEAP_ASSEMBLY
 
 HEAP_CUDA_LINKAGE template Start prepare(std::span<const Instance<Cuda>>, const SolveOptions&);

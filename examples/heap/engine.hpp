@@ -2,7 +2,7 @@
 
 #include <heap/evolve/options.hpp>
 #include <heap/evolve/solution.hpp>
-#include <heap/io/problem_description.hpp>
+#include <heap/io/problem/description.hpp>
 #include <heap/learn/train_options.hpp>
 
 #include <cstdint>

@@ -3,6 +3,7 @@
 #include <heap/io/points_file.hpp>
 
 #include <cstdio>
+#include <cstdlib>
 #include <iostream>
 
 namespace heap::program {
@@ -18,13 +19,22 @@ void print_report(const Report& report) {
   std::fprintf(stderr, "ansatz          %s; %d parameters\n", report.ansatz.c_str(), report.parameters);
 }
 
+/// Rounded, so that a market's spots come back as they were written.
+std::vector<double> centre_of(const detail::Coverage& coverage) {
+  std::vector<double> x;
+  for (int i = 0; i < coverage.dim(); ++i) {
+    x.push_back(std::strtod(detail::html::number((coverage.lower[i] + coverage.upper[i]) / 2, 14).c_str(), nullptr));
+  }
+  return x;
+}
+
 }  // namespace
 
 Question::Question(const QueryArguments& arguments, const detail::Coverage& coverage, double horizon)
     : arguments_(arguments),
       options_{arguments.times, arguments.gradient, arguments.hessian, arguments.rate, arguments.greeks} {
   points_ = arguments.points ? read_points(*arguments.points, coverage.dim())
-                             : std::vector<std::vector<double>>{coverage.centre()};
+                             : std::vector<std::vector<double>>{centre_of(coverage)};
   for (std::size_t i = 0; coverage.logarithmic && i < points_.size(); ++i) {
     const double lowest = std::ranges::min(points_[i]);
     detail::require(lowest > 0, arguments.points.value_or(""), ": point ", i + 1, " has the price ", lowest,

@@ -20,7 +20,7 @@ double largest_gap(const std::vector<double>& a, const std::vector<double>& b) {
 TEST_CASE("second derivatives and rates of every kind of ansatz match differences of its values") {
   using namespace heap::detail;
   constexpr int dim = heap::test::sample_dim;
-  const Ansatz ansatz = GENERATE(from_range(heap::test::sample_ansatze()));
+  const Ansatz ansatz = GENERATE(from_range(heap::test::ansatze_of_every_kind()));
   const auto random = [&](std::uint64_t seed) { return random_parameters(ansatz, seed); };
   Trajectory path{{0, 1, 3}, {random(1), random(2), random(3)}, {random(4), random(5)}};
   const std::vector<double> ones(dim, 1);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <heap/heap.hpp>
 #include <heap/io/model_file.hpp>
 #include <heap/io/points_file.hpp>
 #include <heap/io/problem_file.hpp>

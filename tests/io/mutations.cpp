@@ -1,3 +1,5 @@
+#include <heap/learn/train.hpp>
+
 #include <cstdlib>
 
 #include "fuzz/readers.hpp"
@@ -25,7 +27,7 @@ std::vector<std::string> valid_inputs() {
         input(path.stem().string().ends_with("_qp") ? qp_reader : problem_reader, detail::read_text(path, 1)));
   }
 
-  for (const detail::Ansatz& ansatz : sample_ansatze()) {
+  for (const detail::Ansatz& ansatz : ansatze_of_every_kind()) {
     save_solution(random_solution(ansatz), folder / "file");
     inputs.push_back(input(solution_reader, without_header_length(saved())));
   }

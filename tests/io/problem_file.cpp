@@ -42,6 +42,15 @@ TEST_CASE("each initial condition of a problem file means its formula") {
       {R"({"initial": {"name": "min_asset", "k": 3}})", 0.75},
       {R"({"initial": {"name": "max_call", "strike": 3}})", 3.25},
       {R"({"initial": {"name": "basket_call", "strike": 3}})", 0.25},
+      {R"({"initial": {"name": "basket_put", "strike": 9, "weights": [4, 1]}})", 1.75},
+      {R"({"initial": {"name": "max_put", "strike": 7}})", 0.75},
+      {R"({"initial": {"name": "min_call", "strike": 0.125}})", 0.125},
+      {R"({"initial": {"name": "min_put", "strike": 1}})", 0.75},
+      {R"({"initial": {"name": "spread_call", "strike": -7}})", 1},
+      {R"({"initial": {"name": "gaussian", "mean": [0, 6], "variance": 0.5, "amplitude": 3}})", 3 * std::exp(-0.125)},
+      {R"({"initial": {"name": "sum", "terms": [{"name": "min_asset", "k": 4},
+          {"name": "quadratic", "constant": 2, "linear": 2, "square": [16, 0]}]}})",
+       1 + 2 + 13 + 1},
       {R"({"initial": {"name": "geometric_call", "strike": 1}})", 0.25},
       {R"({"initial": {"name": "geometric_put", "strike": 3}})", 1.75},
       {R"({"initial": {"name": "product_put", "strike": 3}})", 1.4375},
@@ -63,6 +72,75 @@ TEST_CASE("equations and constraints take their documented defaults") {
   CHECK((named["equation.drift"] == 0.02 && named["equation.default_risk"] == 1));
   CHECK((named["theta_floor.rate"] == 0.1 && named["theta_floor.curvature"] == 10 && named["rate_max.limit"] == 5));
   CHECK((named["region.lower"] == 4 && named["region.upper"] == 4));
+}
+
+TEST_CASE("each constraint of a problem file is the library's one") {
+  const auto plane = [](Point x, double t) { return x[0] + x[1] + 10 * t; };
+  const auto [text, expected] = GENERATE_COPY(table<std::string, Constraint>({
+      {R"("name": "rate_min", "limit": 2, "on": [{"axis": 1, "upper": 1.5}])",
+       rate_at_least(2).on(1, {-HUGE_VAL, 1.5})},
+      {R"("name": "rate_equal", "limit": 2)", rate_equal_to(2)},
+      {R"("name": "at_most", "limit": {"name": "min_asset", "k": 3})", at_most(min_asset(3))},
+      {R"("name": "at_least", "limit": 1, "form": [{"axes": []}, {"weight": -2, "axes": [0, 1]}])",
+       at_least(identity() - 2 * derivative(0, 1), 1)},
+      {R"("name": "equal_to", "limit": 1, "per_time": 2)", equal_to([](Point, double t) { return 1 + 2 * t; })},
+      {R"("name": "increasing", "axis": 1)", increasing(1)},
+      {R"("name": "decreasing", "axis": 0)", decreasing(0)},
+      {R"("name": "integral_min", "limit": 3)", at_least(integral(), 3)},
+      {R"("name": "integral_max", "limit": 3)", at_most(integral(), 3)},
+      {R"("name": "integral_equal", "limit": 3, "weight": {"name": "min_asset", "k": 2})",
+       equal_to(integral(min_asset(2)), 3)},
+      {R"("name": "conserved")", conserved(integral())},
+      {R"("name": "dirichlet", "value": {"name": "quadratic", "linear": 1}, "per_time": 10)", dirichlet(plane)},
+      {R"("name": "neumann", "value": 4, "faces": [{"axis": 0}, {"axis": 1, "side": "upper"}])",
+       neumann(4).on_faces(0).on_face(1, Side::upper)},
+  }));
+  CAPTURE(text);
+  const auto read = setting_in(patched(R"({"constraints": [{)" + text + "}]}").problem()).constraints.at(0);
+  const auto stated =
+      setting_in(Problem{BlackScholes{2}, max_call(3), {0.5, {1, 2}}}.subject_to(expected)).constraints.at(0);
+  const std::vector<double> x{1.25, 1.75};
+  CHECK(read.signature() == stated.signature());
+  CHECK(read.bound_at(x, 0.25) == stated.bound_at(x, 0.25));
+  CHECK((read.weight ? read.weight(x) : 1) == (stated.weight ? stated.weight(x) : 1));
+}
+
+TEST_CASE("a region may have an interval for each axis") {
+  const detail::Setting setting = setting_in(patched(R"({"region": [[1, 2], [30, 30]]})").problem());
+  CHECK((setting.region[0] == Interval{1, 2} && setting.region[1] == Interval{30, 30}));
+}
+
+TEST_CASE("a market and an option state a pricing problem") {
+  const std::string text = R"({  // a comment
+      "market": {"spots": [100, 50, 10], "volatilities": [0.2, 0.3, 0.4], "dividends": 0.01, "rate": 0.05,
+                 "correlation": [[1, 0.5, -0.25], [0.5, 1, 0], [-0.25, 0, 1]]},
+      "option": {"payoff": {"name": "max_call", "strike": 90}, "maturity": 2, "exercise": "american", "range": 0.5},
+      "family": {"option.payoff.strike": [80, 100], "market.rate": [0, 0.1], "option.maturity": [1, 2]}})";
+  const ProblemFile file(text);
+  auto named = coefficients_in(file.problem());
+  CHECK((named["equation.rate"] == 0.05 && named["equation.volatilities[1]"] == 0.3 && named["horizon"] == 2));
+  CHECK((named["equation.dividends[2]"] == 0.01 && named["region[1].lower"] == 25 && named["region[2].upper"] == 15));
+  CHECK(std::abs(named["equation.correlation[2][0]"] + 0.25) < 1e-12);
+  CHECK(setting_in(file.problem()).constraint_names() == std::vector<std::string>{"obstacle"});
+
+  CHECK(file.family().size() == 3);
+  const AnyProblem member = file.description().with("option.payoff.strike", 80).with("market.rate", 0.1).build();
+  CHECK(setting_in(member).initial(std::vector{100.0, 1.0, 1.0}) == 20);
+  CHECK(coefficients_in(member)["equation.rate"] == 0.1);
+
+  const auto [from, to, cause] = GENERATE(table<std::string, std::string, std::string>({
+      {"[0.5, 1, 0], [-0.25, 0, 1]", "[0.5, 1, 0.9], [-0.25, 0.9, 1]",
+       "market: correlation is not positive semi-definite"},
+      {"[0.5, 1, 0]", "[0.4, 1, 0]", "not symmetric"},
+      {"[0.5, 1, 0]", "[0.5, 1]", "market.correlation[1] must be a list of 3 numbers"},
+      {"0.3, 0.4]", "0.3]", "market.volatilities must be a list of 3"},
+      {"[100,", "[-100,", "spots must be positive"},
+      {"\"spots\"", "\"spot\"", "the valid keys are spots, volatilities, dividends, correlation, rate"},
+      {"american", "bermudan", "one of european, american"},
+      {"\"maturity\": 2", "\"maturity\": 0", "maturity must be positive"},
+      {"\"family\"", "\"horizon\"", "horizon does not go with market"},
+  }));
+  CHECK_THROWS_WITH(ProblemFile(std::string(text).replace(text.find(from), from.size(), to)), mentions(cause));
 }
 
 TEST_CASE("a family's member carries its numbers to everything that depends on them") {
@@ -103,6 +181,16 @@ TEST_CASE("a bad problem file names the key") {
       {R"({"initial": {"name": "max_call"}})", "initial.strike is missing"},
       {R"({"initial": {"name": "sine_product", "amplitude": 1, "axes": 3}})", "initial.axes must be"},
       {R"({"region": [2, 1]})", "region must be [lower, upper]"},
+      {R"({"region": [[1, 2]]})", "region has 1 intervals, but the problem has 2"},
+      {R"({"region": [1, 2, 3]})", "a pair for each axis"},
+      {R"({"initial": {"name": "sum", "terms": []}})", "initial.terms must be a list of 1 to 16"},
+      {R"({"constraints": [{"name": "increasing", "axis": 2}]})",
+       "constraints[0].axis must be a whole number from 0 to 1"},
+      {R"({"constraints": [{"name": "at_most", "limit": "x"}]})", "a number, or an object that names a function"},
+      {R"({"constraints": [{"name": "obstacle", "on": [{"axis": 0, "lower": 2, "upper": 1}]}]})",
+       "constraints[0]: the interval"},
+      {R"({"constraints": [{"name": "dirichlet", "value": 0, "on": []}]})",
+       "the valid keys are name, value, per_time, faces"},
       {R"({"region": [-1, 1]})", "region must be positive"},
       {R"({"constraints": {"name": "obstacle"}})", "constraints must be an array"},
       {R"({"constraints": [{"name": "obstacle"}, {"name": "rate_max"}]})", "constraints[1].limit is missing"},

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "support/catch.hpp"
+#include "support/quick_solve.hpp"
 #include "support/sample_solutions.hpp"
 #include "support/scratch_folder.hpp"
 
@@ -22,7 +23,7 @@ const TableOptions every_column{.times = {0.1, 1}, .gradient = true, .hessian = 
 TEST_CASE("a solution of every kind comes back from its file bit for bit, with its report and its warnings") {
   const test::ScratchFolder folder;
   const Report report{0.5, 0.25, HUGE_VAL, {{"cap", 1, 2}}, 2, 9, "a net", {"take \"care\""}, {0, 0.25}, {3, 4}};
-  const Solution solution = test::random_solution(GENERATE(from_range(test::sample_ansatze())), report);
+  const Solution solution = test::random_solution(GENERATE(from_range(test::ansatze_of_every_kind())), report);
   save_solution(solution, folder / "u");
   const Solution loaded = load_solution(folder / "u");
   const Table table = tabulate(loaded, near_and_far, every_column);
@@ -31,6 +32,16 @@ TEST_CASE("a solution of every kind comes back from its file bit for bit, with i
   CHECK(table.report.warnings[0] == report.warnings[0]);
   CHECK_THAT(table.report.warnings.at(1), mentions("point 2: x[2] = 9 lies far outside the region [0.5, 1.5]"));
   CHECK_THROWS_WITH(loaded.violation(obstacle()), mentions("from a file"));
+}
+
+TEST_CASE("a saved solution remembers its boundaries") {
+  const test::ScratchFolder folder;
+  const auto problem = Problem{Burgers{1}, logistic(0), {0.001, {0, 1}}};
+  save_solution(solve(problem.subject_to(dirichlet(logistic(0)).on_face(0, Side::upper)), test::quick()), folder / "u");
+  const Solution loaded = load_solution(folder / "u");
+  CHECK(!loaded.warning_at(std::vector{1.0}));
+  CHECK(!loaded.warning_at(std::vector{-0.01}));
+  CHECK_THAT(loaded.warning_at(std::vector{1.01}).value_or(""), mentions("beyond the boundary at 1"));
 }
 
 TEST_CASE("a solution file that is cut, foreign or untrue to its sizes is refused") {

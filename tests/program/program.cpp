@@ -95,6 +95,24 @@ TEST_CASE_METHOD(Workplace, "eval repeats in a new process what solve gave, and 
   CHECK_THAT(run("solve problem.json --model u").error, mentions("is a heap solution, not a heap model"));
 }
 
+TEST_CASE_METHOD(Workplace, "an option stated by its market has the closed form's price and deltas") {
+  problem = Json::parse(R"({"option": {"payoff": {"name": "spread_call", "strike": 0}, "maturity": 0.5, "range": 0.1},
+      "market": {"spots": [100, 95], "volatilities": [0.3, 0.2], "dividends": [0.02, 0], "rate": 0.05,
+                 "correlation": [[1, 0.4], [0.4, 1]]},
+      "solver": {"accuracy": "draft", "widths": [12, 12], "points": 256}})");
+  // Margrabe's formula for the right to exchange one asset for another.
+  const double spread = std::sqrt((0.09 + 0.04 - 2 * 0.4 * 0.06) * 0.5);
+  const double above = (std::log(100 / 95.0) - 0.01) / spread + spread / 2;
+  const auto normal = [](double z) { return std::erfc(-z / std::sqrt(2)) / 2; };
+  const double first = std::exp(-0.01) * normal(above);
+  const double second = -normal(above - spread);
+
+  const Json json = answer("solve problem.json --greeks");
+  CHECK(std::abs(json["values"][0].get<double>() / (100 * first + 95 * second) - 1) < 0.02);
+  CHECK(std::abs(json["deltas"][0][0].get<double>() - first) < 0.02);
+  CHECK(std::abs(json["deltas"][0][1].get<double>() - second) < 0.02);
+}
+
 TEST_CASE_METHOD(Workplace, "the seed and the method reach the solver") {
   const std::string solve = "solve problem.json --at points.csv --device cpu ";
   const Json first = answer(solve + "--iterations 2 --seed 5");

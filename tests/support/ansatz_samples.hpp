@@ -41,6 +41,30 @@ inline std::vector<detail::Ansatz> sample_ansatze() {
   return all;
 }
 
+/// Those, and one each of the kinds guided, radial and traced.
+inline std::vector<detail::Ansatz> ansatze_of_every_kind() {
+  std::vector<detail::Ansatz> all = sample_ansatze();
+  detail::Ansatz guided = all[4];
+  guided.kind = detail::AnsatzKind::guided;
+  guided.origin = {0.3, 0, -0.1, 0.2, 0.4};
+  guided.axis_scales = {2, 1, 0.5, 1, 0.8};
+  guided.centre.resize(3 + sample_dim, 0.1);
+  detail::Ansatz radial = all[0];
+  radial.kind = detail::AnsatzKind::radial;
+  radial.origin = guided.origin;
+  radial.softening = 0.5;
+  // θ1 sin(θ0 x0 + x1 x4) + 0.8; the nodes are θ0, θ1, x0 to x4, and then the instructions.
+  const detail::Ansatz traced{.kind = detail::AnsatzKind::traced,
+                              .dim = sample_dim,
+                              .widths = {},
+                              .matrix = {0.8},
+                              .centre = {},
+                              .program = {3, 0, 2, 3, 3, 6, 1, 7, 8, 12, 9, 9, 3, 1, 10, 0, 0, 0, 1, 11, 12},
+                              .parameter_count = 2};
+  all.insert(all.end(), {guided, radial, traced});
+  return all;
+}
+
 /// In [0.5, 1.5], so that logarithms exist.
 inline detail::PointSet sample_points(Index count, std::uint64_t seed) {
   detail::PointSet points(sample_dim, count);

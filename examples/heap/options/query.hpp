@@ -10,7 +10,8 @@ inline void add_query_options(CLI::App& command, QueryArguments& query) {
   listed(
       command.add_option("--at", query.points, "Points, one on each line; by default the region's centre or the spots"))
       ->type_name("CSV");
-  listed(command.add_option("--time", query.times, "Times, with commas between them; by default the horizon"))
+  listed(command.add_option("--time", query.times,
+                            "Times, with commas between them; by default the horizon. For an option, to maturity"))
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("T");

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,16 +22,19 @@ struct Coverage {
   std::vector<double> reach_apart;
   bool logarithmic = false;
   bool periodic = false;
+  /// Where boundary conditions end the problem, with ±`open` where none does. Both are empty without any.
+  std::vector<double> lower_walls{};
+  std::vector<double> upper_walls{};
+
+  static constexpr double open = std::numeric_limits<double>::max();
 
   int dim() const { return static_cast<int>(lower.size()); }
 
   double warp(double coordinate) const { return logarithmic ? std::log(coordinate) : coordinate; }
   double unwarp(double warped) const { return logarithmic ? std::exp(warped) : warped; }
 
-  std::vector<double> centre() const {
-    std::vector<double> x(dim());
-    for (int i = 0; i < dim(); ++i) x[i] = (lower[i] + upper[i]) / 2;
-    return x;
+  Interval walls(int i) const {
+    return lower_walls.empty() ? Interval{-open, open} : Interval{lower_walls[i], upper_walls[i]};
   }
 
   void require_points(std::span<const double> points) const {
@@ -44,6 +48,13 @@ struct Coverage {
 
   std::optional<std::string> warning_at(Point x) const {
     require_points(x);
+    for (int i = 0; i < dim(); ++i) {
+      const double wall = std::clamp(x[i], walls(i).lower, walls(i).upper);
+      if (std::abs(x[i] - wall) > 1e-6 * length[i]) {
+        return concat("x[", i, "] = ", x[i], " lies beyond the boundary at ", wall,
+                      ", where the problem has no solution");
+      }
+    }
     if (periodic) return std::nullopt;
     std::vector<double> beyond;  // in units of reach_together
     for (int i = 0; i < dim(); ++i) {
@@ -63,8 +74,11 @@ struct Coverage {
     for (const auto* numbers : {&upper, &length, &reach_together, &reach_apart}) {
       require(numbers->size() == lower.size(), "the region's arrays differ in length");
     }
+    require(lower_walls.size() == upper_walls.size() && (lower_walls.empty() || lower_walls.size() == lower.size()),
+            "the region's walls differ in length");
     for (int i = 0; i < dim(); ++i) {
       require(lower[i] <= upper[i] && (!logarithmic || lower[i] > 0), "the region is empty on axis ", i);
+      require(walls(i).lower <= lower[i] && upper[i] <= walls(i).upper, "the region crosses its walls on axis ", i);
       require(length[i] > 0 && reach_together[i] > 0 && reach_apart[i] > 0, "the region's scales must be positive");
     }
   }
@@ -83,6 +97,10 @@ inline Coverage coverage_of(const Setting& setting) {
     coverage.length.push_back(setting.length_scale(i));
     coverage.reach_together.push_back(reach(setting.scales[i].together));
     coverage.reach_apart.push_back(reach(setting.scales[i].apart));
+  }
+  for (const auto& [lower, upper] : setting.walls) {
+    coverage.lower_walls.push_back(std::max(lower, -Coverage::open));
+    coverage.upper_walls.push_back(std::min(upper, Coverage::open));
   }
   return coverage;
 }

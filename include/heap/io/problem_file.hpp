@@ -2,12 +2,10 @@
 
 #include <heap/evolve/options.hpp>
 #include <heap/io/file.hpp>
-#include <heap/io/json.hpp>
-#include <heap/io/problem_description.hpp>
+#include <heap/io/problem/reader.hpp>
 #include <heap/learn/train_options.hpp>
 
 #include <filesystem>
-#include <limits>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -19,49 +17,6 @@ namespace detail {
 inline Method method_named(const JsonValue& name) { return static_cast<Method>(name.choice({"gram", "apdhg"})); }
 inline Accuracy accuracy_named(const JsonValue& name) {
   return static_cast<Accuracy>(name.choice({"draft", "standard", "high"}));
-}
-
-template <class Kinds>
-NamedPart read_part(const JsonValue& object, const Kinds& kinds, Index dim) {
-  std::vector<std::string_view> names;
-  for (const auto& kind : kinds) names.push_back(kind.name);
-  NamedPart part{static_cast<std::size_t>(object.at("name").choice(names)), {}};
-  const auto& kind = kinds[part.kind];
-  std::vector<std::string_view> keys{"name"};
-  for (const auto* fields : {&kind.required, &kind.optional}) keys.insert(keys.end(), fields->begin(), fields->end());
-  object.allow_keys(keys);
-  for (std::size_t i = 1; i < keys.size(); ++i) {
-    const std::string key(keys[i]);
-    if (i > kind.required.size() && !object.has(key)) continue;
-    const JsonValue value = object.at(key);
-    part.numbers[key] = key == "default_risk"           ? static_cast<double>(value.boolean())
-                        : key == "dim" || key == "axes" ? static_cast<double>(value.integer(1, dim))
-                                                        : value.number();
-  }
-  return part;
-}
-
-inline Interval read_interval(const JsonValue& value) {
-  value.expect(value.json().is_array() && value.size() == 2 && value[0].number() <= value[1].number(),
-               "[lower, upper], in that order");
-  return {value[0].number(), value[1].number()};
-}
-
-inline ProblemDescription read_description(const JsonValue& file) {
-  constexpr Index most_constraints = 16;
-  ProblemDescription description;
-  description.equation = read_part(file.at("equation"), equation_kinds(), max_dimension);
-  description.initial = read_part(file.at("initial"), initial_kinds(), description.dim());
-  description.domain.horizon = file.at("horizon").number();
-  const JsonValue region = file.at("region");
-  description.domain.region =
-      region.json().is_number() ? Interval{region.number(), region.number()} : read_interval(region);
-  if (file.has("constraints")) {
-    const JsonValue list = file.at("constraints");
-    list.expect(list.size() <= most_constraints, "at most ", most_constraints, " long");
-    description.constraints = list.map([](const JsonValue& entry) { return read_part(entry, constraint_kinds(), 0); });
-  }
-  return description;
 }
 
 /// Reads the keys that are there into the fields that go with them, and refuses any other.
@@ -97,7 +52,6 @@ class ProblemFile {
  public:
   explicit ProblemFile(std::string_view text) : source_(text), json_(detail::parse_json(text)) {
     const detail::JsonValue file(json_);
-    file.allow_keys({"equation", "initial", "horizon", "region", "constraints", "family", "solver", "training"});
     description_ = read_description(file);
     problem();  // for its checks
     if (!file.has("solver")) return;

@@ -42,6 +42,7 @@ struct StoredSolution {
     HEAP_FIELD(coverage.lower), HEAP_FIELD(coverage.upper), HEAP_FIELD(coverage.length);
     HEAP_FIELD(coverage.reach_together), HEAP_FIELD(coverage.reach_apart);
     HEAP_FIELD(coverage.logarithmic), HEAP_FIELD(coverage.periodic);
+    HEAP_FIELD(coverage.lower_walls), HEAP_FIELD(coverage.upper_walls);
     HEAP_FIELD(report.error_estimate), HEAP_FIELD(report.fit_error), HEAP_FIELD(report.residual);
     HEAP_FIELD(report.violations), HEAP_FIELD(report.steps), HEAP_FIELD(report.parameters);
     HEAP_FIELD(report.ansatz), HEAP_FIELD(report.warnings);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/evolve/local_rate.hpp>
+#include <heap/evolve/violations.hpp>
 #include <heap/io/report/slices.hpp>
 
 #include <memory>
@@ -9,28 +9,42 @@
 
 namespace heap::detail::html {
 
-/// Tells where one of a run's constraints binds.
+/// Tells where an inequality on u, its derivatives or its rate binds in a run.
 class BindingTest {
  public:
   BindingTest(const Run& run, const ConstraintData& constraint)
       : run_(run),
+        constraint_(constraint),
+        everywhere_(without_subdomain(constraint)),
         free_(under({})),
-        held_(under({constraint})),
+        held_(under({everywhere_})),
         free_rate_(free_, run.relaxation),
-        held_rate_(held_, run.relaxation) {}
+        held_rate_(held_, run.relaxation),
+        shortfalls_(run, everywhere_) {}
 
-  /// A bound on u or ∂t u binds where it changes the rate that the equation asks for. That u lies on the bound is not
-  /// enough: an option far out of the money equals its payoff of zero, and nobody exercises it.
-  std::vector<int> operator()(double t, const PointSet& points) {
+  /// 1 where it binds. A bound on u or ∂t u does so where it changes the rate that the equation asks for. That u lies
+  /// on the bound is not enough: an option far out of the money equals its payoff of zero, and nobody exercises it. Any
+  /// other constraint has no such test, and counts as binding where it has no slack.
+  std::vector<double> operator()(double t, const PointSet& points) {
     const std::vector<double> theta = run_.trajectory.at(t);
-    const Tensor<double> push = abs(held_rate_(t, theta, points, false) - free_rate_(t, theta, points, false));
-    const double noise = 0.01 * run_.ansatz.scale / run_.setting->horizon;
-    std::vector<int> binds(points.count);
-    for (Index p = 0; p < points.count; ++p) binds[p] = push.data()[p] > noise ? 1 : 0;
-    return binds;
+    const double noise = 0.01 * run_.ansatz.scale;
+    Tensor<double> binds(Shape{points.pitch()}, points.map([&](Point x) { return constraint_.covers(x) ? 1 : 0; }));
+    if (constraint_.is_local()) {
+      const auto push = abs(held_rate_(t, theta, points, false) - free_rate_(t, theta, points, false));
+      binds *= push * run_.setting->horizon > noise;
+    } else {
+      const Tensor<double> shortfall = shortfalls_(t, theta, run_.trajectory.slope_at(t), points, 0);
+      binds *= shortfall > -noise * shortfalls_.unit();
+    }
+    return binds.view().slice(0, 0, points.count).to_vector();
   }
 
  private:
+  static ConstraintData without_subdomain(ConstraintData constraint) {
+    constraint.subdomain.clear();
+    return constraint;
+  }
+
   Run under(std::vector<ConstraintData> constraints) const {
     auto setting = std::make_shared<Setting>(*run_.setting);
     setting->constraints = std::move(constraints);
@@ -38,44 +52,65 @@ class BindingTest {
   }
 
   const Run& run_;
+  const ConstraintData& constraint_;
+  ConstraintData everywhere_;
   Run free_;
   Run held_;
   LocalRate free_rate_;
   LocalRate held_rate_;
+  Shortfalls shortfalls_;
 };
 
-/// A map over time and one line through the region, and the share of the whole region over time.
-inline std::string binding_figures(const Slicer& slicer, const Run& run, const ConstraintData& constraint) {
+/// Over time and one line. The line goes on beyond the region, as a constraint that binds only there still shapes the
+/// answer within.
+inline std::string binding_map(const Slicer& region, BindingTest& binds, const ConstraintData& constraint) {
   constexpr int side = 74;
-  const Setting& setting = *run.setting;
-  const int axis = !constraint.subdomain.empty() ? constraint.subdomain[0].axis
-                   : setting.dim == 1            ? 0
-                                                 : Slicer::diagonal;
+  enum Cell { slack, binding, unsampled };
+  const Slicer slicer = region.widened(3);
+  const int dim = slicer.solution().dim();
+  const double horizon = slicer.solution().horizon();
+  int axis = dim == 1 ? 0 : Slicer::diagonal;
+  if (!constraint.form[0].axes.empty()) axis = constraint.form[0].axes[0];
+  if (constraint.subdomain.size() == 1) axis = constraint.subdomain[0].axis;
+  if (constraint.subdomain.size() > 1) axis = Slicer::diagonal;
   const std::vector<double> line = slicer.line(axis, side);
-  PointSet points(setting.dim, side);
-  for (Index p = 0; p < side; ++p) points.set(p, std::span(line).subspan(p * setting.dim, setting.dim));
-  const PointSet region = sample(setting.region_sampler(), 0xB17D, 512);
+  const auto point = [&](Index p) { return std::span(line).subspan(p * dim, dim); };
+  PointSet points(dim, side);
+  for (Index p = 0; p < side; ++p) points.set(p, point(p));
 
-  BindingTest binds(run, constraint);
   std::vector<int> cells;
-  Curve share;
   for (int row = 0; row < side; ++row) {
-    const double t = setting.horizon * (row + 0.5) / side;
-    const std::vector<int> along = binds(t, points);
-    cells.insert(cells.end(), along.begin(), along.end());
-    if (row % 6 != 1) continue;
-    share.x.push_back(t);
-    share.y.push_back(100.0 * static_cast<double>(std::ranges::count(binds(t, region), 1)) /
-                      static_cast<double>(region.count));
+    const double progress = (row + 0.5) / side;
+    const std::vector<double> along = binds(progress * horizon, points);
+    for (Index p = 0; p < side; ++p) {
+      // The sample shrinks towards the region as the time left does.
+      const bool sampled = slicer.overshoot(axis, point(p)) <= 1.01 + 2 * std::sqrt(1 - progress);
+      cells.push_back(!sampled ? unsampled : along[p] > 0 ? binding : slack);
+    }
   }
-  const Axis time{"t", false, 0, setting.horizon};
-  const std::vector<std::string> colours{"#e4e9ee", "#d9602b"};
-  Figure map(constraint.name + " along " + Slicer::name(axis), slicer.scale(axis), time);
+  const std::vector<std::string> colours{"#cfe0ee", "#d9602b", "#f0f0f0"};
+  Figure map(constraint.name + " along " + Slicer::name(axis), slicer.scale(axis), {"t", false, 0, horizon});
   map.add_cells(cells, side, colours);
-  map.add_key(colours[1], "binds");
-  map.add_key(colours[0], "free");
-  return map.svg() + line_chart(constraint.name + " in the whole region", time,
-                                {"% of points where it binds", false, 0, 1}, {share});
+  map.add_key(colours[binding], "binds");
+  map.add_key(colours[slack], "slack");
+  if (std::ranges::count(cells, unsampled) > 0) map.add_key(colours[unsampled], "few points");
+  return map.svg();
+}
+
+/// The share of points where it binds, among those that the solver would draw and among those of the region.
+inline std::string binding_shares(const Setting& setting, BindingTest& binds, const ConstraintData& constraint) {
+  constexpr int times = 12;
+  std::vector<Curve> curves{{"sample", {}, {}}, {"region", {}, {}}};
+  for (int k = 0; k < times; ++k) {
+    const double t = setting.horizon * (k + 0.5) / times;
+    for (Curve& curve : curves) {
+      const Sampler<double> sampler = curve.label == "sample" ? setting.sampler(t) : setting.region_sampler();
+      curve.x.push_back(t);
+      curve.y.push_back(100 * average(binds(t, sample(sampler, 0xB17D, 512))));
+    }
+  }
+  return line_chart(constraint.name + " in all dimensions", {"t", false, 0, setting.horizon},
+                    {"% of points where it binds", false, 0, 1}, curves);
 }
 
 inline std::string constraints_section(const Slicer& slicer) {
@@ -87,9 +122,12 @@ inline std::string constraints_section(const Slicer& slicer) {
   std::string explanation = "Violations are measured on fresh points through the run, in each constraint's own units. ";
   std::string maps = "Drawing where they bind needs the equation, which a solution from a file lacks.";
   Access::data(slicer.solution())->inspect_run([&](const Run& run) {
-    maps = "A constraint binds where it overrides the equation.";
-    for (const ConstraintData& constraint : run.setting->constraints)
-      markup += binding_figures(slicer, run, constraint);
+    maps = "A bound on u or ∂t u binds where it overrides the equation, and one on a derivative where it has no slack.";
+    for (const ConstraintData& constraint : run.setting->constraints) {
+      if (constraint.is_equality || constraint.is_integral()) continue;  // these hold everywhere, or at no one place
+      BindingTest binds(run, constraint);
+      markup += binding_map(slicer, binds, constraint) + binding_shares(*run.setting, binds, constraint);
+    }
   });
   return section("Constraints", explanation + maps, markup);
 }

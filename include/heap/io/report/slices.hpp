@@ -34,6 +34,20 @@ class Slicer {
   const Solution& solution() const { return solution_; }
   const std::vector<double>& through() const { return through_; }
 
+  /// Its lines go on beyond the region, by `margin` times the coverage's reach.
+  Slicer widened(double margin) const {
+    Slicer wider = *this;
+    wider.margin_ = coverage_.periodic ? 0 : margin;
+    return wider;
+  }
+
+  /// How far a point on a line lies beyond the region, in the same unit.
+  double overshoot(int axis, Point x) const {
+    const int i = std::max(axis, 0);
+    const double nearest = std::clamp(x[i], coverage_.lower[i], coverage_.upper[i]);
+    return std::abs(coverage_.warp(x[i]) - coverage_.warp(nearest)) / reach(i, axis);
+  }
+
   /// The axes along which u varies most, up to `count` of them, with ties going to the first.
   std::vector<int> liveliest_axes(int count) const {
     std::vector<double> sizes(solution_.dim());
@@ -76,13 +90,18 @@ class Slicer {
   static std::string name(int axis) { return axis == diagonal ? "the diagonal" : concat('x', axis); }
 
  private:
-  /// The region, or where that is narrow, as much around it as the solver sampled.
+  double reach(int i, int axis) const {
+    return (axis == diagonal ? coverage_.reach_together : coverage_.reach_apart)[i];
+  }
+
+  /// The region and the margin. A narrow region always gets some, or there would be nothing to draw.
   Interval span(int i, int axis) const {
-    const double reach = (axis == diagonal ? coverage_.reach_together : coverage_.reach_apart)[i];
     const double lower = coverage_.warp(coverage_.lower[i]);
     const double upper = coverage_.warp(coverage_.upper[i]);
-    if (upper - lower > 0.2 * reach) return {coverage_.lower[i], coverage_.upper[i]};
-    return {coverage_.unwarp(lower - reach), coverage_.unwarp(upper + reach)};
+    const double extra = std::max(margin_, upper - lower > 0.2 * reach(i, axis) ? 0.0 : 1.0) * reach(i, axis);
+    if (extra == 0) return {coverage_.lower[i], coverage_.upper[i]};
+    return {std::max(coverage_.unwarp(lower - extra), coverage_.walls(i).lower),
+            std::min(coverage_.unwarp(upper + extra), coverage_.walls(i).upper)};
   }
 
   double variation(int axis) const {
@@ -93,6 +112,7 @@ class Slicer {
   const Solution& solution_;
   const Coverage& coverage_;
   std::vector<double> through_;
+  double margin_ = 0;
 };
 
 inline std::string line_slice(const Slicer& slicer, int axis) {

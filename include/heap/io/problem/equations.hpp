@@ -1,0 +1,52 @@
+#pragma once
+
+#include <heap/io/problem/part.hpp>
+#include <heap/pde/black_scholes.hpp>
+#include <heap/pde/burgers.hpp>
+#include <heap/pde/heat.hpp>
+#include <heap/pde/reaction_diffusion.hpp>
+
+#include <variant>
+#include <vector>
+
+namespace heap::detail {
+
+using AnyEquation = std::variant<Heat, Burgers, ReactionDiffusion, BlackScholes>;
+
+inline const auto& equation_kinds() {
+  using Given = const Part&;
+  static const std::vector<PartKind<AnyEquation(int, Given)>> kinds{
+      {Heat::name,
+       {"dim"},
+       {"diffusivity"},
+       [](int dim, Given given) -> AnyEquation {
+         return Heat{dim, given.get("diffusivity", Heat{}.diffusivity)};
+       }},
+      {Burgers::name,
+       {"dim"},
+       {"sigma", "speed"},
+       [](int dim, Given given) -> AnyEquation {
+         return Burgers{dim, given.get("sigma", dim), given.get("speed", dim)};
+       }},
+      {ReactionDiffusion::name,
+       {"dim", "kappa"},
+       {},
+       [](int dim, Given given) -> AnyEquation {
+         return ReactionDiffusion{dim, given.numbers.at("kappa")};
+       }},
+      {BlackScholes::name,
+       {"dim"},
+       {"drift", "rate", "volatility", "correlation", "default_risk"},
+       [](int dim, Given given) -> AnyEquation {
+         const BlackScholes usual;
+         return BlackScholes{dim,
+                             given.get("drift", usual.mu),
+                             given.get("rate", usual.rate),
+                             given.get("volatility", usual.volatility),
+                             given.get("correlation", usual.correlation),
+                             given.get("default_risk", 0) != 0};
+       }}};
+  return kinds;
+}
+
+}  // namespace heap::detail

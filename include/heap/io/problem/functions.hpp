@@ -1,0 +1,94 @@
+#pragma once
+
+#include <heap/finance/payoffs.hpp>
+#include <heap/io/problem/part.hpp>
+
+#include <cmath>
+#include <vector>
+
+/// The functions of x that a file can name: as an initial condition, a payoff, a bound or a weight.
+namespace heap::detail {
+
+inline Function make_function(const Part& part, const PartContext& context);
+
+template <Function (*Payoff)(double)>
+Function struck(const Part& given, const PartContext& /*context*/) {
+  return Payoff(given.numbers.at("strike"));
+}
+
+template <Function (*Payoff)(double, std::vector<double>)>
+Function weighted(const Part& given, const PartContext& context) {
+  return Payoff(given.numbers.at("strike"), given.per_axis("weights", context.dim, 1.0 / context.dim));
+}
+
+inline Function quadratic_of(const Part& given, const PartContext& context) {
+  return [constant = given.get("constant", 0), linear = given.per_axis("linear", context.dim, 0),
+          squares = given.per_axis("square", context.dim, 0)](Point x) {
+    double value = constant;
+    for (std::size_t i = 0; i < x.size(); ++i) value += (linear[i] + squares[i] * x[i]) * x[i];
+    return value;
+  };
+}
+
+inline Function gaussian_of(const Part& given, const PartContext& context) {
+  const std::vector<double> variances = given.per_axis("variance", context.dim, 1);
+  for (const double variance : variances) require_positive(variance, "variance");
+  return [amplitude = given.get("amplitude", 1), means = given.per_axis("mean", context.dim, 0), variances](Point x) {
+    double exponent = 0;
+    for (std::size_t i = 0; i < x.size(); ++i) exponent -= (x[i] - means[i]) * (x[i] - means[i]) / (2 * variances[i]);
+    return amplitude * std::exp(exponent);
+  };
+}
+
+inline Function sum_of(const Part& given, const PartContext& context) {
+  std::vector<Function> terms;
+  for (const Part& term : given.functions) terms.push_back(make_function(term, context));
+  return [terms](Point x) {
+    double value = 0;
+    for (const Function& term : terms) value += term(x);
+    return value;
+  };
+}
+
+inline const auto& function_kinds() {
+  using Given = const Part&;
+  using Context = const PartContext&;
+  static const std::vector<PartKind<Function(Given, Context)>> kinds{
+      {"sine_product",
+       {"amplitude"},
+       {"axes"},
+       [](Given given, Context) {
+         return sine_product(given.numbers.at("amplitude"), static_cast<int>(given.get("axes", 0)));
+       }},
+      {"logistic",
+       {"k"},
+       {},
+       [](Given given, Context context) { return logistic(given.numbers.at("k") * context.horizon); }},
+      {"sine_wave",
+       {},
+       {"amplitude", "offset"},
+       [](Given given, Context context) {
+         return sine_wave(given.get("offset", 1 + context.kappa), given.get("amplitude", 1));
+       }},
+      {"quadratic", {}, {"constant", "linear", "square"}, quadratic_of},
+      {"gaussian", {}, {"amplitude", "mean", "variance"}, gaussian_of},
+      {"sum", {"terms"}, {}, sum_of},
+      {"min_asset", {"k"}, {}, [](Given given, Context) { return min_asset(given.numbers.at("k")); }},
+      {"basket_call", {"strike"}, {"weights"}, weighted<basket_call>},
+      {"basket_put", {"strike"}, {"weights"}, weighted<basket_put>},
+      {"max_call", {"strike"}, {}, struck<max_call>},
+      {"max_put", {"strike"}, {}, struck<max_put>},
+      {"min_call", {"strike"}, {}, struck<min_call>},
+      {"min_put", {"strike"}, {}, struck<min_put>},
+      {"geometric_call", {"strike"}, {}, struck<geometric_call>},
+      {"geometric_put", {"strike"}, {}, struck<geometric_put>},
+      {"product_put", {"strike"}, {}, struck<product_put>},
+      {"spread_call", {"strike"}, {}, struck<spread_call>}};
+  return kinds;
+}
+
+inline Function make_function(const Part& part, const PartContext& context) {
+  return function_kinds()[part.kind].make(part, context);
+}
+
+}  // namespace heap::detail
