@@ -1,0 +1,1 @@
+"""heap against PyTorch, JAX and OSQP; see docs/speed.md."""

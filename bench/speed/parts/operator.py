@@ -1,0 +1,74 @@
+"""One evaluation of the paper's operator at a batch of 8."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+import torch
+import torch_peer
+
+from ..harness import Harness, fastest, require_same
+from ..page import Section, Target, by_dim, labels, table
+from ..peers import with_jax, with_torch
+from ..peers.network import Array
+from .ceiling import ceiling
+from .workload import Workload
+
+HEAP, YARDSTICK, BY_HAND, TUNED, JAX = "heap", "the yardstick", "PyTorch `by_hand`", "PyTorch tuned", "JAX"
+BATCH = 8
+
+
+def yardstick(theta: Array, x: Array) -> Callable[[], Array]:
+    n = theta.shape[-1]
+    sizes = [n] + [torch_peer.HIDDEN] * 6 + [n + torch_peer.EXTEND + 3 * torch_peer.LAYERS * torch_peer.EXTEND**2]
+    net = [torch.nn.Linear(a, b).requires_grad_(False) for a, b in pairwise(sizes)]
+    return partial(torch_peer.evaluate, torch_peer.assemble_by_hand, theta, torch.randn(x.mT.shape), net)
+
+
+def compare(harness: Harness, dim: int) -> tuple[dict[str, float], float, float]:
+    """Each one's seconds, heap's FLOP/s, and the largest distance of a peer's velocity from heap's."""
+    case = f"HeapOperator/{dim}"
+    arrays = harness.exported(case)
+    on_torch, on_jax = Workload(arrays, dim, torch.tensor), Workload(arrays, dim, np.asarray)
+
+    def in_torch(style: with_torch.Style) -> Callable[[], Array]:
+        return partial(with_torch.Evaluator(style, *on_torch.constants), on_torch.theta, on_torch.points[0])
+
+    calls = {(BY_HAND, 1): in_torch(with_torch.Style(tuned=False))}
+    for workers in harness.workers(BATCH):
+        calls[TUNED, workers] = in_torch(with_torch.Style(True, workers))
+        calls[JAX, workers] = with_jax.operator(workers, on_jax.constants, on_jax.theta, on_jax.points[0])
+    gaps = [
+        require_same(f"{name}'s velocity at d = {dim}", call(), arrays["velocity"], 1e-4)
+        for (name, _), call in calls.items()
+    ]
+    calls = {(YARDSTICK, 1): yardstick(on_torch.theta, on_torch.points[0]), **calls}
+    calls[YARDSTICK, 1]()
+
+    reading = harness.heap(case)
+    peers = {way: partial(harness.seconds, call) for way, call in calls.items()}
+    seconds = fastest(harness.in_turns({(HEAP, 1): lambda: harness.heap(case).seconds, **peers}, 5))
+    return seconds, reading.flop_per_s * reading.seconds / seconds[HEAP], max(gaps)
+
+
+def run(harness: Harness) -> Section:
+    times, rates, gaps = zip(*(compare(harness, dim) for dim in harness.dims), strict=True)
+    rows: list[list[str | float]] = [
+        [f"{name}, ms a sample", *(1e3 * t[name] / BATCH for t in times)] for name in times[0]
+    ]
+    rows.append(["heap, GFLOP/s", *(rate / 1e9 for rate in rates)])
+    text = table(["", *labels(harness.dims)], rows)
+    text += f"\n\nThe ceiling in this run was {ceiling(harness) / 1e9:.0f} GFLOP/s."
+    text += f" The peers' velocities agree with heap's to {max(gaps):.0e}."
+    targets = [
+        Target(
+            f"Operator: speed over {name}",
+            by_dim(harness.dims, (t[name] / t[HEAP] for t in times)),
+            least,
+            plotted=True,
+        )
+        for name, least in [(YARDSTICK, 3), (BY_HAND, 3), (TUNED, None), (JAX, 2)]
+    ]
+    shares = by_dim(harness.dims, (100 * rate / ceiling(harness) for rate in rates))
+    return Section(text, [*targets, Target("Operator: % of the SGEMM rate", shares, 60)])

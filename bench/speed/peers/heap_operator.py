@@ -1,0 +1,113 @@
+"""The paper's operator as heap runs it, and its loss, for Burgers with ∂t u ≤ 0.1. The constraint's rows are A = −J."""
+
+import math
+from typing import NamedTuple
+
+from .jacobians import Factored
+from .network import HORIZON, Ansatz, Array, Namespace, assemble, encode
+
+STEPS, COLUMNS, HIDDEN, BLOCKS, BOX, CAP = 3, 20, 1000, 5, 1.0, 0.1
+SCALARS = 4 * STEPS + 2
+CONTROLS = SCALARS + 2 * COLUMNS + 3 * STEPS * COLUMNS**2  # x⁰ comes after these
+
+
+class Layer(NamedTuple):
+    weights: Array
+    bias: Array
+
+    def inputs(self) -> int:
+        return int(self.weights.shape[0])
+
+    def apply(self, x: Array) -> Array:
+        return x @ self.weights + self.bias
+
+
+class Qp(NamedTuple):
+    jacobian: Factored
+    target: Array
+    bounds: Array
+
+
+def layers_of(flat: Array, inputs: int, parameters: int) -> list[Layer]:
+    """From heap's flat weights."""
+    sizes = [inputs] + [HIDDEN] * (BLOCKS + 1) + [CONTROLS + parameters]
+    layers = []
+    for rows, columns in zip(sizes, sizes[1:], strict=False):
+        matrix, flat = flat[: (rows + 1) * columns].reshape(rows + 1, columns), flat[(rows + 1) * columns :]
+        layers.append(Layer(matrix[:-1], matrix[-1]))
+    return layers
+
+
+def hypernetwork(xp: Namespace, layers: list[Layer], theta: Array, masks: Array = None) -> Array:
+    """At t = 0 and for a family of one, so that of the inputs after θ only the time is not zero."""
+    parameters = theta.shape[-1]
+    context = xp.zeros_like(theta[:, : layers[0].inputs() - parameters])
+    inputs = xp.concatenate([0.1 * xp.tanh(theta), context[:, :1] - 0.05 * math.sqrt(parameters), context[:, 1:]], -1)
+    hidden = layers[0].apply(inputs).clip(min=0)
+    for index, layer in enumerate(layers[1:-1]):
+        branch = layer.apply(hidden).clip(min=0)
+        hidden = hidden + (branch if masks is None else branch * masks[index])
+    return layers[-1].apply(hidden)
+
+
+def qp_of(xp: Namespace, form: type[Factored], ansatz: Ansatz, theta: Array, x: Array) -> Qp:
+    blocks, target, weight = assemble(xp, ansatz, theta, encode(xp, ansatz, x), x.shape[-2])
+    return Qp(form(xp, blocks), target, -CAP * weight)
+
+
+def squares(x: Array) -> Array:
+    return (x * x).sum(-1)[..., None]
+
+
+def norm_estimate(xp: Namespace, qp: Qp, probe: Array) -> Array:
+    """‖Q‖, which is also ‖A‖², by three power iterations from `probe`."""
+    points = probe.shape[-1]
+    image, size = xp.broadcast_to(probe, qp.target.shape), math.sqrt(points)
+    for _ in range(3):
+        image = qp.jacobian.times(qp.jacobian.transposed_times(image) / (points * size + 1e-30))
+        size = xp.sqrt(squares(image))
+    return 1.1 * size + 1e-20
+
+
+def unroll(xp: Namespace, qp: Qp, probe: Array, controls: Array) -> Array:
+    """The velocity. Like heap it uses the low rank of the first step, and keeps J X̄ rather than X̄."""
+    jacobian, target, bounds = qp
+    scalars = controls[..., :SCALARS, None, None]
+    spreads = 1 + controls[..., SCALARS : SCALARS + 2 * COLUMNS, None]
+    spread_x, spread_y = spreads[..., :COLUMNS, :], spreads[..., COLUMNS:, :]
+    mixes = controls[..., SCALARS + 2 * COLUMNS : CONTROLS].reshape(*controls.shape[:-1], -1, COLUMNS, COLUMNS)
+    mixes = mixes.mT + xp.eye(COLUMNS, dtype=controls.dtype)
+    start = controls[..., None, CONTROLS:]
+
+    unit = 1 / (norm_estimate(xp, qp, probe) * probe.shape[-1])
+    etas = [0.99 * (k + 2) / (1 + math.hypot(1, k + 2)) for k in range(STEPS)]
+    taus = [eta * xp.exp(scalars[..., k, :, :]) * unit for k, eta in enumerate(etas)]
+    betas = [2 / (k + 2) + scalars[..., 2 * STEPS + k, :, :] for k in range(STEPS)]
+
+    seed = jacobian.times(start)
+    dual = scalars[..., -2, :, :] * (bounds + seed).clip(min=0) + scalars[..., -1, :, :] * (bounds + target).clip(min=0)
+    pulled = jacobian.transposed_times(xp.concatenate([seed, dual, -target], -2))
+    shares = [mixes[..., 0, :, :] @ spread_x, mixes[..., 1, :, :] @ spread_y, xp.ones_like(spread_x)]
+    x = xp.concatenate([spread_x, -taus[0] * xp.concatenate(shares, -1)], -1) @ xp.concatenate([start, pulled], -2)
+    x, y = x.clip(-BOX, BOX), spread_y * dual
+    image = average = spread_x * seed
+    for k in range(1, STEPS):
+        on_primal, on_middle, on_dual = (mixes[..., 3 * k + i, :, :] for i in (-1, 0, 1))
+        sigma = etas[k - 1] * xp.exp(scalars[..., STEPS + k - 1, :, :])
+        gamma = (k - 1) / k + scalars[..., 3 * STEPS + k - 1, :, :]
+        before, image = image, jacobian.times(x)
+        y = (y + sigma * bounds + (sigma * on_primal) @ (image + gamma * (image - before))).clip(min=0)
+        average = average + betas[k - 1] * (image - average)
+        pull = on_middle @ (average + betas[k] * (image - average)) + on_dual @ y - target
+        x = (x - jacobian.transposed_times(taus[k] * pull)).clip(-BOX, BOX)
+    return x.mean(-2) + start[..., 0, :] * (1 - spread_x.mean(-2))
+
+
+def loss(qp: Qp, velocity: Array) -> Array:
+    """The sum over the members, with the paper's weights."""
+    image = qp.jacobian.times(velocity[..., None, :])
+    size = squares(qp.target) + (1e-3 / HORIZON) ** 2 * image.shape[-1]
+    residual = squares(image - qp.target) / size
+    violation = squares((image + qp.bounds).clip(min=0)) / (squares(image) + 1e-2 * size)
+    excess = squares((abs(velocity) - BOX).clip(min=0)) / (squares(velocity) + 1e-6 * BOX**2)
+    return (0.01 * residual + violation).sum() + 10 * excess.sum()
