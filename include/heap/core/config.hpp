@@ -14,8 +14,10 @@
 /// For the few-instruction functions that kernels are made of. Unoptimised builds stay small without it.
 #if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
 #define HEAP_INLINE HEAP_HD inline __attribute__((always_inline))
+#define HEAP_INLINE_LAMBDA __attribute__((always_inline))
 #else
 #define HEAP_INLINE HEAP_HD inline
+#define HEAP_INLINE_LAMBDA
 #endif
 
 /// For long functions with many callers. nvcc would copy them into each, and take minutes over one kernel.

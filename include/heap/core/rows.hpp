@@ -55,10 +55,13 @@ inline constexpr int dense_block = V::size == 1 || register_count == 32 ? 8 : 5;
 template <int Block, LaneType V, class Input>
 HEAP_INLINE void dense_sums(V (&sums)[Block], const Weights<typename V::Scalar>& weights, Index first, Index inputs,
                             const Input& input) {
-  HEAP_UNROLL
-  for (int j = 0; j < Block; ++j) sums[j] = 0;
   const auto* weight = weights.data + first * weights.output_stride;
-  for (Index i = 0; i < inputs; ++i) {
+  // Started from zeros, the sums are copied about by g++, which then spills a register in the loop.
+  constexpr Index peeled = V::size > 1 ? 1 : 0;
+  const V leading = peeled > 0 ? input[0] : V(0);
+  HEAP_UNROLL
+  for (int j = 0; j < Block; ++j) sums[j] = peeled > 0 ? leading * weight[j * weights.output_stride] : leading;
+  for (Index i = peeled; i < inputs; ++i) {
     const V value = input[i];
     HEAP_UNROLL
     for (int j = 0; j < Block; ++j) sums[j] += value * weight[i * weights.input_stride + j * weights.output_stride];
@@ -77,7 +80,8 @@ HEAP_INLINE Index dense_blocks(const Weights<typename V::Scalar>& weights, Index
   return first;
 }
 
-/// Calls emit(j, Σ_i weights(i, j) input[i]) for each j below `outputs`. Keep `emit` short: it is unrolled.
+/// Calls emit(j, Σ_i weights(i, j) input[i]) for each j below `outputs`, with at least one input. Keep `emit` short: it
+/// is unrolled.
 template <LaneType V, class Input, class Emit>
 HEAP_INLINE void dense(const Weights<typename V::Scalar>& weights, Index inputs, Index outputs, const Input& input,
                        const Emit& emit) {

@@ -6,13 +6,26 @@
 #include <heap/backend/cpu/threads.hpp>
 #include <heap/core/rows.hpp>
 
+#if defined(__linux__)
+#include <sys/mman.h>
+#endif
+
 #include <algorithm>
 #include <cstring>
+#include <memory>
 #include <new>
 #include <string_view>
 
 namespace heap {
 namespace detail {
+
+/// With small pages, a pass over the hypernetwork's weights waits mostly for address translation.
+inline void ask_for_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+#if defined(MADV_HUGEPAGE)
+  constexpr std::size_t page = 2 << 20;
+  if (std::align(page, page, memory, bytes) != nullptr) madvise(memory, bytes / page * page, MADV_HUGEPAGE);
+#endif
+}
 
 /// Moves to the next position of the first three axes.
 inline void next_line(Coord& at, const Coord& extents) {
@@ -42,7 +55,11 @@ HEAP_SHARED inline void for_each_line(const Coord& extents, Index chunk, Index w
 struct Cpu {
   static constexpr std::string_view name = "cpu";
 
-  static void* allocate(std::size_t bytes) { return ::operator new(bytes, detail::cache_line); }
+  static void* allocate(std::size_t bytes) {
+    void* memory = ::operator new(bytes, detail::cache_line);
+    detail::ask_for_huge_pages(memory, bytes);
+    return memory;
+  }
   static void release(void* memory) noexcept { ::operator delete(memory, detail::cache_line); }
   static void upload(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
   static void download(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }

@@ -23,20 +23,30 @@ void gemm_strip(const Gemm<T>& g, Index member, Index first, Index from, Index d
   const Rows<V> c{g.c.data + member * g.c.batch_stride + first, g.c.row_stride};
   const T alpha = g.alpha;
   const T beta = from == 0 ? g.beta : 1;
-  dense<V>(a, depth, g.rows, b,
-           [&](Index i, const V& sum) { c.set(i, beta == 0 ? alpha * sum : alpha * sum + beta * c[i]); });
+  const auto emit = [=](Index i, const V& sum)
+                        HEAP_INLINE_LAMBDA { c.set(i, beta == 0 ? alpha * sum : alpha * sum + beta * c[i]); };
+  dense<V>(a, depth, g.rows, b, emit);
 }
 
-/// For a `b` stored by rows. A few rows of `b` at a time are streamed, which the prefetcher can follow.
+/// For a `b` stored by rows. A few rows of `b` at a time are streamed.
 template <Real T>
 void gemm_by_rows(const Gemm<T>& g, Index work) {
   using V = Packet<T>;
   const Index strips = ceil_div(g.columns, V::size);
-  const Index slice = g.rows <= 16 ? 16 : 128;
+  const bool thin = g.rows <= 16;
+  const Index slice = thin ? 16 : 128;
   parallel_ranges(g.batch * strips, work, [&](Index begin, Index end) {
-    for (Index from = 0; from == 0 || from < g.depth; from += slice) {
+    for (Index from = 0; from < g.depth; from += slice) {
       const Index depth = std::min(slice, g.depth - from);
+      // A thin product is as fast as `b` arrives from memory, which is fastest in the order that it is stored.
+      const bool fetch_next = thin && g.batch == 1 && g.b.column_stride == 1 && from + 2 * slice <= g.depth;
+      Index next_row = from + slice;
+      Index next_strip = begin;
       for (Index task = begin; task < end; ++task) {
+        for (Index i = 0; fetch_next && i < slice; ++i) {
+          prefetch<V>(g.b.data + next_row * g.b.row_stride + next_strip * V::size);
+          if (++next_strip == end) next_strip = begin, ++next_row;
+        }
         Index first = task % strips * V::size;
         if (g.b.column_stride == 1 && first + V::size <= g.columns) {
           gemm_strip<V>(g, task / strips, first, from, depth);
@@ -58,14 +68,16 @@ void gemm_by_dots(const Gemm<T>& g, Index work) {
     const Index first = task % strips * dot_columns;
     const Index columns = std::min<Index>(dot_columns, g.columns - first);
     const T* b = g.b.data + member * g.b.batch_stride + first * g.b.column_stride;
-    for (Index top = 0; top < g.rows; top += dot_rows) {
-      const Index rows = std::min<Index>(dot_rows, g.rows - top);
-      T sums[dot_rows][dot_columns];
-      dot_tile(sums, g.a.data + member * g.a.batch_stride + top * g.a.row_stride, g.a.row_stride, rows, b,
-               g.b.column_stride, columns, g.depth);
+    constexpr Index panel = 8 * dot_rows;
+    for (Index top = 0; top < g.rows; top += panel) {
+      const Index rows = std::min(panel, g.rows - top);
+      T sums[panel * dot_columns] = {};
+      add_dots<T>({sums, dot_columns}, {g.a.data + member * g.a.batch_stride + top * g.a.row_stride, g.a.row_stride},
+                  rows, {b, g.b.column_stride}, columns, g.depth);
       for (Index i = 0; i < rows; ++i) {
         T* c = g.c.data + member * g.c.batch_stride + (top + i) * g.c.row_stride + first;
-        for (Index j = 0; j < columns; ++j) c[j] = g.alpha * sums[i][j] + (g.beta == 0 ? 0 : g.beta * c[j]);
+        for (Index j = 0; j < columns; ++j)
+          c[j] = g.alpha * sums[i * dot_columns + j] + (g.beta == 0 ? 0 : g.beta * c[j]);
       }
     }
   });
