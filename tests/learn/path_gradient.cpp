@@ -99,7 +99,7 @@ void check_assembly_adjoint(const Ansatz& ansatz, const Instance<Cpu>& member) {
     };
     const double slope = sum(theta.gradient() * direction);
     CAPTURE(qp.constraints(), block.offset, slope);
-    CHECK(std::abs((projection(1e-7) - projection(-1e-7)) / 2e-7 - slope) < 1e-6 * std::abs(slope));
+    CHECK(std::abs((projection(1e-6) - projection(-1e-6)) / 2e-6 - slope) < 1e-6 * std::abs(slope));
   }
 }
 

@@ -255,3 +255,27 @@ TEST_CASE("training names what is wrong") {
   const Family endless({}, [](Parameters) { return Problem{Heat{3}, sine_product(1), {.horizon = 1e3}}; });
   CHECK_THROWS_WITH(train(endless, brief_training(1)), test::mentions("diverge"));
 }
+
+TEST_CASE("members that are assembled in groups get the velocities of the whole batch") {
+  const auto member = [](double shift) {
+    return detail::instance_of<Cpu>(
+        front(shift, shift).subject_to(at_least([shift](Point x) { return shift + x[0]; })));
+  };
+  const std::vector members{member(0.1), member(0.2), member(0.3), member(0.4)};
+  const Model& model = front_model();
+  const auto network = detail::network_of<float, Cpu>(model);
+  const Tensor<float> theta = random_normal<float>({4, std::ssize(model.learned.base)}, 1);
+  const auto velocity = [&](Index group) {
+    detail::Assembler<float, Cpu> assembler(model.learned.ansatz, members, {.points = 32, .group = group});
+    detail::HeapOperator<float, Cpu> heap(model, network, assembler);
+    const std::vector progress{0.0, 0.1, 0.5, 0.9};
+    assembler.draw(3, progress);
+    heap.set_members(members);
+    heap.set_progress(progress);
+    Tensor<float> result(theta.shape());
+    heap(assembler, theta, 0.05, result.view());
+    return result.to_vector();
+  };
+  CHECK(velocity(1) == velocity(4));
+  CHECK(velocity(2) == velocity(4));
+}

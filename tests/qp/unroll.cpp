@@ -145,9 +145,9 @@ TEST_CASE("the preconditioner inverts each factor's damped second moments") {
 }
 
 TEST_CASE("the fused unroll equals the plain one, and its adjoint finite differences") {
-  const Qp qp = qp_of_kind(GENERATE(0, 1, 2), GENERATE(false, true) ? 0.12 : no_box);
+  const Qp qp = qp_of_kind(GENERATE(0, 1, 2), GENERATE(0.12, 100.0, +no_box));
   const auto [steps, columns, preconditioned] =
-      GENERATE(table<Index, Index, bool>({{1, 1, false}, {1, 4, true}, {3, 1, true}, {4, 2, true}, {3, 6, false}}));
+      GENERATE(table<Index, Index, bool>({{1, 1, false}, {1, 5, true}, {3, 1, true}, {4, 2, true}, {3, 6, false}}));
   CAPTURE(qp.constraints(), qp.box, steps, columns, preconditioned);
   Unroll<double, Cpu> unroll(qp, {.steps = steps, .columns = columns, .preconditioned = preconditioned});
   const ControlLayout layout = unroll.layout();
@@ -176,6 +176,21 @@ TEST_CASE("the fused unroll equals the plain one, and its adjoint finite differe
     CHECK(std::abs((objective(1e-7) - objective(-1e-7)) / 2e-7 - slope) < 1e-6 * (1 + std::abs(slope)));
     first += count;
   }
+}
+
+TEST_CASE("the short cuts change nothing, however near the box comes to binding") {
+  Qp qp = qp_of_kind(GENERATE(1, 2), no_box);
+  Unroll<double, Cpu> unroll(qp, {.steps = GENERATE(2, 3), .columns = 6, .preconditioned = GENERATE(false, true)});
+  const Array controls = random_controls(qp, unroll.layout());
+  for (int power = 0; power < 60; ++power) {
+    qp.box = 0.1 * std::pow(1.1, power);
+    const Array velocity = velocity_of(unroll, qp, controls);
+    const PlainUnroll<double, Cpu> plain(qp, unroll.pulling(qp), unroll.layout(), unroll.norms(), controls);
+    CHECK(distance(velocity, plain.velocity()) < 1e-12);
+  }
+  const Shortcuts taken = unroll.shortcuts();
+  CHECK((0 < taken.first && taken.first < taken.members));
+  CHECK((0 < taken.last && taken.last < taken.members));
 }
 
 TEST_CASE("the unroll's gradient with respect to its QP matches finite differences") {

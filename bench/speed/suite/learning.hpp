@@ -13,19 +13,19 @@ template <Backend B>
 struct Evaluation {
   Workload<B> load;
   Hypernetwork<float, B> network = load.network();
-  Assembler<float, B> assembler = load.assembler();
-  HeapOperator<float, B> heap{load.model, network, assembler.qp()};
+  Assembler<float, B> assembler{load.model.learned.ansatz, load.members,
+                                grouped_settings<B>(load.model, load.members, load.model.options.time_steps, false, 0)};
+  HeapOperator<float, B> heap{load.model, network, assembler};
   Tensor<float, B> velocity{load.theta.shape()};
 
   explicit Evaluation(const Case& sizes) : load(sizes) {
     const double progress = 0;
+    assembler.draw(Workload<B>::key, progress);
     heap.set_members(load.members);
     heap.set_progress({&progress, 1});
   }
 
-  void operator()() {
-    heap(heap.reads_qp() ? assembler.assemble(load.theta) : assembler.qp(), load.theta, 0, velocity.view());
-  }
+  void operator()() { heap(assembler, load.theta, 0, velocity.view()); }
 };
 
 template <Backend B>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/ansatz/spokes.hpp>
 #include <heap/learn/model.hpp>
 
 #include <vector>
@@ -16,7 +17,8 @@ class Operations {
       : layers_(ansatz.blocks()),
         points_(static_cast<double>(points)),
         parameters_(static_cast<double>(ansatz.parameters())),
-        features_(ansatz.features()) {
+        features_(ansatz.features()),
+        has_spokes_(detail::Spokes<float, Cpu>::pays(ansatz)) {
     for (const detail::FactorBlock& layer : layers_) {
       inputs_ += layer.inputs;
       deltas_ += layer.deltas;
@@ -28,10 +30,14 @@ class Operations {
   /// The values, and the sweep back to the first layer's deltas.
   double factors() const { return values() + points_ * (dense(1, std::ssize(layers_)) + 3 * deltas_); }
 
-  /// The factors, the gradient, and a tangent through the hidden layers for each feature.
+  /// The factors, the gradient, and a tangent through the hidden layers for each feature, or else for each spoke, of
+  /// which about half is zero.
   double laplacian() const {
-    const double tangent = 2 * layers_[0].deltas + dense(1, std::ssize(layers_) - 1) + 6 * (deltas_ - 1);
-    return factors() + points_ * (dense(0, 1) + features_ * tangent);
+    const double width = layers_[0].deltas;
+    const double filled = has_spokes_ ? (width + 1) / (2 * width) : 1;
+    const double tangent =
+        filled * (6 * width + dense(1, 2)) + dense(2, std::ssize(layers_) - 1) + 4 * (deltas_ - width - 1);
+    return factors() + points_ * (dense(0, 1) + (has_spokes_ ? width : features_) * tangent);
   }
 
   double assembly() const { return laplacian(); }
@@ -127,6 +133,7 @@ class Operations {
   double points_;
   double parameters_;
   double features_;
+  bool has_spokes_;
   double inputs_ = 0;
   double deltas_ = 0;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/ansatz/point.hpp>
+#include <heap/ansatz/spokes.hpp>
 
 #include <span>
 #include <vector>
@@ -54,6 +55,7 @@ struct EvaluateKernel {
   T* factors;  // null to keep them in the scratch
   Index factor_pitch;
   const T* local;
+  const T* spokes;
 
   template <LaneType V>
   HEAP_HD void operator()(Index /*member*/, Index point, Rows<V> scratch) const {
@@ -68,7 +70,8 @@ struct EvaluateKernel {
                  scratch,
                  live_lanes<V>(point, count),
                  V(0),
-                 {local != nullptr ? local + point : nullptr, padded(count)}});
+                 {local != nullptr ? local + point : nullptr, padded(count)},
+                 spokes});
     out.set(value_row, jet.u);
     out.set(weight_row, jet.weight);
     out.set(diffusion_row, jet.diffusion);
@@ -81,7 +84,7 @@ template <Real T, Backend B>
 class Evaluator {
  public:
   explicit Evaluator(const Ansatz& ansatz, Metric<T> metric = {})
-      : resident_(ansatz), metric_(metric), parameters_(ansatz.parameters()) {}
+      : resident_(ansatz), spokes_(ansatz), metric_(metric), parameters_(ansatz.parameters()) {}
 
   /// Fills `jets` with the rows of `JetRow` at `count` points `x` [dim, padded count], and `jacobian` if given.
   /// A metric that varies needs its `local` rows, laid out like `x`.
@@ -96,10 +99,12 @@ class Evaluator {
             "the local sigma is missing");
     const Shape shape{gradient_row + (order >= Order::gradient ? ansatz.dim : 0), padded(count)};
     if (jets.shape() != shape) jets = Tensor<T, B>(shape);
+    Tensor<T, B> storage;
+    const T* spokes = order >= Order::diffusion ? spokes_.of(theta.reshaped({1, parameters_}), storage) : nullptr;
     B::template for_each_point<T>(1, padded(count), ansatz.work_rows + (jacobian != nullptr ? 0 : ansatz.factor_rows),
                                   EvaluateKernel<T>{ansatz, theta.data(), metric_, order, x.data(), count, jets.data(),
                                                     jacobian != nullptr ? jacobian->factors().data() : nullptr,
-                                                    jacobian != nullptr ? jacobian->ref().pitch : 0, local});
+                                                    jacobian != nullptr ? jacobian->ref().pitch : 0, local, spokes});
   }
 
   /// On the host: u at `points`, with the padding.
@@ -112,6 +117,7 @@ class Evaluator {
 
  private:
   ResidentAnsatz<T, B> resident_;
+  Spokes<T, B> spokes_;
   Metric<T> metric_;
   Index parameters_;
 };

@@ -99,7 +99,7 @@ struct ScaledFeatures {
     for (int i = 0; i < frame.ansatz.dim; ++i) out.set(i, frame.slope[i] * frame.ansatz.matrix[0]);
   }
   HEAP_HD V axis_curvature(int i) const { return frame.bend_along(i, frame.ansatz.matrix[0]); }
-  HEAP_HD V laplacian() const { return sum_axis_curvatures(*this); }
+  HEAP_HD V laplacian() const { return frame.network.bend_along_features() * square(frame.ansatz.matrix[0]); }
   HEAP_HD V turn(ConstRows<V> w) const {
     for (int i = 0; i < frame.ansatz.dim; ++i) frame.tangent.set(i, w[i] * frame.ansatz.matrix[0]);
     return 0;

@@ -14,6 +14,7 @@ struct Network {
   const FactorBlock* layers;
   int layer_count;
   const T* theta;
+  const T* spokes;  // see `Spokes`; may be null
   Rows<V> factors;
   Rows<V> work;  // twice `widest` rows
   int widest;
@@ -54,25 +55,52 @@ struct Network {
   /// The second derivative along a direction that is `tangent` on `count` features from `first` and zero on the rest.
   /// Only tanh bends, so this is Σ (∂out/∂tanh) tanh'' (tangent of its argument)², and no second-order state is
   /// carried.
-  HEAP_OUTLINE V bend(int first, int count, ConstRows<V> tangent) const {
+  HEAP_INLINE V bend(int first, int count, ConstRows<V> tangent) const {
+    return -2 * bend_from(0, first, count, tangent);
+  }
+
+  /// The sum of `bend` over the axes of all features. Their tangents in the first layer are the rows of its weights, or
+  /// the spokes that stand in for those, and are the same at every point.
+  HEAP_OUTLINE V bend_along_features() const {
+    const int width = layers[0].deltas;
+    const int count = spokes != nullptr ? width : layers[0].inputs - 1;
+    const T* row = spokes != nullptr ? spokes : theta;
+    const Rows<V> activations = inputs(1);
     V total = 0;
-    for (int l = 0; l + 1 < layer_count; ++l) {
+    for (int k = 0; k < count; ++k, row += width) {
+      const int first = spokes != nullptr ? k : 0;
+      for (int j = first; j < width; ++j) {
+        const V turned = activations[j] * square(row[j]);
+        total += deltas(0)[j] * turned;
+        work.set(j, (1 - square(activations[j])) * row[j]);
+      }
+      total += bend_from(1, first, width - first, read_only(work.from(first)));
+    }
+    return -2 * total;
+  }
+
+ private:
+  /// Without the factor −2, from `tangent` on `count` inputs of layer `start`.
+  HEAP_OUTLINE V bend_from(int start, int first, int count, ConstRows<V> tangent) const {
+    V total = 0;
+    for (int l = start; l + 1 < layer_count; ++l) {
       const FactorBlock layer = layers[l];
       const Rows<V> out = work.from(l % 2 * widest);
       const Rows<V> activations = inputs(l + 1);
       const Rows<V> sensitivities = deltas(l);
       dense_into<V>(out, {theta + layer.offset + first * layer.deltas, layer.deltas, 1}, count, layer.deltas, tangent);
+      const bool goes_on = l + 2 < layer_count;
       for (int j = 0; j < layer.deltas; ++j) {
         const V along = out[j];
         const V turned = activations[j] * along;
         total += sensitivities[j] * along * turned;
-        out.set(j, along - activations[j] * turned);
+        if (goes_on) out.set(j, along - activations[j] * turned);
       }
       first = 0;
       count = layer.deltas;
       tangent = read_only(out);
     }
-    return -2 * total;
+    return total;
   }
 };
 

@@ -80,14 +80,15 @@ HEAP_OUTLINE PointJet<V> evaluate_point(const AnsatzRef<typename V::Scalar>& ans
   const Rows<V> direction = gram.from(ansatz.gram_rows);
   const Rows<V> logarithms = direction.from(ansatz.dim);
   for (int i = 0; ansatz.logarithmic && i < ansatz.dim; ++i) logarithms.set(i, log(task.x[i]));
-  const FeatureFrame<V> frame{ansatz,
-                              {ansatz.blocks, ansatz.block_count, task.theta, task.factors, task.work, ansatz.widest},
-                              ansatz.logarithmic ? read_only(logarithms) : task.x,
-                              slope,
-                              tangent,
-                              pools,
-                              gram,
-                              direction};
+  const FeatureFrame<V> frame{
+      ansatz,
+      {ansatz.blocks, ansatz.block_count, task.theta, task.spokes, task.factors, task.work, ansatz.widest},
+      ansatz.logarithmic ? read_only(logarithms) : task.x,
+      slope,
+      tangent,
+      pools,
+      gram,
+      direction};
   switch (ansatz.kind) {
     case AnsatzKind::projected:
       return evaluate_network(ProjectedFeatures<V>{frame}, task);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/ansatz/spokes.hpp>
 #include <heap/evolve/constraint_fields.hpp>
 #include <heap/evolve/instance.hpp>
 #include <heap/evolve/resident_samplers.hpp>
@@ -23,6 +24,7 @@ struct AssemblySettings {
   /// for an initial condition that disagrees with it, and then long enough not to shorten the steps. Zeros take
   /// `relaxation`.
   Interval face_relaxation{};
+  Index group = 0;  // the members that are assembled at a time, a divisor of their number; 0 for all
 };
 
 template <Real T, Backend B>
@@ -37,12 +39,14 @@ class Assembler {
       : settings_(checked(settings, members)),
         description_(ansatz),
         ansatz_(ansatz),
+        spokes_(ansatz),
         stencils_(members[0].setting->constraints, *members[0].setting),
-        qp_(ansatz.blocks(), std::ssize(members), settings.points, std::ssize(stencils_.slabs), stencils_.coefficients),
-        fields_(qp_.bounds.shape(), *members[0].setting, settings.points),
-        clocks_(qp_.batch()),
-        terms_(qp_.batch() * qp_.constraints()),
-        equations_(qp_.batch() * std::ssize(members[0].equation)),
+        qp_(ansatz.blocks(), group_of(settings, members), settings.points, std::ssize(stencils_.slabs),
+            stencils_.coefficients),
+        fields_(qp_.bounds.shape().with(0, std::ssize(members)), *members[0].setting, settings.points),
+        clocks_(std::ssize(members)),
+        terms_(std::ssize(members) * qp_.constraints()),
+        equations_(std::ssize(members) * std::ssize(members[0].equation)),
         slabs_(qp_.slabs()),
         host_clocks_(members.size()),
         drawn_(members.size()),
@@ -125,9 +129,20 @@ class Assembler {
 
   /// The QPs of `theta` [batch, parameters] at the drawn points, `elapsed` shares of the horizon after the drawn time.
   const SampledQp<T, B>& assemble(ConstView<T, B> theta, double elapsed = 0, T* trace = nullptr) {
+    require(qp_.batch() == std::ssize(members_), "assemble: the members come in groups");
+    return assemble_group(0, theta, elapsed, trace);
+  }
+
+  /// The same for the group of members that starts at `first`, whose QPs replace the last group's. `theta` is theirs.
+  const SampledQp<T, B>& assemble_group(Index first, ConstView<T, B> theta, double elapsed = 0, T* trace = nullptr) {
     require(theta.size() == qp_.batch() * qp_.parameters() && theta.is_contiguous(), "theta has the shape ",
             theta.shape(), ", expected ", Shape{qp_.batch(), qp_.parameters()});
-    members_[0].template launch<T>()(arguments(theta, elapsed, trace), equations_.data());
+    AssemblyArguments<T> in = arguments(theta, elapsed, trace);
+    in.clocks += first;
+    in.terms += first * qp_.constraints();
+    in.fields += first * qp_.constraints() * qp_.slab_size();
+    in.spokes = spokes_.of(theta.reshaped({qp_.batch(), qp_.parameters()}), spoke_storage_);
+    members_[0].template launch<T>()(in, equations_.data() + first * std::ssize(members_[0].equation));
     return qp_;
   }
 
@@ -160,8 +175,13 @@ class Assembler {
     require(!members.empty(), "there are no problems in the batch");
     require_between(static_cast<double>(settings.points), 1, 1 << 20, "points");
     require_positive(settings.relaxation, "relaxation");
+    require(std::ssize(members) % group_of(settings, members) == 0, "group must divide the batch");
     require(settings.box > 0, "box must be positive, got ", settings.box);
     return settings;
+  }
+
+  static Index group_of(const AssemblySettings& settings, std::span<const Instance<B>> members) {
+    return settings.group > 0 ? settings.group : std::ssize(members);
   }
 
   double face_relaxation(double progress) const {
@@ -201,6 +221,8 @@ class Assembler {
   AssemblySettings settings_;
   Ansatz description_;
   ResidentAnsatz<T, B> ansatz_;
+  Spokes<T, B> spokes_;
+  Tensor<T, B> spoke_storage_;
   Stencils stencils_;
   SampledQp<T, B> qp_;
   ConstraintFields<T, B> fields_;

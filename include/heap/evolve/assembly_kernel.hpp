@@ -59,6 +59,7 @@ struct AssemblyArguments {
   T* bounds;
   T* trace;        // [batch, trace rows, factor_pitch], or null
   int local_rows;  // the most that any member's metric has
+  const T* spokes = nullptr;
 
   HEAP_INLINE Index trace_rows() const { return trace_x + 2 * ansatz.dim + local_rows; }
 
@@ -103,7 +104,8 @@ struct AssemblyKernel {
                       local.from(in.local_rows),
                       live_lanes<V>(point, in.count),
                       V(0),
-                      read_only(local)};
+                      read_only(local),
+                      in.spokes == nullptr ? nullptr : in.spokes + member * square(in.ansatz.blocks[0].deltas)};
     for (int s = 0; s < in.slab_count; ++s, task.factors.data += slab_size) {
       const SlabPlan slab = in.slabs[s];
       if (s > 0) {

@@ -38,18 +38,24 @@ class LocalGradient {
         least_rate_(negligible_rate(model)),
         first_member_(first_member),
         solved_(model.learned.ansatz, like,
-                assembly_settings(model.options, model.options.time_steps, false, first_member)),
+                grouped_settings(model, like, model.options.time_steps, false, first_member)),
         judged_(model.learned.ansatz, like,
-                assembly_settings(model.options, model.options.time_steps, false, first_member)),
-        heap_(model, network, solved_.qp()),
+                grouped_settings(model, like, model.options.time_steps, false, first_member)),
+        heap_(model, network, solved_),
+        group_(solved_.qp().batch()),
         theta_(Shape{std::ssize(like), solved_.qp().parameters()}),
         velocity_(theta_) {}
 
   /// Waits for the device.
   double loss(const States<B>& states, std::uint64_t key) {
     load(states, key);
-    heap_(solved_.qp(), theta_, 0, velocity_.view());
-    return loss_of(tape_.constant(velocity_)).value().item();
+    heap_(solved_, theta_, 0, velocity_.view());
+    double total = 0;
+    for (Index first = 0; first < theta_.shape()[0]; first += group_) {
+      group_tape_.clear();
+      total += share_of_loss(first, group_tape_.constant(group_of(velocity_.view(), first))).value().item();
+    }
+    return total;
   }
 
   /// Those of the last call.
@@ -59,12 +65,21 @@ class LocalGradient {
   void accumulate(const States<B>& states, std::uint64_t key, double dropout, const View<T, B>& gradient) {
     load(states, key);
     const Dropout dropped{dropout, split_key(key, 2), first_member_};
-    tape_.backward(loss_of(heap_.record(solved_.qp(), tape_.constant(theta_), 0, gradient, dropped)));
+    network_tape_.clear();
+    const Var<T, B> controls = heap_.record_controls(network_tape_.constant(theta_), 0, gradient, dropped);
+    const View<T, B> of_controls = network_tape_.scratch(controls.shape());
+    of_controls.assign(0);
+    for (Index first = 0; first < theta_.shape()[0]; first += group_) {
+      group_tape_.clear();
+      if (heap_.reads_qp()) solved_.assemble_group(first, group_of(theta_.view(), first));
+      const Var<T, B> own = group_tape_.parameter(group_of(controls.value(), first), group_of(of_controls, first));
+      group_tape_.backward(share_of_loss(first, heap_.record_velocity(solved_.qp(), own)));
+    }
+    network_tape_.backward(controls, of_controls);
   }
 
  private:
   void load(const States<B>& states, std::uint64_t key) {
-    tape_.clear();
     theta_.view().upload(std::vector<T>(states.thetas.begin(), states.thetas.end()));
     heap_.set_members(states.members);
     heap_.set_progress(states.progress);
@@ -72,11 +87,20 @@ class LocalGradient {
       if (assembler == &solved_ && !heap_.reads_qp()) continue;
       assembler->set_members(states.members);
       assembler->draw(split_key(key, assembler == &solved_ ? 0 : 1), states.progress);
-      assembler->assemble(theta_);
     }
   }
 
-  Var<T, B> loss_of(const Var<T, B>& velocity) { return operator_loss(judged_.qp(), velocity, options_, least_rate_); }
+  template <class U>
+  View<U, B> group_of(const View<U, B>& batch, Index first) const {
+    return batch.slice(0, first, group_);
+  }
+
+  /// One group's part of the batch's mean loss.
+  Var<T, B> share_of_loss(Index first, const Var<T, B>& velocity) {
+    const SampledQp<T, B>& qp = judged_.assemble_group(first, group_of(theta_.view(), first));
+    return operator_loss(qp, velocity, options_, least_rate_) *
+           (static_cast<double>(group_) / static_cast<double>(theta_.shape()[0]));
+  }
 
   LossOptions options_;
   double least_rate_;
@@ -84,9 +108,11 @@ class LocalGradient {
   Assembler<T, B> solved_;
   Assembler<T, B> judged_;
   HeapOperator<T, B> heap_;
+  Index group_;
   Tensor<T, B> theta_;
   Tensor<T, B> velocity_;
-  Tape<T, B> tape_;
+  Tape<T, B> network_tape_;
+  Tape<T, B> group_tape_;
 };
 
 }  // namespace heap::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/evolve/instance.hpp>
+#include <heap/evolve/assembler.hpp>
 #include <heap/learn/model.hpp>
 #include <heap/qp/unroll_qp_adjoint.hpp>
 
@@ -39,20 +39,23 @@ Hypernetwork<float, B> fresh_network(const Model& model, std::uint64_t seed) {
 template <Real T, Backend B>
 class HeapOperator {
  public:
-  HeapOperator(const Model& model, const Hypernetwork<T, B>& network, const SampledQp<T, B>& like)
+  HeapOperator(const Model& model, const Hypernetwork<T, B>& network, const Assembler<T, B>& like)
+      : HeapOperator(model, network, like.qp(), std::ssize(like.members())) {}
+
+  /// The unroll takes `like.batch()` of the `batch` members at a time.
+  HeapOperator(const Model& model, const Hypernetwork<T, B>& network, const SampledQp<T, B>& like, Index batch)
       : network_(network),
         ranges_(model.coefficients),
         constrained_(like.constraints() > 0),
-
         base_(to_tensor<T, B>({like.parameters()}, model.learned.base)),
         state_gain_(1 / model.learned.state_scale),
         context_gain_(state_size / 2 * std::sqrt(like.parameters())),
-        context_(Shape{like.batch(), 1 + std::ssize(ranges_)}),
+        context_(Shape{batch, 1 + std::ssize(ranges_)}),
         host_context_(context_.size()),
-        input_(Shape{like.batch(), network.sizes().inputs}),
-        controls_(Shape{like.batch(), network.sizes().outputs}),
+        input_(Shape{batch, network.sizes().inputs}),
+        controls_(Shape{batch, network.sizes().outputs}),
         units_(Shape{network.sizes().outputs}),
-        hidden_(Shape{2, like.batch(), network.sizes().width}) {
+        hidden_(Shape{2, batch, network.sizes().width}) {
     units_.view().assign(1);
     units_.view().slice(0, units_.size() - like.parameters(), like.parameters()).assign(model.learned.velocity_scale);
     if (model.options.kind == OperatorKind::heap) unroll_.emplace(like, unroll_settings(model.options));
@@ -60,6 +63,8 @@ class HeapOperator {
 
   /// If not, the QP need not be assembled.
   bool reads_qp() const { return unroll_.has_value(); }
+
+  Shortcuts shortcuts() const { return unroll_ ? unroll_->shortcuts() : Shortcuts{}; }
 
   /// Takes effect at the next `set_progress`.
   void set_members(std::span<const Instance<B>> members) {
@@ -85,13 +90,21 @@ class HeapOperator {
   }
 
   /// dθ/dt at `elapsed` shares of the horizon after the set time. It neither allocates nor waits for the device.
-  void operator()(const SampledQp<T, B>& qp, ConstView<T, B> theta, double elapsed, const View<T, B>& velocity,
+  void operator()(Assembler<T, B>& assembler, ConstView<T, B> theta, double elapsed, const View<T, B>& velocity,
                   const Dropout& dropout = {}) {
-    read(theta, elapsed);
-    network_.forward(input_, controls_.view(), hidden_, dropout);
-    controls_ *= units_;
+    steer(theta, elapsed, dropout);
     if (!unroll_) return velocity.assign(controls_);
-    unroll_->run(qp, controls_, velocity);
+    const Index group = assembler.qp().batch();
+    for (Index first = 0; first < controls_.shape()[0]; first += group) {
+      unroll_->run(assembler.assemble_group(first, theta.slice(0, first, group), elapsed),
+                   controls_.view().slice(0, first, group), velocity.slice(0, first, group));
+    }
+  }
+
+  /// The same for the QPs of the whole batch, already assembled.
+  void operator()(const SampledQp<T, B>& qp, ConstView<T, B> theta, double elapsed, const View<T, B>& velocity) {
+    steer(theta, elapsed, {});
+    unroll_ ? unroll_->run(qp, controls_, velocity) : velocity.assign(controls_);
   }
 
   /// The batch's mean τ of each step, then σ, as of the last call of the above, in units where both norms are 1.
@@ -108,10 +121,9 @@ class HeapOperator {
     return sizes;
   }
 
-  /// dθ/dt on θ's tape, whose `backward` adds to `gradient`, laid out like the network's weights, and to `of_qp` if
-  /// there is one. The operator and `qp` must be left alone until then.
-  Var<T, B> record(const SampledQp<T, B>& qp, const Var<T, B>& theta, double elapsed, const View<T, B>& gradient,
-                   const Dropout& dropout, QpGradient<T, B>* of_qp = nullptr) {
+  /// The controls on θ's tape, whose `backward` adds to `gradient`, laid out like the network's weights.
+  Var<T, B> record_controls(const Var<T, B>& theta, double elapsed, const View<T, B>& gradient,
+                            const Dropout& dropout) {
     Tape<T, B>& tape = theta.tape();
     read(theta.value(), elapsed);
     const Var<T, B> input = tape.node(
@@ -120,19 +132,13 @@ class HeapOperator {
           const Index n = theta.shape()[1];
           theta.accumulate(seed.slice(1, 0, n) * (1 - square(out.slice(1, 0, n) * (1 / state_size))) * gain);
         });
-    const Var<T, B> controls = network_.forward(input, gradient, dropout) * tape.constant(units_);
-    return unroll_ ? unrolled(qp, controls, of_qp) : controls;
+    return network_.forward(input, gradient, dropout) * tape.constant(units_);
   }
 
- private:
-  /// Adam moves every weight by about its rate, so thousands of inputs of order 1 would jolt the first layer.
-  static constexpr double state_size = 0.1;
-
-  /// One of these inputs competes with all of θ's, so it is given a size like that of their norm.
-  T context_input(double share) const { return static_cast<T>((2 * share - 1) * context_gain_); }
-
-  /// The whole unroll as one node.
-  Var<T, B> unrolled(const SampledQp<T, B>& qp, const Var<T, B>& controls, QpGradient<T, B>* of_qp) {
+  /// dθ/dt of the members of `qp`, as one node on the tape of their controls, whose `backward` also adds to `of_qp` if
+  /// there is one. The operator and `qp` must be left alone until then.
+  Var<T, B> record_velocity(const SampledQp<T, B>& qp, const Var<T, B>& controls, QpGradient<T, B>* of_qp = nullptr) {
+    if (!unroll_) return controls;
     if (!adjoint_) adjoint_.emplace(qp, unroll_->layout());
     if (of_qp != nullptr && !qp_adjoint_) qp_adjoint_.emplace(*unroll_, of_qp->jacobian.fixed_blocks);
     const View<T, B> of_controls = controls.tape().scratch(controls.shape());
@@ -147,6 +153,19 @@ class HeapOperator {
           }
           controls.accumulate(of_controls);
         });
+  }
+
+ private:
+  /// Adam moves every weight by about its rate, so thousands of inputs of order 1 would jolt the first layer.
+  static constexpr double state_size = 0.1;
+
+  /// One of these inputs competes with all of θ's, so it is given a size like that of their norm.
+  T context_input(double share) const { return static_cast<T>((2 * share - 1) * context_gain_); }
+
+  void steer(ConstView<T, B> theta, double elapsed, const Dropout& dropout) {
+    read(theta, elapsed);
+    network_.forward(input_, controls_.view(), hidden_, dropout);
+    controls_ *= units_;
   }
 
   void read(ConstView<T, B> theta, double elapsed) {

@@ -34,7 +34,7 @@ class PathGradient {
         dropout_{.first_row = first_member},
         solved_(model.learned.ansatz, like, assembly_settings(model.options, steps_, false, first_member)),
         judged_(model.learned.ansatz, like, assembly_settings(model.options, steps_, false, first_member)),
-        heap_(model, network, solved_.qp()),
+        heap_(model, network, solved_),
         of_judged_(model.learned.ansatz, judged_),
         theta_(Shape{std::ssize(like), solved_.qp().parameters()}),
         lengths_(Shape{std::ssize(like), 1}),
@@ -119,8 +119,7 @@ class PathGradient {
   }
 
   void evaluate(ConstView<T, B> theta, double stage, const View<T, B>& velocity) {
-    if (heap_.reads_qp()) solved_.assemble(theta, stage / steps_);
-    heap_(solved_.qp(), theta, stage / steps_, velocity, dropout_);
+    heap_(solved_, theta, stage / steps_, velocity, dropout_);
   }
 
   /// Differentiates one stage's share of the loss plus `of_velocity_` · v, into `of_stage_` and `gradient`. Returns v.
@@ -130,7 +129,8 @@ class PathGradient {
     const double elapsed = stage / steps_;
     const Var<T, B> theta = tape_.parameter(stage_theta, of_stage_);
     QpGradient<T, B>* of_qp = of_solved_ ? &of_solved_->record(theta, elapsed) : nullptr;
-    const Var<T, B> velocity = heap_.record(solved_.qp(), theta, elapsed, gradient, dropout_, of_qp);
+    const Var<T, B> velocity =
+        heap_.record_velocity(solved_.qp(), heap_.record_controls(theta, elapsed, gradient, dropout_), of_qp);
     const Var<T, B> loss =
         operator_loss(judged_.qp(), velocity, options_, least_rate_, &of_judged_.record(theta, elapsed));
     tape_.backward(loss * (rk4_weight(stage) / steps_) + sum(velocity * tape_.constant(of_velocity_)));

@@ -23,6 +23,26 @@ inline AssemblySettings assembly_settings(const OperatorOptions& options, int ti
   return settings;
 }
 
+/// Settings that assemble in groups. A CPU takes as few members at a time as keep its threads busy, so that their
+/// factors and iterates stay in its caches and their memory serves the next group. A GPU takes all, and so does an
+/// integral constraint.
+template <Backend B>
+AssemblySettings grouped_settings(const Model& model, std::span<const Instance<B>> like, int time_steps,
+                                  bool shared_points, Index first_member) {
+  const OperatorOptions& options = model.options;
+  AssemblySettings settings = assembly_settings(options, time_steps, shared_points, first_member);
+  const auto& constraints = like[0].setting->constraints;
+  if (!std::same_as<B, Cpu> ||
+      std::any_of(constraints.begin(), constraints.end(), [](const auto& c) { return c.is_integral(); }))
+    return settings;
+  constexpr Index cached_numbers = 1 << 17;
+  const FactorBlock last = model.learned.ansatz.blocks().back();
+  const Index numbers = Index{options.points} * (last.delta_row + 4 * options.iterations * options.columns);
+  settings.group = std::min(available_threads() * ceil_div(cached_numbers, numbers + 1), std::ssize(like));
+  while (std::ssize(like) % settings.group != 0) ++settings.group;
+  return settings;
+}
+
 /// Carries a batch of problems from 0 to their horizons in lock step, by equal RK4 steps on a learned operator.
 template <Backend B>
 class Rollout {
@@ -31,8 +51,8 @@ class Rollout {
   Rollout(const Model& model, const Hypernetwork<float, B>& network, std::span<const Instance<B>> like, int steps,
           bool shared_points, Index first_member = 0)
       : steps_(steps),
-        assembler_(model.learned.ansatz, like, assembly_settings(model.options, steps, shared_points, first_member)),
-        heap_(model, network, assembler_.qp()),
+        assembler_(model.learned.ansatz, like, grouped_settings(model, like, steps, shared_points, first_member)),
+        heap_(model, network, assembler_),
         theta_(Shape{std::ssize(like), assembler_.qp().parameters()}),
         lengths_(Shape{std::ssize(like), 1}),
         rk4_(theta_.shape()),
@@ -65,7 +85,8 @@ class Rollout {
       heap_.set_progress({&now, 1});
       replay_([&] {
         rk4_.step(theta_.view(), lengths_, [&](ConstView<float, B> theta, double stage, const View<float, B>& out) {
-          const auto& qp = assembles ? assembler_.assemble(theta, stage * share) : assembler_.qp();
+          if (integrals_.empty()) return heap_(assembler_, theta, stage * share, out);
+          const SampledQp<float, B>& qp = assembler_.assemble(theta, stage * share);
           integrals_.keep(theta, stage == 0, out, [&] { heap_(qp, theta, stage * share, out); });
         });
       });

@@ -22,10 +22,10 @@ struct ModelSolveOptions {
 
 namespace detail {
 
-/// How many problems move in lock step. A GPU wants many; a CPU few enough for their factors to stay in its cache.
+/// How many problems move in lock step, and so share each pass over the hypernetwork's weights.
 template <Backend B>
 Index lock_step_size(Index problems) {
-  const Index most = std::same_as<B, Cpu> ? 4 * available_threads() : 256;
+  const Index most = std::same_as<B, Cpu> ? 8 * available_threads() : 256;
   return ceil_div(problems, ceil_div(problems, most));
 }
 

@@ -2,6 +2,7 @@
 
 #include <heap/qp/precondition.hpp>
 #include <heap/qp/products.hpp>
+#include <heap/qp/step_bound.hpp>
 #include <heap/qp/unroll_kernels.hpp>
 #include <heap/qp/unroll_norms.hpp>
 
@@ -15,12 +16,23 @@ class UnrollAdjoint;
 template <Real T, Backend B>
 class UnrollQpAdjoint;
 
+/// Of all the members that an `Unroll` has run, those whose first iterate had rank 4 and whose last step took only the
+/// mean of the columns.
+struct Shortcuts {
+  Index members = 0;
+  Index first = 0;
+  Index last = 0;
+};
+
 /// K steps of A-PDHG on E columns, steered by a row of controls for each member of a batch (see `ControlLayout`):
 ///
 ///     X⁰ = x⁰ (1 + e_x)ᵀ,   Y⁰ = y⁰ (1 + e_y)ᵀ,   K steps,   v = the mean over columns of X^K − x⁰ e_xᵀ.
 ///
 /// A step is two products, with all other work fused into them. Zero controls give A-PDHG's K-th iterate. When
 /// preconditioned, it is A-PDHG in the metric of P; the clamp then keeps v in the box, but is not the projection on it.
+///
+/// Where the box does not bind, the first iterate has rank 4 and the last step commutes with the mean, so two of the
+/// products need few columns. A CPU checks for that; a GPU would have to wait, so it does so only without a box.
 /// After construction nothing allocates or waits for the device.
 template <Real T, Backend B>
 class Unroll {
@@ -39,8 +51,10 @@ class Unroll {
         pulls_(history(like.jacobian.points())),
         seed_(1, like.batch(), 1, like.jacobian.points()),
         narrow_(1, like.batch(), first_pull_rank, like.jacobian.points()),
-        first_gradients_(Shape{like.batch(), first_pull_rank, like.parameters()}),
-        first_weights_(Shape{2, like.batch(), 1, layout_.columns}) {
+        basis_(Shape{like.batch(), first_rank, like.parameters()}),
+        basis_images_(Shape{like.batch(), first_rank, like.jacobian.points()}),
+        first_weights_(Shape{like.batch(), first_rank, layout_.columns}),
+        bound_(like.jacobian, layout_.columns) {
     if (settings.preconditioned) preconditioner_.emplace(like.jacobian, settings.damping);
   }
 
@@ -48,6 +62,8 @@ class Unroll {
 
   /// ‖Q‖ and ‖A‖² as the last run estimated them, [batch, 2].
   const Tensor<T, B>& norms() const { return estimator_.norms(); }
+
+  const Shortcuts& shortcuts() const { return shortcuts_; }
 
   /// J P as of the last run, or J without a preconditioner.
   const Factored<T, B>& pulling(const SampledQp<T, B>& qp) const {
@@ -64,26 +80,38 @@ class Unroll {
     const UnrollTrace<T> t = trace(qp, controls);
     const auto start = start_of(controls);
     const View<T, B> out = velocity.split(1, 1, qp.parameters());
-    for (Index k = 0; k < layout_.steps; ++k) {
-      const bool mean_only = needs_mean_only(qp, k);
-      multiply(qp.jacobian, k == 0 ? start : iterates_[k - 1], k == 0 ? seed_[0] : images_[k], qp.slabs(),
-               2 * layout_.columns, PullFinish<T>{t, k, mean_only});
-      if (mean_only) {
-        return multiply_transposed_then(pulling(qp), narrow_[0].slice(1, 0, 1), MeanStepFinish<T>{t, columns_of(out)});
+    const bool wide = layout_.columns > first_rank;
+    const Index last = layout_.steps - 1;
+    shortcuts_.members += qp.batch();
+    took_mean_ = false;
+    for (Index k = 0; k <= last; ++k) {
+      const bool tries_mean = k == last && (std::isinf(qp.box) || (can_look && wide && k > 0));
+      const PullFinish<T> pull{t, k, tries_mean};
+      if (k == 1 && wide && is_inside_box(qp, iterates_[0])) {
+        multiply(qp.jacobian, basis_, basis_images_.view());
+        matmul_into(images_[1], first_weights_.view().transposed(), basis_images_);
+        B::template for_each_point<T>(qp.batch(), qp.slab_size(), 2 * layout_.columns, pull);
+        shortcuts_.first += qp.batch();
+      } else {
+        multiply(qp.jacobian, k == 0 ? start : iterates_[k - 1], k == 0 ? seed_[0] : images_[k], qp.slabs(),
+                 2 * layout_.columns, pull);
       }
-      if (k == 0 && layout_.columns > first_pull_rank) {
+      if (tries_mean && finish_with_mean(qp, t, start, out)) return;
+      if (k == 0 && wide) {
         first_step_from_factors(qp, start);
       } else {
         multiply_transposed_then(pulling(qp), pulls_[k], StepFinish<T>{t, k});
       }
     }
-    const auto spread = spread_of(layout_.spread_x()).transposed();
-    sum_into(out, (iterates_[layout_.steps - 1] - start * (spread - 1)) * (1 / static_cast<T>(layout_.columns)));
+    decode(iterates_[last], start, out);
   }
 
  private:
   friend class UnrollAdjoint<T, B>;
   friend class UnrollQpAdjoint<T, B>;
+
+  static constexpr Index first_rank = first_pull_rank + 1;
+  static constexpr bool can_look = std::same_as<B, Cpu>;
 
   static Shape sizes_of(const SampledQp<T, B>& qp) {
     return {qp.batch(), qp.parameters(), qp.jacobian.points(), qp.constraints() * qp.slab_size() + qp.slabs()};
@@ -99,9 +127,8 @@ class Unroll {
 
   HistoryTensor<T, B> history(Index length) const { return {layout_.steps, sizes_[0], layout_.columns, length}; }
 
-  bool needs_mean_only(const SampledQp<T, B>& qp, Index step) const {
-    return step == layout_.steps - 1 && std::isinf(qp.box);
-  }
+  /// In the last run.
+  bool took_mean_only(Index step) const { return step == layout_.steps - 1 && took_mean_; }
 
   /// x⁰, [batch, 1, parameters]
   template <class U>
@@ -126,16 +153,53 @@ class Unroll {
             averages_.ref(), duals_.ref(),    pulls_.ref(),     narrow_.ref()};
   }
 
-  /// The first pull has rank 3, so three columns go through Jᵀ and are mixed afterwards.
+  View<T, B> tau_of(Index step) { return schedule_.view().slice(1, ControlLayout::tau(step), 1).split(1, 1, 1); }
+
+  /// The first pull has rank 3, so three columns go through Jᵀ. With x⁰ they are a basis of X¹ before the clamp.
   void first_step_from_factors(const SampledQp<T, B>& qp, ConstView<T, B> start) {
-    multiply_transposed(pulling(qp), narrow_[0], first_gradients_.view());
-    const View<T, B> schedule = schedule_.view();
-    matmul_into(first_weights_[0], spread_of(layout_.spread_x()), matrices_of(schedule, 0, Mix::middle));
-    matmul_into(first_weights_[1], spread_of(layout_.spread_y()), matrices_of(schedule, 0, Mix::dual));
-    const auto part = [&](Index column) { return first_gradients_.view().slice(1, column, 1); };
-    const auto gradient = part(0) * first_weights_[0].transposed() - part(1) - part(2) * first_weights_[1].transposed();
-    const auto tau = schedule.slice(1, ControlLayout::tau(0), 1).split(1, 1, 1);
-    iterates_[0].assign(clamp(start * spread_of(layout_.spread_x()).transposed() - tau * gradient, -qp.box, qp.box));
+    multiply_transposed(pulling(qp), narrow_[0], basis_.view().slice(1, 0, first_pull_rank));
+    basis_.view().slice(1, first_pull_rank, 1).assign(start);
+    const auto weights = [&](Index row) { return first_weights_.view().slice(1, row, 1); };
+    matmul_into(weights(0), spread_of(layout_.spread_x()), matrices_of(schedule_.view(), 0, Mix::middle), -1);
+    weights(1).assign(1);
+    matmul_into(weights(2), spread_of(layout_.spread_y()), matrices_of(schedule_.view(), 0, Mix::dual));
+    first_weights_.view().slice(1, 0, first_pull_rank) *= tau_of(0);
+    weights(3).assign(spread_of(layout_.spread_x()));
+    const View<T, B> first = iterates_[0];
+    matmul_into(first, first_weights_.view().transposed(), basis_);
+    if (!std::isinf(qp.box)) first.assign(clamp(first, -qp.box, qp.box));
+  }
+
+  /// False where that is not known.
+  static bool is_inside_box(const SampledQp<T, B>& qp, [[maybe_unused]] ConstView<T, B> iterate) {
+    if constexpr (can_look) {
+      if (!std::isinf(qp.box)) return maximum(abs(iterate)) < qp.box;
+    }
+    return std::isinf(qp.box);
+  }
+
+  /// Takes the last step for the mean of the columns alone, unless the box might bind.
+  bool finish_with_mean(const SampledQp<T, B>& qp, const UnrollTrace<T>& t, [[maybe_unused]] ConstView<T, B> start,
+                        const View<T, B>& out) {
+    const View<T, B> mean_pull = narrow_[0].slice(1, 0, 1);
+    took_mean_ = std::isinf(qp.box);
+    if (took_mean_) {
+      multiply_transposed_then(pulling(qp), mean_pull, MeanStepFinish<T>{t, columns_of(out)});
+    } else if constexpr (can_look) {
+      const Index last = layout_.steps - 1;
+      took_mean_ = bound_(pulling(qp), iterates_[last - 1], tau_of(last), pulls_[last], mean_pull) < qp.box;
+      if (!took_mean_) return false;
+      decode(iterates_[last - 1], start, out);
+      out -= bound_.mean_step();
+    }
+    shortcuts_.last += qp.batch();
+    return true;
+  }
+
+  /// The mean over the columns of X − x⁰ e_xᵀ.
+  void decode(ConstView<T, B> iterate, ConstView<T, B> start, const View<T, B>& out) const {
+    const auto spread = spread_of(layout_.spread_x()).transposed();
+    sum_into(out, (iterate - start * (spread - 1)) * (1 / static_cast<T>(layout_.columns)));
   }
 
   ControlLayout layout_;
@@ -151,8 +215,12 @@ class Unroll {
   HistoryTensor<T, B> pulls_;
   HistoryTensor<T, B> seed_;
   HistoryTensor<T, B> narrow_;
-  Tensor<T, B> first_gradients_;
-  Tensor<T, B> first_weights_;
+  Tensor<T, B> basis_;
+  Tensor<T, B> basis_images_;
+  Tensor<T, B> first_weights_;  // [batch, basis, columns]
+  StepBound<T, B> bound_;
+  bool took_mean_ = false;
+  Shortcuts shortcuts_;
 };
 
 }  // namespace heap::detail

@@ -48,14 +48,14 @@ class UnrollAdjoint {
     const auto outer = velocity_adjoint.split(1, 1, qp.parameters());
     const auto share = outer * (1 / static_cast<T>(columns_));
     const View<T, B> iterate = iterate_[0];
-    if (forward.needs_mean_only(qp, layout.steps - 1)) {
+    if (forward.took_mean_only(layout.steps - 1)) {
       iterate.assign(share);
     } else {
       iterate.assign(share * (abs(forward.iterates_[layout.steps - 1]) < qp.box));
     }
     for (Index k = layout.steps - 1; k >= 0; --k) {
       // Where only the mean was taken the columns' adjoints are equal, and a stride of 0 repeats the first.
-      const Index distinct = forward.needs_mean_only(qp, k) ? 1 : columns_;
+      const Index distinct = forward.took_mean_only(k) ? 1 : columns_;
       const View<T, B> product = product_[0].slice(1, 0, distinct);
       multiply(forward.pulling(qp), iterate.slice(1, 0, distinct), product, qp.slabs(), columns_,
                PullAdjointFinish<T>{t, d, columns_of(product), k});

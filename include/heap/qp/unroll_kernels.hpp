@@ -72,8 +72,10 @@ struct UnrollTrace {
   HEAP_INLINE const T* schedule(Index member) const { return schedules + member * layout.start(); }
 
   HEAP_INLINE T iterate(Index step, Index member, Index column, Index parameter) const {
-    if (step > 0) return iterates(step - 1, member, column)[parameter];
-    return start(member, 0)[parameter] * schedule(member)[layout.spread_x() + column];
+    // Without a branch on the parameter's way, a loop over parameters runs in SIMD lanes.
+    const T* row = step > 0 ? iterates(step - 1, member, column) : start(member, 0);
+    const T spread = schedule(member)[layout.spread_x() + column];
+    return row[parameter] * (step > 0 ? 1 : spread);
   }
 
   /// out = in W, or in Wᵀ.

@@ -81,7 +81,7 @@ class UnrollQpAdjoint {
     FactorGradient<T, B>& of_pulling = preconditioner_ ? preconditioner_->product() : out.jacobian;
     if (preconditioner_) of_pulling.clear();
     const auto after_step = [&](Index k, const UnrollTrace<T>& t, const AdjointTrace<T>& d) {
-      const bool mean_only = forward.needs_mean_only(qp, k);
+      const bool mean_only = forward.took_mean_only(k);
       const Index distinct = mean_only ? 1 : forward.layout().columns;
       const View<T, B> moves = adjoint.product_[0].slice(1, 0, distinct);
       B::template for_each_point<T>(qp.batch(), qp.slab_size(), qp.constraints(),

@@ -41,6 +41,8 @@ inline std::vector<detail::Ansatz> scenario_ansatzes(bool logarithmic) {
     ansatz.logarithmic = logarithmic;
     ansatz.widths = {13, 9};
   }
+  all.push_back(all[0]);
+  all.back().widths = {4, 9};  // narrow enough for spokes
   return all;
 }
 
