@@ -1,6 +1,9 @@
 """The paper's operator as heap runs it, and its loss, for Burgers with ∂t u ≤ 0.1. The constraint's rows are A = −J."""
 
 import math
+from collections.abc import Callable
+from functools import reduce
+from itertools import pairwise
 from typing import NamedTuple
 
 from .jacobians import Factored
@@ -9,6 +12,9 @@ from .network import HORIZON, Ansatz, Array, Namespace, assemble, encode
 STEPS, COLUMNS, HIDDEN, BLOCKS, BOX, CAP = 3, 20, 1000, 5, 1.0, 0.1
 SCALARS = 4 * STEPS + 2
 CONTROLS = SCALARS + 2 * COLUMNS + 3 * STEPS * COLUMNS**2  # x⁰ comes after these
+
+# Calls the second if the first holds, and otherwise the third.
+Branch = Callable[[Array, Callable[[], Array], Callable[[], Array]], Array]
 
 
 class Layer(NamedTuple):
@@ -32,7 +38,7 @@ def layers_of(flat: Array, inputs: int, parameters: int) -> list[Layer]:
     """From heap's flat weights."""
     sizes = [inputs] + [HIDDEN] * (BLOCKS + 1) + [CONTROLS + parameters]
     layers = []
-    for rows, columns in zip(sizes, sizes[1:], strict=False):
+    for rows, columns in pairwise(sizes):
         matrix, flat = flat[: (rows + 1) * columns].reshape(rows + 1, columns), flat[(rows + 1) * columns :]
         layers.append(Layer(matrix[:-1], matrix[-1]))
     return layers
@@ -69,8 +75,21 @@ def norm_estimate(xp: Namespace, qp: Qp, probe: Array) -> Array:
     return 1.1 * size + 1e-20
 
 
-def unroll(xp: Namespace, qp: Qp, probe: Array, controls: Array) -> Array:
-    """The velocity. Like heap it uses the low rank of the first step, and keeps J X̄ rather than X̄."""
+def last_step(xp: Namespace, branch: Branch, jacobian: Factored, x: Array, pull: Array) -> Array:
+    """The mean of clip(X − Jᵀ R), from the mean of R alone if a bound on the rest shows that the box cannot bind."""
+    mean = pull.mean(-2)[..., None, :]
+    moved = x - jacobian.transposed_times(mean)
+    row_sizes = reduce(xp.maximum, (xp.amax(abs(a), -2) * xp.amax(abs(d), -2) for a, d in jacobian.blocks))
+    reach = xp.amax(abs(moved), -1) + (abs(pull - mean) * row_sizes[..., None, :]).sum(-1)
+    return branch(
+        reach.max() < BOX,
+        lambda: moved.mean(-2),
+        lambda: (x - jacobian.transposed_times(pull)).clip(-BOX, BOX).mean(-2),
+    )
+
+
+def unroll(xp: Namespace, branch: Branch, qp: Qp, probe: Array, controls: Array) -> Array:
+    """The velocity. Like heap it keeps J X̄ rather than X̄, and uses the low rank of the first step and the last."""
     jacobian, target, bounds = qp
     scalars = controls[..., :SCALARS, None, None]
     spreads = 1 + controls[..., SCALARS : SCALARS + 2 * COLUMNS, None]
@@ -88,19 +107,26 @@ def unroll(xp: Namespace, qp: Qp, probe: Array, controls: Array) -> Array:
     dual = scalars[..., -2, :, :] * (bounds + seed).clip(min=0) + scalars[..., -1, :, :] * (bounds + target).clip(min=0)
     pulled = jacobian.transposed_times(xp.concatenate([seed, dual, -target], -2))
     shares = [mixes[..., 0, :, :] @ spread_x, mixes[..., 1, :, :] @ spread_y, xp.ones_like(spread_x)]
-    x = xp.concatenate([spread_x, -taus[0] * xp.concatenate(shares, -1)], -1) @ xp.concatenate([start, pulled], -2)
-    x, y = x.clip(-BOX, BOX), spread_y * dual
-    image = average = spread_x * seed
+    weights = xp.concatenate([spread_x, -taus[0] * xp.concatenate(shares, -1)], -1)
+    free = weights @ xp.concatenate([start, pulled], -2)
+    x, y = free.clip(-BOX, BOX), spread_y * dual
+    before = average = spread_x * seed
+    image = branch(
+        abs(free).max() < BOX,
+        lambda: weights @ xp.concatenate([seed, jacobian.times(pulled)], -2),
+        lambda: jacobian.times(x),
+    )
     for k in range(1, STEPS):
         on_primal, on_middle, on_dual = (mixes[..., 3 * k + i, :, :] for i in (-1, 0, 1))
         sigma = etas[k - 1] * xp.exp(scalars[..., STEPS + k - 1, :, :])
         gamma = (k - 1) / k + scalars[..., 3 * STEPS + k - 1, :, :]
-        before, image = image, jacobian.times(x)
         y = (y + sigma * bounds + (sigma * on_primal) @ (image + gamma * (image - before))).clip(min=0)
         average = average + betas[k - 1] * (image - average)
-        pull = on_middle @ (average + betas[k] * (image - average)) + on_dual @ y - target
-        x = (x - jacobian.transposed_times(taus[k] * pull)).clip(-BOX, BOX)
-    return x.mean(-2) + start[..., 0, :] * (1 - spread_x.mean(-2))
+        pull = taus[k] * (on_middle @ (average + betas[k] * (image - average)) + on_dual @ y - target)
+        if k < STEPS - 1:
+            x = (x - jacobian.transposed_times(pull)).clip(-BOX, BOX)
+            before, image = image, jacobian.times(x)
+    return last_step(xp, branch, jacobian, x, pull) + start[..., 0, :] * (1 - spread_x.mean(-2))
 
 
 def loss(qp: Qp, velocity: Array) -> Array:

@@ -21,7 +21,7 @@ def velocities(ansatz: Ansatz, probe: Array, layers: list[Layer], theta: Array, 
     """One member at a time, so that its arrays stay in the cache: `vmap` takes more than twice as long."""
 
     def member(inputs: tuple[Array, Array, Array]) -> Array:
-        return unroll(jnp, qp_of(jnp, Factored, ansatz, *inputs[:2]), probe, inputs[2])
+        return unroll(jnp, lax.cond, qp_of(jnp, Factored, ansatz, *inputs[:2]), probe, inputs[2])
 
     return lax.map(member, (theta, x, hypernetwork(jnp, layers, theta)))
 

@@ -15,6 +15,10 @@ from .network import Ansatz, Array, spread_points
 DROPOUT, LEARNING_RATE = 0.3, 5e-5
 
 
+def branch(condition: Array, then: Callable[[], State], otherwise: Callable[[], State]) -> State:
+    return then() if condition else otherwise()
+
+
 def linear(x: Array, weights: Array, bias: Array = None) -> Array:
     """x weightsᵀ + bias by oneDNN, which unlike `@` uses AVX-512 on every maker's processor. It has no gradient."""
     return torch.ops.mkldnn._linear_pointwise(x, weights, bias, "none", [], "")
@@ -87,7 +91,7 @@ class Operator:
         return qp_of(torch, Tuned if self.style.tuned else Dense, self.ansatz, theta, x)
 
     def velocity(self, theta: Array, x: Array, controls: Array) -> Array:
-        return unroll(torch, self.qp(theta, x), self.probe, controls)
+        return unroll(torch, branch, self.qp(theta, x), self.probe, controls)
 
 
 class Evaluator(Operator):
@@ -174,7 +178,7 @@ class Solver:
         return state
 
     def branch(self, condition: Array, then: Callable[[], State], otherwise: Callable[[], State]) -> State:
-        return then() if condition else otherwise()
+        return branch(condition, then, otherwise)
 
     def gradient(self, function: Callable[[Array], Array], x: Array) -> Array:
         leaf = x.detach().requires_grad_()
