@@ -4,6 +4,7 @@
 #include <device/scenarios/constraints.hpp>
 #include <device/scenarios/equations.hpp>
 #include <device/scenarios/learning.hpp>
+#include <device/scenarios/path_gradients.hpp>
 #include <device/scenarios/products.hpp>
 #include <device/scenarios/solvers.hpp>
 
@@ -36,7 +37,9 @@ Scenarios all_scenarios() {
           {"a learned solve", learned_solve<B>},
           {"a solve in a box", solve_in_box<B>},
           {"a learned solve in a box", learned_solve_in_box<B>},
-          {"a training step", training_step<B>}};
+          {"a training step", training_step<B>},
+          {"the assembly's adjoint", assembly_adjoint<B>},
+          {"gradients through time", path_gradients<B>}};
 }
 
 }  // namespace heap::test

@@ -36,7 +36,8 @@ struct SmallOperator {
   detail::Hypernetwork<float, B> network;
 
   SmallOperator(Notebook& book, bool preconditioned, Problem<Burgers> (*member)(double) = capped_burgers)
-      : members{detail::instance_of<B>(member(0.1)), detail::instance_of<B>(member(0.3))},
+      : members{detail::differentiable_instance_of<float, B>(member(0.1)),
+                detail::differentiable_instance_of<float, B>(member(0.3))},
         model(model_for(*members[0].setting, preconditioned)),
         thetas{model.learned.base, detail::random_parameters(model.learned.ansatz, 2)},
         network(detail::hypernetwork_sizes(model), 1) {

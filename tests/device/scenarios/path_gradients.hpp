@@ -1,0 +1,51 @@
+#pragma once
+
+#include <device/scenario.hpp>
+#include <device/scenarios/constraints.hpp>
+#include <device/scenarios/learning.hpp>
+#include <heap/learn/path_gradient.hpp>
+
+#include <vector>
+
+namespace heap::test {
+
+template <Backend B>
+void assembly_adjoint(Notebook& book) {
+  const BlackScholes market{.dim = 3, .correlation = 0.3, .default_risk = true};
+  const auto option = Problem{market, max_call(1), {.horizon = 1, .region = {0.9, 1.1}}};
+  for (const detail::Instance<B>& problem :
+       {detail::differentiable_instance_of<float, B>(capped_burgers().subject_to(at_least(derivative(0), 0.1))),
+        detail::differentiable_instance_of<float, B>(option.subject_to(theta_floor(0.02, 0.1)))}) {
+    const std::vector<detail::Instance<B>> members(2, problem);
+    std::vector<detail::Ansatz> ansatzes = scenario_ansatzes(problem.setting->logarithmic);
+    if (!problem.setting->logarithmic) ansatzes.push_back(traced(bent_logistic(), 3));
+    for (const detail::Ansatz& ansatz : ansatzes) {
+      detail::Assembler<float, B> assembler(ansatz, members, {.points = 45});
+      detail::AssemblyAdjoint<float, B> adjoint(ansatz, assembler);
+      assembler.draw(7, 0.1);
+      const auto start = book.draw<float, B>({2, ansatz.parameters()}, 0.6);
+      const auto velocity = book.draw<float, B>(start.shape(), 0.6);
+      Tape<float, B> tape;
+      const Var<float, B> theta = tape.variable(start);
+      tape.backward(
+          detail::operator_loss(assembler.qp(), tape.variable(velocity), {}, 1e-3, &adjoint.record(theta, 0.05)));
+      book.note(detail::concat(problem.setting->name, ", ansatz ", static_cast<int>(ansatz.kind)), theta.gradient());
+    }
+  }
+}
+
+template <Backend B>
+void path_gradients(Notebook& book) {
+  for (const Gradient scheme : {Gradient::through_time, Gradient::continuous}) {
+    SmallOperator<B> heap(book, scheme == Gradient::through_time);
+    heap.model.options.time_steps = 1;
+    detail::PathGradient<float, B> path(heap.model, heap.network, heap.members, {}, scheme);
+    Tensor<float, B> gradient(heap.network.weights().shape());
+    const long before = book.card.waits();
+    path.accumulate(heap.members, heap.thetas, 3, 0.3, gradient);
+    book.note("waits", {static_cast<double>(book.card.waits() - before)}, 0);
+    book.note("gradient", gradient);
+  }
+}
+
+}  // namespace heap::test
