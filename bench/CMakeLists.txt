@@ -6,6 +6,9 @@ target_link_libraries(heap_bench PRIVATE heap_development benchmark::benchmark)
 add_executable(heap_bench_batch batch.cpp)
 target_link_libraries(heap_bench_batch PRIVATE heap_development)
 
+add_executable(heap_bench_gradients gradients.cpp)
+target_link_libraries(heap_bench_gradients PRIVATE heap_development)
+
 add_executable(heap_bench_paper paper/worker.cpp)
 target_link_libraries(heap_bench_paper PRIVATE heap_development)
 
