@@ -1,6 +1,5 @@
 #pragma once
 
-#include <heap/ad/dual.hpp>  // before any `rhs`, for its qualified calls to find
 #include <heap/ad/dual.hpp>  // before any `rhs`, whose qualified calls must find its functions
 #include <heap/core/math.hpp>
 #include <heap/core/rows.hpp>
