@@ -111,7 +111,7 @@ class NetworkDesign {
     }
     for (int i = 0; i < setting_.dim; ++i) {
       const auto [centre, deviation] = moments_along(i);
-      const double spread = led ? 0.3 : 1;
+      const double spread = led ? 0.6 : 1;
       ansatz.axis_scales.push_back(spread /
                                    (deviation > 1e-12 * std::abs(centre) ? deviation : length_in_y(setting_, i)));
       ansatz.centre.push_back(centre * ansatz.axis_scales.back());
