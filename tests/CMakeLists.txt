@@ -21,6 +21,14 @@ foreach(suite core backend tensor ad qp ansatz pde evolve learn reference io)
   endif()
 endforeach()
 
+# Pricing needs the solver, so it shares that suite's instantiations.
+target_sources(test_evolve PRIVATE finance/price.cpp)
+
+add_test(NAME compile_errors COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -DHEAP_EXPECT_ERRORS
+                                     -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/equations.cpp)
+set_tests_properties(compile_errors PROPERTIES PASS_REGULAR_EXPRESSION
+  "member `int dim`.*needs `auto rhs.*needs `Diffusion diffusion.*write `double drift.*write `double period.*must be const")
+
 # The program, from outside.
 add_executable(test_program program/program.cpp)
 target_link_libraries(test_program PRIVATE heap_flags heap_test_main)

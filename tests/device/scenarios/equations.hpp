@@ -3,6 +3,7 @@
 #include <device/scenario.hpp>
 #include <heap/evolve/assembler.hpp>
 #include <heap/evolve/solve.hpp>
+#include <heap/finance/market.hpp>
 #include <heap/pde/black_scholes.hpp>
 #include <heap/pde/burgers.hpp>
 #include <heap/pde/heat.hpp>
@@ -22,16 +23,32 @@ struct ForcedAllenCahn {
   }
 };
 
+/// Its drift and its σ, of two columns, depend on the point.
+struct Wandering {
+  int dim;
+  int noises = 2;
+
+  HEAP_HD auto diffusion(const auto& at, int i, int k) const { return 0.3 + 0.2 * sin(at.x(i) + at.t + k); }
+  HEAP_HD auto drift(const auto& at, int i) const { return -at.x(i); }
+  HEAP_HD auto rhs(const auto& at) const { return at.diffusion + at.drift - pow(at.u, 3); }
+};
+
 inline Problem<Burgers> capped_burgers(double shift = 0.2) {
   return Problem{Burgers{3}, logistic(shift), {.horizon = 0.2}}.subject_to(rate_at_most(-0.05));
 }
 
 inline std::vector<detail::Ansatz> scenario_ansatzes(bool logarithmic) {
   using enum detail::AnsatzKind;
-  std::vector<detail::Ansatz> all{
-      {.kind = scaled, .matrix = {0.7}, .centre = {0.1}},
-      {.kind = projected, .matrix = {0.5, 0.5, 0.5, 1, -1, 0}, .centre = {0.1, 0}},
-      {.kind = pooled, .matrix = {1, 0.2, -0.3, 0.8}, .centre = {0, 0.1}, .rates = {2, -3}}};
+  std::vector<detail::Ansatz> all{{.kind = scaled, .matrix = {0.7}, .centre = {0.1}},
+                                  {.kind = projected, .matrix = {0.5, 0.5, 0.5, 1, -1, 0}, .centre = {0.1, 0}},
+                                  {.kind = pooled, .matrix = {1, 0.2, -0.3, 0.8}, .centre = {0, 0.1}, .rates = {2, -3}},
+                                  {.kind = guided,
+                                   .matrix = {0.7},
+                                   .centre = {0, 0.1, 0, 0.2},
+                                   .rates = {1},
+                                   .origin = {0, 0.1, 0.2},
+                                   .axis_scales = {1, 0.5, 0.8}},
+                                  {.kind = radial, .origin = {0, 0.1, 0.2}, .softening = 0.5}};
   if (!logarithmic) {
     all.push_back({.kind = periodic, .axes = {0, 2}, .frequency = 3.14});
     all.push_back({.kind = separable, .axes = {0, 1, 2}, .frequency = 3.14, .rank = 2, .modes = 2});
@@ -71,6 +88,10 @@ void assembly(Notebook& book) {
   run(Problem{market, max_call(1), {.horizon = 1, .region = {0.9, 1.1}}}
           .subject_to(theta_floor(0.02, 0.1))
           .subject_to(obstacle()));
+  run(Problem{Wandering{3}, logistic(0), {.horizon = 0.3, .region = {{0, 1}, {-1, 1}, {2, 2}}}});
+  run(pricing_problem(
+      {{1, 1.2, 0.9}, {0.2, 0.3, 0.4}, {0, 0.01, 0.02}, {{1, 0.5, 0}, {0.5, 1, 0.2}, {0, 0.2, 1}}, 0.03},
+      {max_call(1), 1}));
   run(Problem{ForcedAllenCahn{3}, logistic(0), {.horizon = 0.3}}.subject_to(at_least(identity() - derivative(0), 0.1)));
 }
 

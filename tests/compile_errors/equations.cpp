@@ -1,0 +1,36 @@
+// Must not compile: the test looks for each equation's message, in this order.
+#include <heap/pde/problem.hpp>
+
+struct Diffuses {
+  static heap::Diffusion diffusion() { return heap::isotropic(1); }
+};
+struct Changes {
+  auto rhs(const auto& at) const { return at.diffusion; }
+};
+struct Sized {
+  int dim;
+};
+struct Whole : Sized, Diffuses, Changes {};
+
+struct NoDim : Diffuses, Changes {};
+struct NoRhs : Sized, Diffuses {};
+struct NoDiffusion : Sized, Changes {};
+struct MutableDrift : Whole {
+  auto drift(const auto& at, int i) { return -at.x(i); }
+};
+struct PeriodAsData : Whole {
+  double period;
+};
+struct MutableLocalDiffusion : Whole {
+  using Whole::diffusion;
+  auto diffusion(const auto& at, int i) { return at.x(i); }
+};
+
+template <class... Equations>
+constexpr auto size_of_problems = (sizeof(heap::Problem<Equations>) + ...);
+
+#if defined(HEAP_EXPECT_ERRORS)
+const auto size = size_of_problems<NoDim, NoRhs, NoDiffusion, MutableDrift, PeriodAsData, MutableLocalDiffusion>;
+#else
+const auto size = size_of_problems<Whole>;
+#endif
