@@ -195,7 +195,7 @@ TEST_CASE("the short cuts change nothing, however near the box comes to binding"
 
 TEST_CASE("the unroll's gradient with respect to its QP matches finite differences") {
   const int kind = GENERATE(0, 1, 2, 3);
-  const double box = GENERATE(false, true) ? 0.12 : no_box;
+  const double box = GENERATE(0.12, 50.0, +no_box);  // binding, slack and none
   const auto [steps, columns, preconditioned] =
       GENERATE(table<Index, Index, bool>({{1, 4, true}, {3, 1, true}, {3, 6, false}}));
   CAPTURE(kind, box, steps, columns, preconditioned);
