@@ -9,6 +9,9 @@
 #include <vector>
 
 namespace heap {
+namespace detail {
+inline constexpr double least_logged = 1e-150;  // its reciprocal's square is still finite
+}  // namespace detail
 
 /// The parameters or the coordinates, as an own ansatz is given them. An index out of range is an `InputError`.
 class Symbols {
@@ -63,9 +66,10 @@ class OwnAnsatz {
     detail::require_between(static_cast<double>(start_.size()), 1, detail::max_own_parameters,
                             "the number of an own ansatz's starting parameters");
     for (const double value : start_) detail::require_finite(value, "each starting parameter of an own ansatz");
-    record_ = [forward, count = static_cast<int>(start_.size())](int dim) {
+    record_ = [forward, count = static_cast<int>(start_.size())](int dim, bool in_logarithms) {
       detail::Recording recording{count + dim};
-      const Symbol u = forward(Symbols(recording, 0, count, "theta"), Symbols(recording, count, dim, "x"));
+      Symbol u = forward(Symbols(recording, 0, count, "theta"), Symbols(recording, count, dim, "x"));
+      if (in_logarithms) u = log(max(abs(u), detail::least_logged));
       // The result must be the last node, whatever else was computed after it.
       static_cast<void>(u + Symbol(recording, recording.constant(0)));
       return detail::Ansatz{.kind = detail::AnsatzKind::traced,
@@ -82,9 +86,12 @@ class OwnAnsatz {
   const std::vector<double>& start() const { return start_; }
 
  private:
-  friend detail::Ansatz traced(const OwnAnsatz& own, int dim) { return own.record_(dim); }
+  /// The record of u, or of log |u|.
+  friend detail::Ansatz traced(const OwnAnsatz& own, int dim, bool in_logarithms = false) {
+    return own.record_(dim, in_logarithms);
+  }
 
-  std::function<detail::Ansatz(int)> record_;
+  std::function<detail::Ansatz(int, bool)> record_;
   std::vector<double> start_;
 };
 

@@ -50,7 +50,7 @@ inline void check_initial_condition(const Setting& setting, std::vector<std::str
   PointSet points = sample(setting.sampler(0), 0xC4EC, 1024);
   const Tensor<double> values({points.count}, points.map(setting.initial));
   const double size = maximum(abs(values));
-  if (size == 0)
+  if (size == 0 && setting.walls.empty())  // between faces, a start from zero is usual
     warnings.emplace_back("the initial condition is zero at every sampled point, and was taken to be zero");
   if (setting.period == 0) return;
   points.coordinates += setting.period;
@@ -94,8 +94,8 @@ inline Report make_report(const Run& run) {
     const bool is_own = run.ansatz.kind == AnsatzKind::traced;
     const std::string advice = unfollowed.empty()
                                    ? concat("; try a higher accuracy or a ", is_own ? "richer ansatz" : "wider network")
-                                   : concat(", but cannot be trusted: it and the residual count what ", unfollowed,
-                                            " does to the solution as error");
+                                   : concat("; that and the residual include all that ", unfollowed,
+                                            " does to the solution, so they cannot be trusted if it binds");
     report.warnings.push_back(concat("the estimated relative error is ", report.error_estimate, advice));
   }
   return report;

@@ -62,6 +62,7 @@ struct Effort {
     // The faces' points join the residual points. They are new in each step, which jolts it by more than its own error.
     const auto is_flux = [](const ConstraintData& c) { return c.subject == Subject::face_flux; };
     points = points * (std::ranges::any_of(setting.constraints, is_flux) ? 2 : 3) / 4;
+    if (ansatz.is_network() && ansatz.features() > 1) points = points * std::min(ansatz.features(), 4) / 4;
     step_tolerance = std::min(step_tolerance * (ansatz.is_network() && ansatz.features() > 3 ? 10 : 3), 1e-3);
     if (is_closed(setting.walls)) {  // there are no tails here either
       fit.softness /= 100;

@@ -67,7 +67,20 @@ class Preparer {
     for (const double value : Evaluator<double, Cpu>(ansatz).values(start, points)) {
       require(std::isfinite(value), "the own ansatz gives ", value, " with its starting parameters");
     }
-    return fitted(ansatz, start, true);
+    const Start direct = fitted(ansatz, start, true);
+    if (direct.fit.error < 1e-3 || std::ranges::min(points.map(members_[0].setting->initial)) < 0) return direct;
+    const Start other = fitted(ansatz, fitted_in_logarithms(ansatz, start), true);
+    return other.fit.error < direct.fit.error ? other : direct;
+  }
+
+  /// A density in many dimensions spans so many orders of magnitude that a few points decide its least squares, and
+  /// trap a fit that starts far away. Its logarithm shows at every point where the density lies.
+  std::vector<double> fitted_in_logarithms(const Ansatz& ansatz, const std::vector<double>& start) const {
+    const Setting& setting = *members_[0].setting;
+    const Effort effort(options_.accuracy, ansatz, setting);
+    const auto logarithm = [&](Point x) { return std::log(std::max(setting.initial(x), least_logged)); };
+    Fitter<B> fitter(traced(options_.ansatz.own, ansatz.dim, true), effort.points);
+    return fitter(logarithm, setting.initial_points(), start, effort.fit).theta;
   }
 
   double scale_with_constraints(const Ansatz& ansatz) const {

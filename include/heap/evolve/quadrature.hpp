@@ -20,11 +20,15 @@ class Quadrature {
  public:
   using Values = std::function<std::vector<double>(const PointSet&)>;
 
-  /// Starts out following the initial condition. A network does not decay, so `within_extent` ends the integral where
-  /// the solver's sample does.
-  Quadrature(const Setting& setting, const ConstraintData& constraint, bool within_extent, Index count,
-             std::uint64_t key)
-      : weight_(constraint.weight), count_(count), points_(setting.dim, count), log_measures_(count), weights_(count) {
+  /// Starts out following the initial condition. A network's tails are small errors that never decay, so with
+  /// `trims_tails` the integral ends a few deviations from the bulk of u, and where the solver's sample does.
+  Quadrature(const Setting& setting, const ConstraintData& constraint, bool trims_tails, Index count, std::uint64_t key)
+      : weight_(constraint.weight),
+        trims_tails_(trims_tails),
+        count_(count),
+        points_(setting.dim, count),
+        log_measures_(count),
+        weights_(count) {
     const Tensor<double> cube = lattice_points(setting.dim, count, key);
     const PointSet spread = sample(setting.sampler(0), key, 256);
     const PointSet later = sample(setting.sampler(setting.horizon), key, 256);
@@ -32,7 +36,7 @@ class Quadrature {
       const Interval range = range_of(setting, constraint, i);
       const double* shares = cube.data() + i * count;
       if (!detail::is_bounded(range)) {
-        add_open_axis({i, range, within_extent ? sampled_range(setting, later, i) : range}, shares, spread);
+        add_open_axis({i, range, trims_tails ? sampled_range(setting, later, i) : range}, shares, spread);
         continue;
       }
       log_volume_ += std::log(range.upper - range.lower);
@@ -72,7 +76,11 @@ class Quadrature {
   void follow(const Values& values_at, int full_moves = 1) {
     for (int left = 12 * full_moves; open() > 0 && left > 0 && full_moves > 0; --left) {
       std::vector<double> logs = values_at(points_);
-      for (Index p = 0; p < count_; ++p) logs[p] = std::log(std::abs(logs[p])) + log_measures_[p];
+      double faint = 0;
+      for (const double value : logs) faint = std::max(faint, trims_tails_ ? 0.01 * std::abs(value) : 0);
+      for (Index p = 0; p < count_; ++p) {
+        logs[p] = std::abs(logs[p]) > faint ? std::log(std::abs(logs[p])) + log_measures_[p] : -HUGE_VAL;
+      }
       const auto found = std::count_if(logs.begin(), logs.end(), [](double entry) { return std::isfinite(entry); });
       if (found == 0) return;
       double power = 1;
@@ -92,6 +100,7 @@ class Quadrature {
     Interval kept;
     double centre = 0;
     double first_spread = 0;
+    double reach = HUGE_VAL;  // from the centre
 
     bool is_half() const { return std::isfinite(range.lower) || std::isfinite(range.upper); }
     double end() const { return std::isfinite(range.lower) ? range.lower : range.upper; }
@@ -157,6 +166,8 @@ class Quadrature {
                             dot_product(root, root_.data() + j * n, j);
         root[j] = j < i ? left / root_[j * n + j] : std::sqrt(std::max(left, 0.0) + least);
       }
+      if (trims_tails_)
+        axes_[i].reach = (axes_[i].is_half() ? 7 : 4.5) * std::sqrt(dot_product(root, root, i + 1) / widening);
     }
   }
 
@@ -173,7 +184,7 @@ class Quadrature {
         const double x = axis.to_x(y[p]);
         row(axis.index)[p] = std::clamp(x, axis.kept.lower, axis.kept.upper);
         log_measures_[p] += log_width + square(normals_[i * count_ + p]) / 2 + (axis.is_half() ? y[p] : 0);
-        if (row(axis.index)[p] != x) log_measures_[p] = -HUGE_VAL;
+        if (row(axis.index)[p] != x || std::abs(y[p] - axis.centre) > axis.reach) log_measures_[p] = -HUGE_VAL;
       }
     }
     weights_ = weight_ ? points_.map(weight_) : std::vector<double>(count_, 1.0);
@@ -184,6 +195,7 @@ class Quadrature {
   }
 
   Function weight_;
+  bool trims_tails_;
   Index count_;
   std::vector<OpenAxis> axes_;
   std::vector<double> normals_;  // [open axes, count]

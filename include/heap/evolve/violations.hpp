@@ -91,7 +91,7 @@ inline MeasuredViolation measure_constraint(const Run& run, const ConstraintData
     constexpr int times = 12;
     for (int k = 1; k <= times; ++k) {
       const std::vector<double> theta = run.trajectory.at(run.setting->horizon * k / times);
-      rule.follow([&](const PointSet& points) { return evaluate.values(theta, points); }, 2);
+      rule.follow([&](const PointSet& points) { return evaluate.values(theta, points); }, 3);
       const std::vector<double> values = evaluate.values(theta, rule.points());
       note((rule.level() - rule.integrate(values)) * constraint.sign);
       measured.worrying += 0.01 * rule.size_of(values) / times;

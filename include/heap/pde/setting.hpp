@@ -72,6 +72,7 @@ struct Setting : Space {
     if (constraint.follows_initial && !constraint.is_integral()) {
       constraint.field = [g = initial](Point x, double /*t*/) { return g(x); };
     }
+    stays_wide |= constraint.is_integral();
     if (constraint.on_faces() && period > 0) {
       constraint.replaces_period = true;
       period = 0;

@@ -34,6 +34,8 @@ struct Space {
   std::vector<AxisScales> scales;  // for each axis; like `stiffness`, set by `measure`
   double stiffness = 0;            // the fastest rate at which the drift pulls paths together or turns them
 
+  bool stays_wide = false;  // the solution is needed beyond the region at all times, as by an integral
+
   /// Whether one formula gives the sample on all axes, the walls aside.
   bool is_uniform() const { return region.is_uniform() && dynamics->is_uniform() && !own_sampler; }
 
@@ -48,7 +50,7 @@ struct Space {
       spread.lower = -period / 2;
       spread.width = period;
     } else {
-      spread.duration = std::max(horizon - t, 0.0) + 0.05 * horizon;
+      spread.duration = std::max(stays_wide ? horizon : horizon - t, 0.0) + 0.05 * horizon;
       spread.aligned = 0.25;
     }
     return spread;
