@@ -82,6 +82,27 @@ TEST_CASE("a density that leaks is rescaled to keep its mass, or stopped at a fl
                     mentions("by 0.5 in the integral"));
 }
 
+TEST_CASE("a network keeps a mass on all of space, whatever its tails do") {
+  const auto problem =
+      heap::Problem{Leak{1}, [](Point x) { return kernel(x, 0.2); }, {1}}.subject_to(heap::conserved(heap::integral()));
+  CHECK(error_in_region(problem, solve(problem, quick()), [](Point x) { return kernel(x, 1.2); }) < 0.02);
+}
+
+TEST_CASE("an own ansatz finds a narrow density that its start and nearly all points miss") {
+  const auto narrow = [](double variance) {
+    return [=](Point x) {
+      std::vector<double> offsets(x.begin(), x.end());
+      for (double& offset : offsets) offset += 0.8;
+      return kernel(offsets, variance);
+    };
+  };
+  heap::SolveOptions options = quick();
+  options.ansatz.own = Bell{};
+  const heap::Solution solution = solve(heap::Problem{Leak{12}, narrow(0.1), {0.1}}, options);
+  const std::vector<double> centre(12, -0.8);
+  CHECK(std::abs(solution.value(centre, 0) / narrow(0.1)(centre) - 1) < 0.01);
+}
+
 TEST_CASE("on a bounded set an integral adds an even source, which a bound on u diverts") {
   const auto initial = [](Point x) { return 1 + std::sin(pi * x[0]); };
   const auto problem = heap::Problem{Leak{1}, initial, {0.2}}

@@ -1,3 +1,4 @@
+#include <heap/ansatz/own_ansatz.hpp>
 #include <heap/io/points_file.hpp>
 #include <heap/io/table_file.hpp>
 
@@ -42,6 +43,15 @@ TEST_CASE("a saved solution remembers its boundaries") {
   CHECK(!loaded.warning_at(std::vector{1.0}));
   CHECK(!loaded.warning_at(std::vector{-0.01}));
   CHECK_THAT(loaded.warning_at(std::vector{1.01}).value_or(""), mentions("beyond the boundary at 1"));
+}
+
+TEST_CASE("a solution with an own ansatz needs no code to be read back") {
+  const test::ScratchFolder folder;
+  const auto forward = [](const auto& theta, const auto& x) { return theta[0] * sin(x[0] * x[4] + theta[1]) + 0.5; };
+  const Solution solution = test::random_solution(traced(OwnAnsatz(forward, {1, 1}), test::sample_dim));
+  save_solution(solution, folder / "u");
+  CHECK(to_json(tabulate(load_solution(folder / "u"), near_and_far, every_column)) ==
+        to_json(tabulate(solution, near_and_far, every_column)));
 }
 
 TEST_CASE("a solution file that is cut, foreign or untrue to its sizes is refused") {

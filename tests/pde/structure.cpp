@@ -44,6 +44,22 @@ TEST_CASE("probing keeps the directions that the equation and the constraints br
   CHECK(structure_of(heap::Problem{heap::Heat{9}, heap::sine_product(1, 2), {1}}).axes() == std::vector{0, 1});
 }
 
+TEST_CASE("probing respects faces, and levels that change later") {
+  const heap::Problem box{heap::Heat{6}, [](heap::Point x) { return x[1] * x[1]; }, {1, {0, 1}}};
+  const auto insulated = box.subject_to(heap::neumann(0));
+  CHECK(structure_of(insulated).axes() == std::vector{1});
+  CHECK(structure_of(insulated.subject_to(heap::dirichlet(0).on_faces(4))).axes() == std::vector{1, 4});
+  const auto later = [](heap::Point x, double t) { return t * x[3] - 9; };
+  CHECK(structure_of(insulated.subject_to(heap::at_least(later))).axes() == std::vector{1, 3});
+
+  const heap::Problem even{heap::Heat{6}, heap::logistic(0), {1, {0, 1}}};
+  const auto walled = even.subject_to(heap::neumann(0));
+  CHECK(structure_of(walled).directions().size() == 6);
+  CHECK(structure_of(walled).is_exchangeable());
+  CHECK(!structure_of(walled).is_radial());
+  CHECK(!structure_of(walled.subject_to(heap::dirichlet(0).on_face(2, heap::Side::upper))).is_exchangeable());
+}
+
 TEST_CASE("probing finds the axis of a jump") {
   const auto digital = [](heap::Point x) { return x[3] > 100 ? 1.0 : 0.0; };
   const auto structure = structure_of(heap::Problem{heap::BlackScholes{5}, digital, {1, {90, 110}}});

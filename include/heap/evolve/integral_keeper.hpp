@@ -137,7 +137,9 @@ class IntegralKeeper {
   }
 
  private:
-  static constexpr int fit_iterations = 16;
+  // Conjugate gradients that stop short of converging amplify rounding, so `float` gets an easier problem.
+  static constexpr int fit_iterations = std::same_as<T, float> ? 12 : 16;
+  static constexpr double fit_ridge = std::same_as<T, float> ? 3e-2 : 1e-5;
 
   static View<T, B> as_column(const View<T, B>& row) { return row.reshaped({1, 1, row.size()}); }
 
@@ -165,7 +167,7 @@ class IntegralKeeper {
     sum_into(scalars_[0], residual * residual);
     sum_into(ridge, shape * shape);
     divide(ridge, scalars_[0], ridge);
-    ridge *= 1e-5;
+    ridge *= double{fit_ridge};
     for (int iteration = 0; iteration < fit_iterations; ++iteration) {
       const View<T, B> before = scalars_[iteration % 2];
       const View<T, B> after = scalars_[1 - iteration % 2];

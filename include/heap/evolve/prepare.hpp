@@ -77,10 +77,11 @@ class Preparer {
   /// trap a fit that starts far away. Its logarithm shows at every point where the density lies.
   std::vector<double> fitted_in_logarithms(const Ansatz& ansatz, const std::vector<double>& start) const {
     const Setting& setting = *members_[0].setting;
-    const Effort effort(options_.accuracy, ansatz, setting);
     const auto logarithm = [&](Point x) { return std::log(std::max(setting.initial(x), least_logged)); };
-    Fitter<B> fitter(traced(options_.ansatz.own, ansatz.dim, true), effort.points);
-    return fitter(logarithm, setting.initial_points(), start, effort.fit).theta;
+    Fitter<B> fitter(traced(options_.ansatz.own, ansatz.dim, true), Effort(options_.accuracy, ansatz, setting).points);
+    // Logarithms have no kinks to round off.
+    const FitSettings settings{.least_regularisation = 1e-12, .softness = 1e-7, .seed = split_key(options_.seed, 7)};
+    return fitter(logarithm, setting.initial_points(), start, settings).theta;
   }
 
   double scale_with_constraints(const Ansatz& ansatz) const {

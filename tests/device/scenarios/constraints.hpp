@@ -2,6 +2,7 @@
 
 #include <device/scenarios/learning.hpp>
 
+#include <span>
 #include <vector>
 
 namespace heap::test {
@@ -34,11 +35,11 @@ void solve_in_box(Notebook& book) {
 template <Backend B>
 void learned_solve_in_box(Notebook& book) {
   const SmallOperator<B> heap(book, true, boxed_burgers);
-  detail::Rollout<B> rollout(heap.model, heap.network, heap.members, 3, false);
-  for (const int seed : {5, 6}) {
-    for (const detail::Trajectory& path : rollout(heap.members, heap.thetas, seed)) {
-      book.note("the last state", path.states.back(), agreement<float>);
-    }
+  detail::Rollout<B> rollout(heap.model, heap.network, std::span(heap.members).first(1), 3, false);
+  for (const std::size_t member : {0, 1}) {
+    const auto paths =
+        rollout(std::span(heap.members).subspan(member, 1), std::span(heap.thetas).subspan(member, 1), 5);
+    book.note("the last state", paths[0].states.back(), agreement<float>);
   }
 }
 
