@@ -16,6 +16,8 @@ const auto medley = [](const auto& theta, const auto& x) {
   auto u = heap::exp(theta[0] * x[0] - x[1]) / (1 + heap::square(x[2]));
   u += heap::log(x[3] + theta[1]) * heap::tanh(theta[2] * x[4]) - heap::sin(x[0] * x[1]) * heap::cos(theta[0] * x[2]);
   u *= heap::sqrt(theta[1] + x[4]) + heap::abs(x[0] - 1) * heap::clamp(x[1] * theta[2], 0.6, 1.0);
+  using std::pow;
+  u += pow(x[0] - theta[2], 3) * pow(x[1], -0.7);
   return heap::select(x[3] > 1, heap::sqrt(x[3] - 1) * (x[3] - 1) * (x[3] - 1), -theta[0] * x[3] * x[3]) + u;
 };
 

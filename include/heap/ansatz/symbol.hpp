@@ -37,7 +37,7 @@ struct Recording {
 
 /// The number type that an own ansatz is run on, once, to record its operations. It has no value to branch on:
 /// comparisons give a symbol that is 1 or 0, for `select`.
-class Symbol {
+class Symbol : public Operand {
  public:
   Symbol(double constant = 0) : constant_(constant) {}  // NOLINT(google-explicit-constructor): constants mix freely
   Symbol(detail::Recording& recording, int node) : recording_(&recording), node_(node) {}
