@@ -20,7 +20,7 @@ int main() {
   const heap::Problem problem{AllenCahn{100}, bump, {.horizon = 0.3, .region = heap::Region::point(origin)}};
   const heap::Solution solution = heap::solve(problem);
 
-  const double published = 0.0528;  // by branching diffusion, in Han, Jentzen and E, PNAS 2018
+  const double published = 0.0528;  // computed by branching diffusion
   const double value = solution.value(origin);
   std::printf("u = %.5f, published %.4f, estimated relative error %.0e\n", value, published,
               solution.report().error_estimate);

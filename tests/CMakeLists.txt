@@ -24,10 +24,8 @@ endforeach()
 # Pricing needs the solver, so it shares that suite's instantiations.
 target_sources(test_evolve PRIVATE finance/price.cpp)
 
-add_test(NAME compile_errors COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -DHEAP_EXPECT_ERRORS
-                                     -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/equations.cpp)
-set_tests_properties(compile_errors PROPERTIES PASS_REGULAR_EXPRESSION
-  "member `int dim`.*needs `auto rhs.*needs `Diffusion diffusion.*write `double drift.*write `double period.*must be const")
+add_test(NAME compile_errors COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CXX_COMPILER} -P
+                                     ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/check.cmake)
 
 # The program, from outside.
 add_executable(test_program program/program.cpp)

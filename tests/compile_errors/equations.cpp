@@ -1,4 +1,4 @@
-// Must not compile: the test looks for each equation's message, in this order.
+// Must not compile: check.cmake looks for each equation's message.
 #include <heap/pde/problem.hpp>
 
 struct Diffuses {

@@ -54,7 +54,8 @@ class Dynamics {
     if (parts.varying == Varying::entries) {
       require(metric_.is_uniform() && metric_.own == 1 && metric_.common == 0,
               "diffusion(at, i, k) gives all of sigma, so the constant diffusion must be isotropic(1) or lognormal(1)");
-      require_between(parts.noises, 1, most_entries / dim, "noises, the columns of diffusion(at, i, k),");
+      const int most_noises = most_entries / dim;
+      require_between(parts.noises, 1, most_noises, "noises, the columns of diffusion(at, i, k),");
       metric_.columns = parts.noises;
     }
     metric_.varying = parts.varying;

@@ -21,20 +21,19 @@ template <Equation E>
 Dynamics::Parts dynamics_of(const std::shared_ptr<const E>& owner) {
   using F = Formula<E>;
   using V = Dynamics::V;
-  [[maybe_unused]] const std::shared_ptr<const F> formula = owner;
   Dynamics::Parts parts{.noises = owner->dim};
   if constexpr (HasConstantDiffusion<E>) parts.diffusion = Access::data(Diffusion(owner->diffusion()));
   if constexpr (HasConstantDrift<E>) parts.drift = owner->drift();
   if constexpr (HasLocalDiffusion<F>) {
     if constexpr (requires { owner->noises != 0; }) parts.noises = owner->noises != 0 ? owner->noises : owner->dim;
     parts.varying = HasDiffusionRows<F> ? Varying::rows : Varying::entries;
-    parts.local_sigma = [formula, columns = parts.noises](const Place<V>& at, Rows<V> out) {
-      fill_local_sigma(*formula, at, columns, out);
+    parts.local_sigma = [owner, columns = parts.noises](const Place<V>& at, Rows<V> out) {
+      fill_local_sigma<F>(*owner, at, columns, out);
     };
   }
   if constexpr (HasLocalDrift<F>) {
-    parts.local_drift = [formula](const Place<V>& at, Rows<V> out) {
-      for (int i = 0; i < at.dim; ++i) out.set(i, formula->drift(at, i));
+    parts.local_drift = [owner](const Place<V>& at, Rows<V> out) {
+      for (int i = 0; i < at.dim; ++i) out.set(i, static_cast<const F&>(*owner).drift(at, i));
     };
   }
   return parts;
