@@ -54,7 +54,7 @@ class ProgressLine {
     if (terminal_) std::fputs("\r\033[K", stderr);
   }
 
-  /// At the pace of the last quarter of the run, since a solver's steps lengthen as the solution smooths.
+  /// At the pace of the last quarter of the run, as the pace may change.
   std::string time_left(double share) {
     const double now = seconds();
     if (marks_.empty()) first_ = now;

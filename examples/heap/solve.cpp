@@ -5,6 +5,7 @@
 #include <heap/io/solution_file.hpp>
 
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 
 #include "engine.hpp"
@@ -52,7 +53,11 @@ ExitStatus solve_command(const SolveArguments& arguments) {
   const Solution solution = [&] {
     ProgressLine line;
     line.announce(model ? "solving" : "fitting the initial condition");
-    options.progress = [&](double share) { line.advance(share, "t = %.3g", share * setting.horizon); };
+    // Adaptive steps lengthen about as √t while a solution smooths, so the work goes with that root too.
+    const bool adaptive = options.time_steps == 0 && options.method == Method::gram;
+    options.progress = [&](double share) {
+      line.advance(adaptive ? std::sqrt(share) : share, "t = %.3g", share * setting.horizon);
+    };
     Solution solved = model ? engine.solve_with_model(problem, *model, options.seed) : engine.solve(problem, options);
     line.announce("estimating the error");
     solved.report();

@@ -39,7 +39,7 @@ struct Axis {
 
   /// At multiples of 1, 2 or 5 times a power of ten.
   std::vector<double> ticks() const {
-    const double rough = std::max((upper - lower) / 6, logarithmic ? 1.0 : 0.0);
+    const double rough = std::max((upper - lower) / 7, logarithmic ? 1.0 : 0.0);
     const double power = std::pow(10.0, std::floor(std::log10(rough)));
     const double step = power * (rough <= power ? 1 : rough <= 2 * power ? 2 : rough <= 5 * power ? 5 : 10);
     std::vector<double> places;
