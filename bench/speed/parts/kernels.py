@@ -8,7 +8,7 @@ from .ceiling import ceiling
 
 SINGLE = ["Laplacian/{}", "Assembly/{}", "Product/{}", "Product/{}/columns:1", "TransposedProduct/{}"]
 SINGLE += ["TransposedProduct/{}/columns:1", "Hypernetwork/{}", "Unroll/{}", "PlainUnroll/{}", "UnrollGradient/{}"]
-SINGLE += ["PlainUnrollGradient/{}", "HeapOperator/{}", "TrainingStep/{}"]
+SINGLE += ["PlainUnrollGradient/{}", "HeapOperator/{}", "HeapOperator/{}/tight:1", "TrainingStep/{}"]
 DOUBLE = ["GramStep/{}", "Solve/{}"]
 
 

@@ -16,6 +16,7 @@ from .ceiling import ceiling
 from .workload import Workload
 
 HEAP, YARDSTICK, BY_HAND, TUNED, JAX = "heap", "the yardstick", "PyTorch `by_hand`", "PyTorch tuned", "JAX"
+LEAST_RATIOS = {YARDSTICK: 3, BY_HAND: 3, TUNED: None, JAX: 2}
 BATCH = 8
 
 
@@ -26,14 +27,14 @@ def yardstick(theta: Array, x: Array) -> Callable[[], Array]:
     return partial(torch_peer.evaluate, torch_peer.assemble_by_hand, theta, torch.randn(x.mT.shape), net)
 
 
-def compare(harness: Harness, dim: int) -> tuple[dict[str, float], float, float]:
+def compare(harness: Harness, dim: int, tight: bool) -> tuple[dict[str, float], float, float]:
     """Each one's seconds, heap's FLOP/s, and the largest distance of a peer's velocity from heap's."""
-    case = f"HeapOperator/{dim}"
+    case = f"HeapOperator/{dim}{'/tight:1' if tight else ''}"
     arrays = harness.exported(case)
     on_torch, on_jax = Workload(arrays, dim, torch.tensor), Workload(arrays, dim, np.asarray)
 
     def in_torch(style: with_torch.Style) -> Callable[[], Array]:
-        return partial(with_torch.Evaluator(style, *on_torch.constants), on_torch.theta, on_torch.points[0])
+        return partial(with_torch.Evaluator(style, on_torch.constants), on_torch.theta, on_torch.points[0])
 
     calls = {(BY_HAND, 1): in_torch(with_torch.Style(tuned=False))}
     for workers in harness.workers(BATCH):
@@ -47,28 +48,29 @@ def compare(harness: Harness, dim: int) -> tuple[dict[str, float], float, float]
     calls[YARDSTICK, 1]()
 
     reading = harness.heap(case)
+    if reading.counters["short_cuts"] != (0 if tight else 2 * BATCH):
+        raise RuntimeError(f"{case}: the box does not bind as the page says")
     peers = {way: partial(harness.seconds, call) for way, call in calls.items()}
-    seconds = fastest(harness.in_turns({(HEAP, 1): lambda: harness.heap(case).seconds, **peers}, 5))
+    seconds = fastest(harness.in_turns({(HEAP, 1): lambda: harness.heap(case).seconds, **peers}, 3 if tight else 5))
     return seconds, reading.flop_per_s * reading.seconds / seconds[HEAP], max(gaps)
 
 
 def run(harness: Harness) -> Section:
-    times, rates, gaps = zip(*(compare(harness, dim) for dim in harness.dims), strict=True)
-    rows: list[list[str | float]] = [
-        [f"{name}, ms a sample", *(1e3 * t[name] / BATCH for t in times)] for name in times[0]
-    ]
-    rows.append(["heap, GFLOP/s", *(rate / 1e9 for rate in rates)])
-    text = table(["", *labels(harness.dims)], rows)
-    text += f"\n\nThe ceiling in this run was {ceiling(harness) / 1e9:.0f} GFLOP/s."
-    text += f" The peers' velocities agree with heap's to {max(gaps):.0e}."
-    targets = [
-        Target(
-            f"Operator: speed over {name}",
-            by_dim(harness.dims, (t[name] / t[HEAP] for t in times)),
-            least,
-            plotted=True,
-        )
-        for name, least in [(YARDSTICK, 3), (BY_HAND, 3), (TUNED, None), (JAX, 2)]
-    ]
-    shares = by_dim(harness.dims, (100 * rate / ceiling(harness) for rate in rates))
-    return Section(text, [*targets, Target("Operator: % of the SGEMM rate", shares, 60)])
+    runs = {tight: [compare(harness, dim, tight) for dim in harness.dims] for tight in (False, True)}
+    tables, targets = [], []
+    for tight, results in runs.items():
+        times, rates, _ = zip(*results, strict=True)
+        rows: list[list[str | float]] = [
+            [f"{name}, ms a sample", *(1e3 * t[name] / BATCH for t in times)] for name in times[0]
+        ]
+        rows.append(["heap, GFLOP/s", *(rate / 1e9 for rate in rates)])
+        tables.append(table(["A box that binds" if tight else "The paper's box", *labels(harness.dims)], rows))
+        what = "Operator in a box that binds" if tight else "Operator"
+        for name, least in [(BY_HAND, None), (JAX, None)] if tight else LEAST_RATIOS.items():
+            ratios = by_dim(harness.dims, (t[name] / t[HEAP] for t in times))
+            targets.append(Target(f"{what}: speed over {name}", ratios, least, plotted=True))
+        shares = by_dim(harness.dims, (100 * rate / ceiling(harness) for rate in rates))
+        targets.append(Target(f"{what}: % of the SGEMM rate", shares, None if tight else 60))
+    gap = max(gap for results in runs.values() for _, _, gap in results)
+    notes = f"The ceiling in this run was {ceiling(harness) / 1e9:.0f} GFLOP/s."
+    return Section("\n\n".join([*tables, f"{notes} The peers' velocities agree with heap's to {gap:.0e}."]), targets)

@@ -33,7 +33,7 @@ def compare(harness: Harness, dim: int) -> tuple[dict[str, float], dict[str, flo
     memory, gaps = {HEAP: reading.peak_bytes - state}, []
     contenders = {(HEAP, 1): lambda: harness.heap(f"TrainingStep/{dim}").seconds}
     for name, workers in [(BY_HAND, 1), *((TUNED, workers) for workers in harness.workers(BATCH))]:
-        trainer = with_torch.Trainer(with_torch.Style(name == TUNED, workers), *load.constants)
+        trainer = with_torch.Trainer(with_torch.Style(name == TUNED, workers), load.constants)
         trainer.add_gradient(load.theta, load.points[0], load.points[1])
         gradient = torch.cat([weights.grad.flatten() for weights in trainer.weights])
         gaps.append(require_same(f"{name}'s gradient at d = {dim}", gradient, arrays["gradient"], 1e-3))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..harness import ansatz_in
-from ..peers.heap_operator import Layer, layers_of
+from ..peers.heap_operator import Constants, Layer, layers_of
 from ..peers.network import WIDTH, Ansatz, Array
 
 
@@ -19,8 +19,9 @@ class Workload:
             for name in ("points", "judged_points")
             if name in arrays
         ]
-        self.constants = (
+        self.constants = Constants(
             Ansatz(*map(convert, ansatz_in(arrays, "float32"))),
             convert(arrays["probe"]),
+            float(arrays["box"][0]),
             [Layer(*map(convert, layer)) for layer in layers],
         )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .jacobians import Factored
 from .network import HORIZON, Ansatz, Array, Namespace, assemble, encode
 
-STEPS, COLUMNS, HIDDEN, BLOCKS, BOX, CAP = 3, 20, 1000, 5, 1.0, 0.1
+STEPS, COLUMNS, HIDDEN, BLOCKS, CAP = 3, 20, 1000, 5, 0.1
 SCALARS = 4 * STEPS + 2
 CONTROLS = SCALARS + 2 * COLUMNS + 3 * STEPS * COLUMNS**2  # x⁰ comes after these
 
@@ -28,10 +28,18 @@ class Layer(NamedTuple):
         return x @ self.weights + self.bias
 
 
+class Constants(NamedTuple):
+    ansatz: Ansatz
+    probe: Array  # where the power iteration starts
+    box: float
+    layers: list[Layer]
+
+
 class Qp(NamedTuple):
     jacobian: Factored
     target: Array
     bounds: Array
+    box: float
 
 
 def layers_of(flat: Array, inputs: int, parameters: int) -> list[Layer]:
@@ -56,9 +64,10 @@ def hypernetwork(xp: Namespace, layers: list[Layer], theta: Array, masks: Array 
     return layers[-1].apply(hidden)
 
 
-def qp_of(xp: Namespace, form: type[Factored], ansatz: Ansatz, theta: Array, x: Array) -> Qp:
+def qp_of(xp: Namespace, form: type[Factored], constants: Constants, theta: Array, x: Array) -> Qp:
+    ansatz = constants.ansatz
     blocks, target, weight = assemble(xp, ansatz, theta, encode(xp, ansatz, x), x.shape[-2])
-    return Qp(form(xp, blocks), target, -CAP * weight)
+    return Qp(form(xp, blocks), target, -CAP * weight, constants.box)
 
 
 def squares(x: Array) -> Array:
@@ -75,22 +84,23 @@ def norm_estimate(xp: Namespace, qp: Qp, probe: Array) -> Array:
     return 1.1 * size + 1e-20
 
 
-def last_step(xp: Namespace, branch: Branch, jacobian: Factored, x: Array, pull: Array) -> Array:
+def last_step(xp: Namespace, branch: Branch, qp: Qp, x: Array, pull: Array) -> Array:
     """The mean of clip(X − Jᵀ R), from the mean of R alone if a bound on the rest shows that the box cannot bind."""
+    jacobian, _, _, box = qp
     mean = pull.mean(-2)[..., None, :]
     moved = x - jacobian.transposed_times(mean)
     row_sizes = reduce(xp.maximum, (xp.amax(abs(a), -2) * xp.amax(abs(d), -2) for a, d in jacobian.blocks))
     reach = xp.amax(abs(moved), -1) + (abs(pull - mean) * row_sizes[..., None, :]).sum(-1)
     return branch(
-        reach.max() < BOX,
+        reach.max() < box,
         lambda: moved.mean(-2),
-        lambda: (x - jacobian.transposed_times(pull)).clip(-BOX, BOX).mean(-2),
+        lambda: (x - jacobian.transposed_times(pull)).clip(-box, box).mean(-2),
     )
 
 
 def unroll(xp: Namespace, branch: Branch, qp: Qp, probe: Array, controls: Array) -> Array:
     """The velocity. Like heap it keeps J X̄ rather than X̄, and uses the low rank of the first step and the last."""
-    jacobian, target, bounds = qp
+    jacobian, target, bounds, box = qp
     scalars = controls[..., :SCALARS, None, None]
     spreads = 1 + controls[..., SCALARS : SCALARS + 2 * COLUMNS, None]
     spread_x, spread_y = spreads[..., :COLUMNS, :], spreads[..., COLUMNS:, :]
@@ -109,10 +119,10 @@ def unroll(xp: Namespace, branch: Branch, qp: Qp, probe: Array, controls: Array)
     shares = [mixes[..., 0, :, :] @ spread_x, mixes[..., 1, :, :] @ spread_y, xp.ones_like(spread_x)]
     weights = xp.concatenate([spread_x, -taus[0] * xp.concatenate(shares, -1)], -1)
     free = weights @ xp.concatenate([start, pulled], -2)
-    x, y = free.clip(-BOX, BOX), spread_y * dual
+    x, y = free.clip(-box, box), spread_y * dual
     before = average = spread_x * seed
     image = branch(
-        abs(free).max() < BOX,
+        abs(free).max() < box,
         lambda: weights @ xp.concatenate([seed, jacobian.times(pulled)], -2),
         lambda: jacobian.times(x),
     )
@@ -124,9 +134,9 @@ def unroll(xp: Namespace, branch: Branch, qp: Qp, probe: Array, controls: Array)
         average = average + betas[k - 1] * (image - average)
         pull = taus[k] * (on_middle @ (average + betas[k] * (image - average)) + on_dual @ y - target)
         if k < STEPS - 1:
-            x = (x - jacobian.transposed_times(pull)).clip(-BOX, BOX)
+            x = (x - jacobian.transposed_times(pull)).clip(-box, box)
             before, image = image, jacobian.times(x)
-    return last_step(xp, branch, jacobian, x, pull) + start[..., 0, :] * (1 - spread_x.mean(-2))
+    return last_step(xp, branch, qp, x, pull) + start[..., 0, :] * (1 - spread_x.mean(-2))
 
 
 def loss(qp: Qp, velocity: Array) -> Array:
@@ -135,5 +145,5 @@ def loss(qp: Qp, velocity: Array) -> Array:
     size = squares(qp.target) + (1e-3 / HORIZON) ** 2 * image.shape[-1]
     residual = squares(image - qp.target) / size
     violation = squares((image + qp.bounds).clip(min=0)) / (squares(image) + 1e-2 * size)
-    excess = squares((abs(velocity) - BOX).clip(min=0)) / (squares(velocity) + 1e-6 * BOX**2)
+    excess = squares((abs(velocity) - qp.box).clip(min=0)) / (squares(velocity) + 1e-6 * qp.box**2)
     return (0.01 * residual + violation).sum() + 10 * excess.sum()

@@ -1,6 +1,7 @@
 """The JAX peers: the operator and the Gram solve, each compiled as one program."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import cast
 
 import jax
@@ -10,29 +11,35 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from . import gram_solve
 from .gram_solve import Effort, Inputs, State
-from .heap_operator import Layer, hypernetwork, qp_of, unroll
+from .heap_operator import Constants, hypernetwork, qp_of, unroll
 from .jacobians import Factored
 from .network import Ansatz, Array
 
 jax.config.update("jax_enable_x64", True)
 
 
-def velocities(ansatz: Ansatz, probe: Array, layers: list[Layer], theta: Array, x: Array) -> Array:
+def velocities(constants: Constants, theta: Array, x: Array) -> Array:
     """One member at a time, so that its arrays stay in the cache: `vmap` takes more than twice as long."""
 
     def member(inputs: tuple[Array, Array, Array]) -> Array:
-        return unroll(jnp, lax.cond, qp_of(jnp, Factored, ansatz, *inputs[:2]), probe, inputs[2])
+        return unroll(jnp, lax.cond, qp_of(jnp, Factored, constants, *inputs[:2]), constants.probe, inputs[2])
 
-    return lax.map(member, (theta, x, hypernetwork(jnp, layers, theta)))
+    return lax.map(member, (theta, x, hypernetwork(jnp, constants.layers, theta)))
 
 
-def operator(workers: int, constants: tuple[Ansatz, Array, list[Layer]], theta: Array, x: Array) -> Callable[[], Array]:
-    """With one worker, XLA's threads share each operation. With more, they share the members."""
+@cache
+def shared_among(workers: int) -> tuple[Callable[..., Array], tuple[Array, ...]]:
+    """`velocities`, compiled, and the places of its arguments."""
     mesh = Mesh(jax.devices()[:workers], "members")
-    whole, shared = PartitionSpec(), PartitionSpec("members")
-    specs = (whole, whole, whole, shared, shared)
-    compiled = jax.jit(jax.shard_map(velocities, mesh=mesh, in_specs=specs, out_specs=shared))
-    placed = jax.device_put((*constants, theta, x), tuple(NamedSharding(mesh, spec) for spec in specs))
+    specs = PartitionSpec(), PartitionSpec("members"), PartitionSpec("members")
+    compiled = jax.jit(jax.shard_map(velocities, mesh=mesh, in_specs=specs, out_specs=specs[1]))
+    return compiled, tuple(NamedSharding(mesh, spec) for spec in specs)
+
+
+def operator(workers: int, constants: Constants, theta: Array, x: Array) -> Callable[[], Array]:
+    """With one worker, XLA's threads share each operation. With more, they share the members."""
+    compiled, places = shared_among(workers)
+    placed = jax.device_put((constants._replace(box=jnp.float32(constants.box)), theta, x), places)
     return lambda: compiled(*placed).block_until_ready()
 
 

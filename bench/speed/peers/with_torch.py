@@ -8,7 +8,7 @@ import torch
 
 from . import gram_solve
 from .gram_solve import Effort, Inputs, State
-from .heap_operator import BLOCKS, HIDDEN, Layer, Qp, hypernetwork, loss, qp_of, unroll
+from .heap_operator import BLOCKS, HIDDEN, Constants, Layer, Qp, hypernetwork, loss, qp_of, unroll
 from .jacobians import Dense, Factored
 from .network import Ansatz, Array, spread_points
 
@@ -75,8 +75,8 @@ class Style(NamedTuple):
 
 
 class Operator:
-    def __init__(self, style: Style, ansatz: Ansatz, probe: Array, layers: list[Layer]) -> None:
-        self.style, self.ansatz, self.probe, self.layers = style, ansatz, probe, layers
+    def __init__(self, style: Style, constants: Constants) -> None:
+        self.style, self.constants = style, constants
         torch.get_num_threads()  # settles this thread's count before the workers change the default
         self.pool = ThreadPoolExecutor(style.workers, initializer=torch.set_num_threads, initargs=(1,))
 
@@ -88,30 +88,32 @@ class Operator:
         )
 
     def qp(self, theta: Array, x: Array) -> Qp:
-        return qp_of(torch, Tuned if self.style.tuned else Dense, self.ansatz, theta, x)
+        return qp_of(torch, Tuned if self.style.tuned else Dense, self.constants, theta, x)
 
     def velocity(self, theta: Array, x: Array, controls: Array) -> Array:
-        return unroll(torch, branch, self.qp(theta, x), self.probe, controls)
+        return unroll(torch, branch, self.qp(theta, x), self.constants.probe, controls)
 
 
 class Evaluator(Operator):
-    def __init__(self, style: Style, ansatz: Ansatz, probe: Array, layers: list[Layer]) -> None:
+    def __init__(self, style: Style, constants: Constants) -> None:
         pack = torch.ops.mkldnn._reorder_linear_weight
-        packed: list[Layer] = [PackedLayer(pack(w.mT.contiguous(), 8), bias) for w, bias in layers if style.tuned]
-        super().__init__(style, ansatz, probe, packed or layers)
+        packed: list[Layer] = [
+            PackedLayer(pack(w.mT.contiguous(), 8), bias) for w, bias in constants.layers if style.tuned
+        ]
+        super().__init__(style, constants._replace(layers=packed or constants.layers))
 
     def __call__(self, theta: Array, x: Array) -> Array:
         return self.over_members(
-            torch.inference_mode()(self.velocity), theta, x, hypernetwork(torch, self.layers, theta)
+            torch.inference_mode()(self.velocity), theta, x, hypernetwork(torch, self.constants.layers, theta)
         )
 
 
 class Trainer(Operator):
     """The local gradient and Adam. The hypernetwork is differentiated once, after the losses of all members."""
 
-    def __init__(self, style: Style, ansatz: Ansatz, probe: Array, layers: list[Layer]) -> None:
-        own = [Layer(*(array.clone().requires_grad_() for array in layer)) for layer in layers]
-        super().__init__(style, ansatz, probe, own)
+    def __init__(self, style: Style, constants: Constants) -> None:
+        own = [Layer(*(array.clone().requires_grad_() for array in layer)) for layer in constants.layers]
+        super().__init__(style, constants._replace(layers=own))
         self.weights = [array for layer in own for array in layer]
         self.adam = torch.optim.Adam(self.weights, LEARNING_RATE, (0.9, 0.99), 1e-12, fused=True)
 
@@ -120,7 +122,7 @@ class Trainer(Operator):
         return torch.autograd.grad(loss(self.qp(theta, judged), self.velocity(theta, x, leaf)), leaf)[0]
 
     def add_gradient(self, theta: Array, x: Array, judged: Array, masks: Array = None) -> None:
-        controls = hypernetwork(torch, self.layers, theta, masks)
+        controls = hypernetwork(torch, self.constants.layers, theta, masks)
         controls.backward(self.over_members(self.pull_back, theta, x, judged, controls.detach()) / len(theta))
 
     def descend(self) -> None:
@@ -129,7 +131,7 @@ class Trainer(Operator):
         self.adam.zero_grad()
 
     def step(self, theta: Array, dim: int) -> None:
-        batch, points = len(theta), self.probe.shape[-1]
+        batch, points = len(theta), self.constants.probe.shape[-1]
         x, judged = (
             spread_points(torch, torch.rand(batch, dim + 3, points), torch.randn(batch, dim, points), 0)
             for _ in range(2)

@@ -18,14 +18,15 @@ struct Case {
   int columns = 0;
   int steps = 0;     // of RK4
   int cso = 0;       // 1 for CSO in HEAP's place
+  int tight = 0;     // 1 for a box that binds, which leaves the unroll no short cut
   int accuracy = 1;  // of a solve: draft, standard or high
   int symmetry = 1;  // 0 for the plain network
   int seed = 0;
 
   explicit Case(const std::string& name) {
-    const std::map<std::string, int*> sizes{{"batch", &batch},       {"points", &points}, {"columns", &columns},
-                                            {"steps", &steps},       {"cso", &cso},       {"accuracy", &accuracy},
-                                            {"symmetry", &symmetry}, {"seed", &seed}};
+    const std::map<std::string, int*> sizes{{"batch", &batch},       {"points", &points},     {"columns", &columns},
+                                            {"steps", &steps},       {"cso", &cso},           {"tight", &tight},
+                                            {"accuracy", &accuracy}, {"symmetry", &symmetry}, {"seed", &seed}};
     const auto number = [&](const std::string& text) {
       int value = -1;
       const char* end = text.data() + text.size();

@@ -66,6 +66,7 @@ class Export {
   void add_workload(const Workload<Cpu>& load, const Hypernetwork<float, Cpu>& network) {
     add_ansatz(load.model.learned.ansatz);
     add_number("inputs", static_cast<double>(network.sizes().inputs));
+    add_number("box", load.model.options.box);
     add("weights", network.weights().to_vector());
     add("theta", load.theta.to_vector());
     const SampledQp<float, Cpu> like({{0, 1, 1, 1, 0}}, 1, load.model.options.points, 1, {});

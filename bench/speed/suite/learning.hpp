@@ -31,10 +31,14 @@ struct Evaluation {
 template <Backend B>
 void heap_operator(benchmark::State& state, const Case& sizes) {
   Evaluation<B> evaluation(sizes);
-  Work work = evaluation.load.work(evaluation.load.operations().heap_operator(evaluation.load.model));
+  evaluation();
+  const Workload<B>& load = evaluation.load;
+  const Shortcuts taken = evaluation.heap.shortcuts();
+  Work work = load.work(load.operations().heap_operator(load.model, taken));
   work.warm_ups = 2;  // the second records the replay
   typename B::Replay replay;
   measure<B>(state, work, [&] { replay([&] { evaluation(); }); });
+  state.counters["short_cuts"] = static_cast<double>(taken.first + taken.last);
   require_finite_result(evaluation.velocity);
 }
 
@@ -47,7 +51,7 @@ void batch_solve(benchmark::State& state, const Case& sizes) {
   const int steps = load.model.options.time_steps;
   Rollout<B> rollout(load.model, network, load.members, steps, true);
   std::vector<Trajectory> paths;
-  Work work = load.work(4 * steps * load.operations().heap_operator(load.model));
+  Work work = load.work(4 * steps * load.operations().heap_operator(load.model, load.likely_shortcuts()));
   work.warm_ups = std::same_as<B, Cpu> ? 0 : 1;  // a CPU has no replay to record, and takes seconds
   measure<B>(state, work, [&] { paths = rollout(load.members, thetas, 0); });
   if (sound_states(paths[0]) <= steps) throw RunError("the solve diverged");
@@ -87,7 +91,7 @@ template <Backend B>
 void training_step(benchmark::State& state, const Case& sizes) {
   Training<B> training(sizes, Gradient::local);
   const Workload<B>& load = training.load;
-  Work work = load.work(load.operations().local_gradient(load.model));
+  Work work = load.work(load.operations().local_gradient(load.model, load.likely_shortcuts()));
   work.operations += Operations::adam(load.model);
   training.measure_steps(state, work, [&](std::uint64_t key) {
     training.work.local_gradient(training.states, key, training.adam.gradient());

@@ -2,7 +2,9 @@
 
 #include <heap/ansatz/spokes.hpp>
 #include <heap/learn/model.hpp>
+#include <heap/qp/unroll.hpp>
 
+#include <algorithm>
 #include <vector>
 
 namespace heap::bench {
@@ -50,17 +52,22 @@ class Operations {
 
   double norm_estimates() const { return both_products(static_cast<double>(detail::UnrollSettings{}.norm_iterations)); }
 
-  /// X⁰ has rank 1 and the first pull rank 3. Each step mixes twice, and once more for the step after it.
-  double unroll(const OperatorOptions& form) const {
-    const double first_step = product(1) + transposed_product(std::min(form.columns, 3));
-    return norm_estimates() + first_step + (form.iterations - 1) * both_products(form.columns) +
-           (3 * form.iterations - 1) * mix(form, points_);
+  /// X⁰ has rank 1 and the first pull rank 3. Each step mixes twice, and once more for the step after it. The first
+  /// short cut takes the 4 columns of a basis through J, and the last only the mean through Jᵀ.
+  double unroll(const OperatorOptions& form, const detail::Shortcuts& taken) const {
+    const double columns = form.columns;
+    const double first_step = product(1) + transposed_product(std::min(columns, 3.0));
+    const double saved = share(taken.first, taken) * (product(columns - 4) - 8 * columns * points_) +
+                         share(taken.last, taken) * transposed_product(columns - 1);
+    return norm_estimates() + first_step + (form.iterations - 1) * both_products(columns) +
+           (3 * form.iterations - 1) * mix(form, points_) - saved;
   }
 
-  /// Each mix has two adjoints, and the first step's Jᵀ takes one column.
-  double unroll_adjoint(const OperatorOptions& form) const {
-    return product(form.columns) + transposed_product(1) + (form.iterations - 1) * both_products(form.columns) +
-           2 * (3 * form.iterations - 1) * mix(form, points_);
+  /// Each mix has two adjoints. The first step's Jᵀ takes one column, and so does the last step's J after its short
+  /// cut.
+  double unroll_adjoint(const OperatorOptions& form, const detail::Shortcuts& taken) const {
+    return product(form.columns - share(taken.last, taken) * (form.columns - 1)) + transposed_product(1) +
+           (form.iterations - 1) * both_products(form.columns) + 2 * (3 * form.iterations - 1) * mix(form, points_);
   }
 
   double plain_unroll(const OperatorOptions& form) const {
@@ -75,16 +82,17 @@ class Operations {
     return 2 * static_cast<double>(detail::Hypernetwork<float>::weight_count(detail::hypernetwork_sizes(model)));
   }
 
-  double heap_operator(const Model& model) const {
-    return hypernetwork(model) + (model.options.kind == OperatorKind::cso ? 0 : assembly() + unroll(model.options));
+  double heap_operator(const Model& model, const detail::Shortcuts& taken) const {
+    return hypernetwork(model) +
+           (model.options.kind == OperatorKind::cso ? 0 : assembly() + unroll(model.options, taken));
   }
 
   /// The operator, the loss on a second QP, and the adjoints. The hypernetwork's input needs no gradient.
-  double local_gradient(const Model& model) const {
+  double local_gradient(const Model& model, const detail::Shortcuts& taken) const {
     const detail::HypernetworkSizes sizes = detail::hypernetwork_sizes(model);
     const double back = 2 * hypernetwork(model) - 2 * static_cast<double>(sizes.inputs * sizes.width);
-    return heap_operator(model) + assembly() + both_products(1) + back +
-           (model.options.kind == OperatorKind::cso ? 0 : unroll_adjoint(model.options));
+    return heap_operator(model, taken) + assembly() + both_products(1) + back +
+           (model.options.kind == OperatorKind::cso ? 0 : unroll_adjoint(model.options, taken));
   }
 
   /// For the whole batch: 15 for each weight, the gradient's norm included.
@@ -109,6 +117,10 @@ class Operations {
   double apdhg(Index iterations) const { return static_cast<double>(iterations) * (both_products(1) + product(1)); }
 
  private:
+  static double share(Index members, const detail::Shortcuts& taken) {
+    return static_cast<double>(members) / static_cast<double>(std::max<Index>(taken.members, 1));
+  }
+
   /// At one point, through the weights of the layers from `first` to before `last`.
   double dense(Index first, Index last) const {
     double total = 0;

@@ -40,8 +40,9 @@ template <Backend B>
 void fused_unroll(benchmark::State& state, const Case& sizes) {
   UnrollInput<B> in(sizes);
   Unroll<float, B> unroll(in.qp, in.settings);
-  measure<B>(state, in.load.work(in.load.operations().unroll(in.form)),
-             [&] { unroll.run(in.qp, in.controls, in.velocity.view()); });
+  const auto run = [&] { unroll.run(in.qp, in.controls, in.velocity.view()); };
+  run();
+  measure<B>(state, in.load.work(in.load.operations().unroll(in.form, unroll.shortcuts())), run);
   require_finite_result(in.velocity);
 }
 
@@ -52,8 +53,10 @@ void fused_unroll_gradient(benchmark::State& state, const Case& sizes) {
   UnrollAdjoint<float, B> adjoint(in.qp, in.layout);
   Tensor<float, B> gradient(in.controls.shape());
   const Operations count = in.load.operations();
-  measure<B>(state, in.load.work(count.unroll(in.form) + count.unroll_adjoint(in.form)),
-             [&] { in.fused_gradient(unroll, adjoint, gradient); });
+  const auto run = [&] { in.fused_gradient(unroll, adjoint, gradient); };
+  run();
+  const Shortcuts taken = unroll.shortcuts();
+  measure<B>(state, in.load.work(count.unroll(in.form, taken) + count.unroll_adjoint(in.form, taken)), run);
   require_finite_result(gradient);
 }
 

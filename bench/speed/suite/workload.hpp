@@ -43,6 +43,7 @@ struct Workload {
     options.form.columns = or_usual(sizes.columns, options.form.columns);
     options.form.time_steps = or_usual(sizes.steps, options.form.time_steps);
     options.form.kind = sizes.cso > 0 ? OperatorKind::cso : OperatorKind::heap;
+    if (sizes.tight > 0) options.form.box = 0.02;
     validate(options);
     members.assign(options.batch, differentiable_instance_of<float, B>(capped_burgers(sizes.dim)));
     model = scope_of<B>({{}, [&](const auto& /*parameters*/) { return members[0]; }});
@@ -58,6 +59,12 @@ struct Workload {
   Index batch() const { return options.batch; }
   Index parameters() const { return model.learned.ansatz.parameters(); }
   Operations operations() const { return {model.learned.ansatz, model.options.points}; }
+
+  /// Where the unroll is out of reach and cannot be asked: all that it could take, so that no rate is overstated.
+  Shortcuts likely_shortcuts() const {
+    const Index taken = std::same_as<B, Cpu> && model.options.columns > 4 ? 1 : 0;
+    return {1, taken, taken};
+  }
 
   /// For a call that does `operations_each` on every member.
   Work work(double operations_each) const { return {operations_each * options.batch, options.batch}; }
