@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import fmean
 
 from plan import CURVES, FORMS, LEARNED, METHODS, SHOWN_MEMBER, SLICES, Budget, Json, name_of
-from scores import error, member_errors
+from scores import error, member_errors, truth_of
 from store import Store, write_atomically
 from svg import COLOURS, Curve, Drawing
 
@@ -44,7 +44,7 @@ def slices(columns: list[tuple[str, str, Json | None]]) -> Drawing:
 
 
 def training_curves(store: Store, form: str, dim: int) -> Drawing:
-    truth = store.get(name_of(form, dim, "reference"))
+    truth = truth_of(store, form, dim)
     curves = []
     for method, colour in zip(LEARNED, COLOURS, strict=False):
         result = store.get(name_of(form, dim, method))

@@ -45,7 +45,7 @@ METHODS = {
     "apdhg": "A-PDHG, converged",
     "heap": "HEAP",
     "preconditioned": "Preconditioned HEAP",
-    "default": "Default operator",
+    "default": "Default, own ansatz",
     "gram": "Gram",
 }
 LEARNED = ["cso", "heap", "preconditioned"]

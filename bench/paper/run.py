@@ -31,7 +31,7 @@ def main() -> int:
     parser.add_argument("--workers", type=int, default=1, help="jobs at a time, each on one core; 0 only writes")
     parser.add_argument("--only", nargs="+", help="patterns for the jobs to run, such as 'rd-d5-*'")
     parser.add_argument("--results", type=Path, help="where jobs are kept (build/paper/BUDGET)")
-    parser.add_argument("--docs", type=Path, help="for paper.md and figures/ (docs; for smoke, the results' folder)")
+    parser.add_argument("--docs", type=Path, help="for paper.md and figures/ (docs, once all jobs are done)")
     parser.add_argument("--worker", type=Path, default=ROOT / "build/bin/heap_bench_paper", help="the worker program")
     parser.add_argument("--commit", help="that the worker was built from (the current one)")
     options = parser.parse_args()
@@ -62,10 +62,11 @@ def main() -> int:
         with ThreadPoolExecutor(options.workers) as pool:
             faultless = all(list(pool.map(complete, names)))
 
-    docs = options.docs or (store.folder if budget.name == "smoke" else ROOT / "docs")
+    done = sum(store.get(name) is not None for name in store.jobs)
+    docs = options.docs or (ROOT / "docs" if done == len(store.jobs) and budget.name != "smoke" else store.folder)
     write_figures(store, budget, docs / "figures")
     write_tables(store, budget, ROOT / "docs/paper.md", docs / "paper.md")
-    print(f"{sum(store.get(name) is not None for name in store.jobs)} of {len(store.jobs)} jobs are done; see {docs}")
+    print(f"{done} of {len(store.jobs)} jobs are done; see {docs}")
     return int(not faultless)
 
 

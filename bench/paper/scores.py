@@ -14,9 +14,14 @@ def member_errors(members: list[Json], truth: Json) -> list[float]:
     ]
 
 
+def truth_of(store: Store, form: str, dim: int) -> Json | None:
+    truth = store.get(name_of(form, dim, "reference"))
+    return truth if truth and "members" in truth else None
+
+
 def error(store: Store, form: str, dim: int, method: str, power: int = 1) -> float | None:
     """The mean over the held-out members of the relative L2 error, or of its square."""
-    result, truth = store.get(name_of(form, dim, method)), store.get(name_of(form, dim, "reference"))
+    result, truth = store.get(name_of(form, dim, method)), truth_of(store, form, dim)
     if result is None or truth is None:
         return None
     if "failure" in result:

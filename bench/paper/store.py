@@ -33,13 +33,14 @@ class Store:
         return result if result["job"] == self.jobs[name] else None
 
     def complete(self, name: str, worker: Path, commit: str, limit: int) -> None:
-        """Runs a job, unless it is done or another process has it. The lock ends with the process that holds it."""
-        with (self.folder / f"{name}.lock").open("w") as lock:
+        """Runs a job, unless another process has it or it is done. One stopped at a lower limit is not done."""
+        with (self.folder / f"{name}.lock").open("w") as lock:  # it ends with its process
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 return
-            if self.get(name) is not None:
+            earlier = self.get(name)
+            if earlier is not None and not (earlier.get("stopped") and earlier["cpu_seconds"] < limit):
                 return
             result = run_worker(worker, self.jobs[name], limit) | {"job": self.jobs[name], "commit": commit}
             write_atomically(self.folder / f"{name}.json", json.dumps(result))

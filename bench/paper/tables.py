@@ -25,6 +25,7 @@ from scores import error, measure, member_errors, uncertainties
 from store import Store, write_atomically
 
 Printed = dict[str, tuple[printed.Row, printed.Row]]
+Score = Callable[[str, int, str], float | None]
 COMMON = [method for method in COMPARED if method != "default"]
 
 
@@ -52,31 +53,41 @@ class Tables:
         self.budget = budget
 
     def comparison(
-        self, forms: list[str], methods: list[str], score: Callable[[str, int, str], float | None], figures: Printed
+        self, forms: list[str], methods: list[str], score: Score, figures: Printed, ranked: bool = True
     ) -> str:
-        """A row for each form and dimension, with its least score in bold."""
+        """A row for each form and dimension. The least score on the shared ansatz is in bold."""
         rows = []
         for form in forms:
             for dim in self.budget.dims:
-                scores = [score(form, dim, method) for method in methods]
-                least = min((each for each in scores if each is not None and each < math.inf), default=math.nan)
-                cells = [f"**{number(each)}**" if each == least else number(each) for each in scores]
-                cells = [cell + self.mark(form, dim, method) for cell, method in zip(cells, methods, strict=True)]
+                scores = {method: score(form, dim, method) for method in methods}
+                rivals = {m: s for m, s in scores.items() if ranked and m != "default" and s is not None}
+                least = min(rivals.values(), default=math.inf)
+                cells = [
+                    self.marked(
+                        form, dim, m, f"**{number(s)}**" if m in rivals and s == least < math.inf else number(s)
+                    )
+                    for m, s in scores.items()
+                ]
                 theirs = ["" if each is None else f"{each:g}" for each in in_paper(figures, form, dim)]
                 rows.append([FORMS[form].title, str(dim), *cells, *theirs])
         return markdown(["Form", "d", *(METHODS[m] for m in methods), "Paper: CSO", "Paper: HEAP"], rows)
 
-    def mark(self, form: str, dim: int, method: str) -> str:
-        result = self.store.get(name_of(form, dim, method)) if method == "apdhg" else None
-        return " †" if result and result.get("solved", 0) < 0.9 * result.get("programs", 0) else ""
+    def marked(self, form: str, dim: int, method: str, cell: str) -> str:
+        result = self.store.get(name_of(form, dim, method)) or {}
+        if result.get("stopped"):
+            return "stopped"
+        return f"{cell} †" if method == "apdhg" and result.get("solved", 0) < 0.9 * result.get("programs", 0) else cell
 
     def errors(self, forms: list[str], methods: list[str], power: int, figures: Printed) -> str:
         return self.comparison(forms, methods, partial(error, self.store, power=power), figures)
 
     def measures(self, key: str, figures: Printed) -> str:
-        return self.comparison(
-            CONSTRAINED, COMMON[1:], lambda *job: measure(self.store.get(name_of(*job)), key), figures
-        )
+        """Unranked, as either measure alone is least for a method that ignores the other."""
+
+        def score(form: str, dim: int, method: str) -> float | None:
+            return measure(self.store.get(name_of(form, dim, method)), key)
+
+        return self.comparison(CONSTRAINED, COMMON[1:], score, figures, ranked=False)
 
     def targets(self) -> str:
         cells = [(form, dim) for form in UNCONSTRAINED for dim in self.budget.dims]

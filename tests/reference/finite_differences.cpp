@@ -10,6 +10,16 @@ using namespace heap;
 using namespace heap::reference;
 using heap::test::mentions;
 
+namespace {
+
+struct Uneven {
+  int dim;
+  static Diffusion diffusion() { return isotropic(1); }
+  auto rhs(const auto& at) const { return (1 + square(at.x(1))) * at.diffusion; }
+};
+
+}  // namespace
+
 TEST_CASE("finite differences are of second order, and know their error") {
   const std::vector x{0.3, -0.6, 0.9, 0.1};
   const Problem problem{ReactionDiffusion{4}, sine_wave(1.6), {.horizon = 1}};
@@ -64,6 +74,11 @@ TEST_CASE("finite differences refuse a problem that does not reduce") {
   CHECK_THROWS_WITH(finite_differences(wave, {along_axis(3, 0)}), mentions("initial condition varies across"));
   const Problem flat{ReactionDiffusion{3}, [](Point) { return 1.5; }, {.horizon = 0.1}};
   CHECK_THROWS_WITH(finite_differences(flat, {along_axis(3, 0)}), mentions("equation varies across"));
+  const auto kinked = [](Point x) { return x[0] + std::max(x[1] - 140, 0.0); };
+  CHECK_THROWS_WITH(finite_differences(Problem{Uneven{2}, kinked, {1, {50, 150}}}, {along_axis(2, 0)}),
+                    mentions("initial condition varies across"));
+  CHECK_THROWS_WITH(finite_differences(Problem{Uneven{2}, sine_product(1, 1), {.horizon = 1}}, {along_axis(2, 0)}),
+                    mentions("equation varies across"));
   CHECK_THROWS_WITH(finite_differences(wave, {along_diagonal(3), along_axis(3, 0)}), mentions("orthogonal"));
   CHECK_THROWS_WITH(finite_differences(wave, {along_diagonal(2)}), mentions("2 coordinates"));
   CHECK_THROWS_WITH(finite_differences(wave, {along_diagonal(3)}, {.nodes = 100}), mentions("nodes"));

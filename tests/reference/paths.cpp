@@ -41,6 +41,12 @@ struct Control {
   }
 };
 
+struct Saturating {
+  int dim;
+  static Diffusion diffusion() { return isotropic(1); }
+  auto rhs(const auto& at) const { return at.diffusion + 1 - square(at.u); }
+};
+
 }  // namespace
 
 TEST_CASE("Feynman-Kac scatters about the exact price by its standard error") {
@@ -84,6 +90,8 @@ TEST_CASE("the methods on paths refuse what they cannot represent") {
   const Problem risky{BlackScholes{.dim = 2, .default_risk = true}, min_asset(), {1, {90, 110}}};
   CHECK_THROWS_WITH(feynman_kac(risky, x), mentions("linear"));
   CHECK_THROWS_WITH(feynman_kac(Problem{Control{2}, min_asset(), {.horizon = 1}}, x), mentions("linear"));
+  const Problem from_zero{Saturating{2}, [](Point) { return 0.0; }, {.horizon = 1}};
+  CHECK_THROWS_WITH(feynman_kac(from_zero, x), mentions("linear"));
   CHECK_THROWS_WITH(feynman_kac(risky, x, {.paths = 1}), mentions("paths"));
   CHECK_THROWS_WITH(deep_bsde(risky.subject_to(obstacle()), x), mentions("constraints"));
   CHECK_THROWS_WITH(deep_bsde(risky, std::vector{100.0, -1.0}), mentions("positive price"));

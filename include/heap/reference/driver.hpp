@@ -18,8 +18,13 @@ class Driver {
     for (int step = steps; step > 0; --step) {
       process.advance(process.horizon() * step / steps, state.x, process.horizon() / steps, step);
     }
-    const Tensor<double> values = process.initial(state.x);
-    size_ = maximum(abs(values)) > 0 ? maximum(abs(values)) : 1;
+    state.u = process.initial(state.x);
+    const Tensor<double> rates = (*this)(process.horizon() / 2, state);
+    size_ = maximum(abs(state.u) + abs(rates) * process.horizon());
+    if (!(size_ > 0)) size_ = 1;
+    // The values that u takes later may be far from g's.
+    Tensor<double> values = random_uniform<double>(state.u.shape(), 3);
+    values = state.u + values * size_;
     for (const double share : {0.1, 0.5, 1.0}) probe(share * process.horizon(), state, values, method);
   }
 

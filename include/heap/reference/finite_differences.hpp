@@ -140,6 +140,10 @@ inline void require_reducible(const Process& process, const std::vector<referenc
   const Tensor<double> nodes = Grid(process, directions, 64).nodes();
   const Shape shape = nodes.shape();
   Tensor<double> across = random_normal<double>(shape, 1);
+  for (int i = 0; i < process.dim(); ++i) {
+    const double width = process.flat(process.region(i).upper) - process.flat(process.region(i).lower);
+    across[i] *= width / 2 + std::sqrt(process.variance(i) * process.horizon());
+  }
   Tensor<double> slopes(shape);
   for (std::size_t a = 0; a < directions.size(); ++a) {
     const Tensor<double> unit = LocalState::repeated(directions[a], shape[1]);
@@ -155,13 +159,14 @@ inline void require_reducible(const Process& process, const std::vector<referenc
       state.gradient = slopes / state.x;
     }
     state.u = process.initial(state.x);
+    state.diffusion = random_normal<double>(state.u.shape(), 4);
     std::vector<Tensor<double>> found{state.u, process.rhs(process.horizon() / 3, state)};
     for (const PointBound& bound : process.bounds()) {
       found.push_back(Process::map(bound.level_at(process.horizon() / 3), state.x, "the bound"));
     }
     return found;
   };
-  const auto [on, off] = std::pair{probe(0), probe(0.5)};
+  const auto [on, off] = std::pair{probe(0), probe(1)};
   for (std::size_t i = 0; i < on.size(); ++i) {
     require(maximum(abs(on[i] - off[i])) <= 1e-8 * maximum(abs(on[i])),
             i == 0   ? "the initial condition"
