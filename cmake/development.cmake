@@ -46,6 +46,7 @@ target_compile_definitions(heap_development PUBLIC HEAP_PRECOMPILED)
 include(cmake/mpi.cmake)
 
 enable_testing()
+add_custom_target(heap_tests)  # what the tests run from outside tests/
 add_subdirectory(examples)
 add_subdirectory(bench)
 add_subdirectory(tests)

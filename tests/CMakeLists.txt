@@ -43,10 +43,9 @@ if(NOT HEAP_SANITIZE)
   add_test(NAME training
            COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/program/training.py $<TARGET_FILE:heap_program> ${launcher})
   set_tests_properties(training PROPERTIES ENVIRONMENT OMPI_MCA_rmaps_base_oversubscribe=1 TIMEOUT 300)
-  add_dependencies(test_reference heap_bench_paper)
+  add_dependencies(heap_tests heap_bench_paper)
   add_test(NAME experiments
            COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/reference/experiments.py $<TARGET_FILE:heap_bench_paper>)
-
 endif()
 
 add_subdirectory(device)

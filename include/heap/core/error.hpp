@@ -43,7 +43,7 @@ struct Printable {
       : value(text), print([](std::ostream& out, const void* erased) { out << static_cast<const char*>(erased); }) {}
 };
 
-HEAP_SHARED inline std::string joined(std::initializer_list<Printable> parts) {
+HEAP_SHARED inline std::string printed(std::initializer_list<Printable> parts) {
   std::ostringstream text;
   for (const Printable& part : parts) part.print(text, part.value);
   return text.str();
@@ -51,11 +51,11 @@ HEAP_SHARED inline std::string joined(std::initializer_list<Printable> parts) {
 
 template <class... Parts>
 std::string concat(const Parts&... parts) {
-  return joined({Printable(parts)...});
+  return printed({Printable(parts)...});
 }
 
 [[noreturn, gnu::noinline, gnu::cold]] inline void throw_input_error(std::initializer_list<Printable> parts) {
-  throw InputError(joined(parts));
+  throw InputError(printed(parts));
 }
 
 template <class... Parts>
