@@ -2,21 +2,24 @@
 
 #include <heap/evolve/options.hpp>
 #include <heap/evolve/solution.hpp>
-#include <heap/io/problem/description.hpp>
+#include <heap/io/problem/any_problem.hpp>
 #include <heap/learn/train_options.hpp>
 
 #include <cstdint>
+#include <functional>
 #include <string_view>
 #include <vector>
 
 namespace heap::program {
+
+using FamilyMember = std::function<AnyProblem(const std::vector<double>&)>;
 
 /// Every call of the program that depends on a backend. engine_on.hpp makes one for any backend.
 struct Engine {
   std::string_view device;
   Solution (*solve)(const AnyProblem&, const SolveOptions&);
   Solution (*solve_with_model)(const AnyProblem&, const Model&, std::uint64_t seed);
-  Model (*train)(const detail::ProblemDescription&, const std::vector<Range>&, const TrainOptions&);
+  Model (*train)(const std::vector<Range>&, const FamilyMember&, const TrainOptions&);
 };
 
 Engine cpu_engine();

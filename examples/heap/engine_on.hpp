@@ -24,13 +24,10 @@ Engine engine_on() {
     const detail::Instance<B> instance = instance_on<B>(problem);
     return detail::solve_with_model<B>({&instance, 1}, model, {.seed = seed})[0];
   };
-  const auto train = [](const detail::ProblemDescription& base, const std::vector<Range>& ranges,
-                        const TrainOptions& options) {
+  const auto train = [](const std::vector<Range>& ranges, const FamilyMember& problem, const TrainOptions& options) {
     const auto member = [&](const std::vector<double>& values) {
-      detail::ProblemDescription varied = base;
-      for (std::size_t i = 0; i < ranges.size(); ++i) varied = varied.with(ranges[i].name, values[i]);
       return std::visit([](const auto& typed) { return detail::differentiable_instance_of<float, B>(typed); },
-                        varied.build());
+                        problem(values));
     };
     return detail::train_family<B>({ranges, member}, options);
   };

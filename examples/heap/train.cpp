@@ -1,10 +1,8 @@
 #include "train.hpp"
 
-#include <heap/io/model_file.hpp>
 #include <heap/io/problem_file.hpp>
 #include <heap/io/report_file.hpp>
 #include <heap/io/results.hpp>
-#include <heap/io/training_log.hpp>
 
 #include <csignal>
 #include <iostream>
@@ -12,6 +10,7 @@
 #include "engine.hpp"
 #include "processes.hpp"
 #include "progress_line.hpp"
+#include "training_files.hpp"
 
 namespace heap::program {
 namespace {
@@ -23,47 +22,6 @@ extern "C" void note_stop_signal(int signal) {
   stop_signal = signal;
   std::signal(signal, SIG_DFL);
 }
-
-/// Where a run's results go.
-struct TrainingFiles {
-  std::string model;
-  std::string checkpoint;
-  std::string log;
-
-  explicit TrainingFiles(const TrainArguments& arguments)
-      : model(arguments.output), checkpoint(model + ".checkpoint"), log(arguments.log.value_or(model + ".csv")) {
-    require_outputs({model, checkpoint, log, arguments.report}, {arguments.file});
-  }
-
-  /// A run that was killed before its first checkpoint has left neither file.
-  std::optional<Model> earlier_run() const {
-    for (const std::string& path : {checkpoint, model}) {
-      if (std::filesystem::exists(path)) return load_model(path);
-    }
-    return std::nullopt;
-  }
-
-  void set_checkpoint_aside() const {
-    if (!std::filesystem::exists(checkpoint)) return;
-    std::filesystem::rename(checkpoint, checkpoint + ".old");
-    std::cerr << "heap: without --resume this run starts afresh; the unfinished one is now " << checkpoint << ".old\n";
-  }
-
-  void save_checkpoint(const Model& unfinished, const std::string& problem) const {
-    save_model(unfinished, checkpoint, problem);
-    save_training_log(unfinished.training, log);
-  }
-
-  /// An interrupted run leaves its best model so far beside the checkpoint.
-  void save_result(Model result, const std::string& problem) const {
-    const bool finished = !result.is_checkpoint();
-    if (!finished) save_model(result, checkpoint, problem);
-    result.learned.unfinished.reset();
-    save_model(result, model, problem);
-    save_training_log(result.training, log);
-    if (finished) std::filesystem::remove(checkpoint);
-  }
-};
 
 TrainOptions training_options(const TrainArguments& arguments, const ProblemFile& file) {
   TrainOptions options = detail::naming(arguments.file, [&] {
@@ -94,8 +52,11 @@ bool take_up(const Model& earlier, const TrainArguments& arguments, TrainOptions
   if (const auto& state = earlier.learned.unfinished) {
     options.seed = arguments.seed.value_or(state->seed);
     // `--steps` counts all of a model's training, and the library one run's.
-    const int before = earlier.training.steps - state->step;
-    if (arguments.steps) options.steps = std::max(*arguments.steps - before, 1);
+    if (arguments.steps) options.steps = *arguments.steps - (earlier.training.steps - state->step);
+    detail::require(!arguments.steps || *arguments.steps > earlier.training.steps,
+                    "--steps counts the whole run, which has already taken ", earlier.training.steps);
+    detail::require(!arguments.minutes || 60 * options.minutes > state->seconds,
+                    "--minutes counts the whole run, which has already taken ", state->seconds / 60);
     if (!arguments.steps && !arguments.minutes) {
       options.steps = state->budget_steps;
       options.minutes = state->budget_minutes;
@@ -109,7 +70,13 @@ bool take_up(const Model& earlier, const TrainArguments& arguments, TrainOptions
 /// The library reports only at validations, so the share of the budget is carried forward between them.
 class TrainingProgress {
  public:
-  explicit TrainingProgress(const TrainOptions& options) : options_(options) {}
+  explicit TrainingProgress(const TrainOptions& options) : options_(options) {
+    if (options.resume == nullptr || !options.resume->is_checkpoint()) return;
+    const detail::TrainingState& state = *options.resume->learned.unfinished;
+    const double share =
+        options.steps > 0 ? static_cast<double>(state.step) / options.steps : state.seconds / (60 * options.minutes);
+    last_ = {state.step, state.seconds, share, options.resume->training.loss, options.resume->training.loss};
+  }
 
   void validated(const TrainProgress& at) {
     last_ = at;
@@ -133,18 +100,19 @@ class TrainingProgress {
   int steps_since_ = 0;
 };
 
-void print_training(const Model& model, const TrainingFiles& files, std::string_view device, bool json) {
+void print_training(const Model& model, const TrainingFiles& files, const std::string& written, std::string_view device,
+                    bool json) {
   const TrainingRecord& record = model.training;
   if (model.is_checkpoint()) {
     std::cerr << "heap: interrupted; the same command with --resume goes on from " << files.checkpoint << '\n';
   }
   std::cout.precision(3);
   if (json) {
-    std::cout << detail::training_json(model, files.model, device) << '\n';
+    std::cout << detail::training_json(model, written, device) << '\n';
   } else {
     std::cout << "trained for " << record.steps << " steps in " << record.seconds << " s on " << device
               << "; the validation loss went from " << record.untrained_loss << " to " << record.loss << "\nwrote "
-              << files.model << " and " << files.log << '\n';
+              << written << " and " << files.log << '\n';
   }
 }
 
@@ -154,7 +122,7 @@ ExitStatus train_command(const TrainArguments& arguments) {
   const ProblemFile file = read_problem(arguments.file);
   const std::vector<Range> ranges = detail::naming(arguments.file, [&] { return file.family(); });
   TrainOptions options = training_options(arguments, file);
-  const TrainingFiles files(arguments);
+  TrainingFiles files(arguments);
   const std::optional<Model> earlier = arguments.resume ? files.earlier_run() : std::nullopt;
   const bool has_work = !earlier || take_up(*earlier, arguments, options);
 
@@ -164,8 +132,11 @@ ExitStatus train_command(const TrainArguments& arguments) {
   detail::require(detail::agreed(options.team, {resumed_at})[0] == resumed_at,
                   "--resume: every process must be able to read ", files.checkpoint);
   const Engine engine = choose_engine(arguments.device);
+  const double on_card = engine.device == "cuda" ? 1 : 0;
+  if (detail::agreed(options.team, {on_card})[0] != on_card)
+    throw RunError("only some processes have a usable GPU; give --device");
   if (processes.leads()) {
-    if (!arguments.resume) files.set_checkpoint_aside();
+    if (!earlier) files.start_afresh();
     if (arguments.resume && !earlier) std::cerr << "heap: there is no run to resume, so this one starts afresh\n";
     if (!has_work) std::cerr << "heap: " << files.model << " is finished; give more --steps or --minutes to go on\n";
   }
@@ -181,13 +152,18 @@ ExitStatus train_command(const TrainArguments& arguments) {
       return stop_signal != 0;
     };
     for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, note_stop_signal);
-    return engine.train(file.description(), ranges, options);
+    const auto member = [&](const std::vector<double>& values) {
+      detail::ProblemDescription varied = file.description();
+      for (std::size_t i = 0; i < ranges.size(); ++i) varied = varied.with(ranges[i].name, values[i]);
+      return varied.build();
+    };
+    return engine.train(ranges, member, options);
   }();
 
   if (processes.leads()) {
-    if (has_work) files.save_result(model, file.text());
+    const bool in_model = !has_work || files.save_result(model, file.text());
     if (arguments.report) save_report(model, *arguments.report, {.title = files.model, .notes = file.source()});
-    print_training(model, files, engine.device, arguments.json);
+    print_training(model, files, in_model ? files.model : files.checkpoint, engine.device, arguments.json);
   }
   return model.is_checkpoint() ? interrupted : answered;
 }

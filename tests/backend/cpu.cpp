@@ -59,3 +59,8 @@ TEST_CASE("a buffer is aligned, round-trips, and refuses too many values") {
 
 }  // namespace
 }  // namespace heap::test
+
+TEST_CASE("an exception in a parallel loop reaches the caller") {
+  const auto fail_last = [](heap::Index i) { heap::detail::require(i < 99'999, "the last one"); };
+  CHECK_THROWS_AS(heap::Cpu::for_each(100'000, fail_last), heap::InputError);
+}

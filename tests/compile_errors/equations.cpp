@@ -1,4 +1,4 @@
-// Must not compile: check.cmake looks for each equation's message.
+// Must not compile: the test `compile_errors` looks for each equation's message.
 #include <heap/pde/problem.hpp>
 
 struct Diffuses {
@@ -26,11 +26,21 @@ struct MutableLocalDiffusion : Whole {
   auto diffusion(const auto& at, int i) { return at.x(i); }
 };
 
+struct MutableDiffusion : Sized, Changes {
+  heap::Diffusion diffusion() { return heap::isotropic(dim); }
+  auto diffusion(const auto& at, int i) const { return at.x(i); }
+};
+struct RhsOutsideBase : Whole {
+  using OnDevice = Changes;
+  auto rhs(const auto& at) const { return at.u; }
+};
+
 template <class... Equations>
 constexpr auto size_of_problems = (sizeof(heap::Problem<Equations>) + ...);
 
 #if defined(HEAP_EXPECT_ERRORS)
-const auto size = size_of_problems<NoDim, NoRhs, NoDiffusion, MutableDrift, PeriodAsData, MutableLocalDiffusion>;
+const auto size = size_of_problems<NoDim, NoRhs, NoDiffusion, MutableDrift, PeriodAsData, MutableLocalDiffusion,
+                                   MutableDiffusion, RhsOutsideBase>;
 #else
 const auto size = size_of_problems<Whole>;
 #endif

@@ -56,3 +56,20 @@ TEST_CASE("a state-dependent matrix gives the exact second moments") {
 }
 
 }  // namespace own_equation_test
+
+TEST_CASE("a source does not hide the drift from the probes when g is zero") {
+  // With dx0 = x1 dt + dW0, the mean of x0² over [0, T] depends on x1.
+  const auto cost = heap::equation(2, heap::isotropic(0.3), [](const auto& at) {
+                      return at.diffusion + at.drift + square(at.x(0));
+                    }).with_drift([](const auto& at, int i) { return at.x(1) * (i == 0 ? 1 : 0); });
+  const heap::Problem problem{cost, [](heap::Point) { return 0.0; }, {.horizon = 1}};
+  const heap::Solution solution = heap::solve(problem, {.accuracy = heap::Accuracy::draft, .ansatz = {.widths = {12}}});
+  for (const double x1 : {-0.8, 0.8}) {
+    const double exact = 0.25 + 0.5 * x1 + x1 * x1 / 3 + 0.09 / 2 + 0.09 / 12;
+    CHECK(std::abs(solution.value(std::vector{0.5, x1}) - exact) < 0.03);
+  }
+  auto flat = cost;
+  flat.dim = 1;
+  CHECK_THROWS_WITH((heap::Problem{flat, heap::logistic(0), {.horizon = 1}}),
+                    heap::test::mentions("at.x(1), but dim is 1"));
+}

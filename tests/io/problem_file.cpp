@@ -1,3 +1,4 @@
+#include <heap/finance/payoffs.hpp>
 #include <heap/io/problem_file.hpp>
 
 #include "support/catch.hpp"

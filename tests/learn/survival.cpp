@@ -93,6 +93,8 @@ TEST_CASE("checkpoints come at the interval of the clock, solve, and keep to the
   const Model last = saved[2];
   options.resume = &last;
   CHECK(train(fronts(), options).training.steps == steps - 1);  // asking whether to stop took one more second
+  const Family taller(fronts().ranges(), [](Parameters p) { return test::front(p[0] + 1, p[1]); });
+  CHECK_THROWS_WITH(train(taller, options), test::mentions("an initial condition"));
   options.batch = 3;
   CHECK_THROWS_WITH(train(fronts(), options), test::mentions("batch 4, not 3"));
   options.seed = 5;

@@ -1,3 +1,4 @@
+#include <heap/finance/payoffs.hpp>
 #include <heap/pde/black_scholes.hpp>
 #include <heap/pde/burgers.hpp>
 #include <heap/pde/heat.hpp>

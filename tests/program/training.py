@@ -89,8 +89,22 @@ class Training(unittest.TestCase):
 
         self.assertIn("seed 0, not seed 1", self.train("-o model --resume --seed 1", status=2)["error"])
         self.assertIn("--method", self.train("-o model --resume --method heap", status=2)["error"])
+        self.assertIn("already taken", self.train("-o model --resume --minutes 1e-9", status=2)["error"])
         self.assertEqual(self.train(f"-o model --resume --steps {steps + 5}")["steps"], steps + 5)
         self.assertEqual(self.train(f"-o model --resume --steps {steps + 9}")["steps"], steps + 9)
+
+    def test_an_older_model_survives_ctrl_c_and_is_not_taken_for_a_killed_run(self):
+        self.train("-o model --steps 30")
+        older = (self.folder / "model").read_bytes()
+        for stop in (signal.SIGINT, signal.SIGKILL):
+            (self.folder / "model.checkpoint").unlink(missing_ok=True)
+            run = self.start("-o model --minutes 60")
+            self.await_checkpoint(run)
+            run.send_signal(stop)
+            run.communicate()
+            self.assertEqual((self.folder / "model").read_bytes(), older)
+        (self.folder / "model.checkpoint").write_text("")  # as a kill before the first checkpoint leaves it
+        self.assertEqual(self.train("-o model --resume --steps 20")["steps"], 20)
 
     def test_a_fresh_run_sets_an_unfinished_one_aside(self):
         (self.folder / "model.checkpoint").write_text("hours of work")

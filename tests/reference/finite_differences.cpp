@@ -1,3 +1,4 @@
+#include <heap/finance/payoffs.hpp>
 #include <heap/reference/closed_forms.hpp>
 #include <heap/reference/finite_differences.hpp>
 

@@ -1,3 +1,4 @@
+#include <heap/finance/payoffs.hpp>
 #include <heap/reference/closed_forms.hpp>
 #include <heap/reference/deep_bsde.hpp>
 #include <heap/reference/feynman_kac.hpp>

@@ -13,7 +13,7 @@ struct SpokeKernel {
   T* matrices;
   int n;
 
-  HEAP_HD void operator()(Index member) const {
+  void operator()(Index member) const {
     T* matrix = matrices + member * n * n;
     // The matrix may be singular. This shift is as small as the rounding that it guards against.
     for (int j = 0; j < n; ++j) matrix[j * n + j] *= 1 + n * std::numeric_limits<T>::epsilon();
@@ -37,8 +37,9 @@ class Spokes {
  public:
   explicit Spokes(const Ansatz& ansatz) : first_(ansatz.blocks()[0]), pays_(pays(ansatz)) {}
 
+  /// On a GPU one thread would factorise each matrix while the others wait.
   static bool pays(const Ansatz& ansatz) {
-    return ansatz.kind == AnsatzKind::scaled && 3 * ansatz.dim > 2 * ansatz.widths[0];
+    return std::same_as<B, Cpu> && ansatz.kind == AnsatzKind::scaled && 3 * ansatz.dim > 2 * ansatz.widths[0];
   }
 
   /// Those of `theta` [batch, parameters], kept in `storage`, or null where the rows of W are as cheap. It allocates
@@ -50,7 +51,7 @@ class Spokes {
     const Index features = first_.inputs - 1;
     const auto weights = theta.slice(1, 0, features * first_.deltas).split(1, features, first_.deltas);
     matmul_into(storage.view(), weights.transposed(), weights);
-    B::for_each(theta.shape()[0], SpokeKernel<T>{storage.data(), first_.deltas});
+    if constexpr (std::same_as<B, Cpu>) B::for_each(theta.shape()[0], SpokeKernel<T>{storage.data(), first_.deltas});
     return storage.data();
   }
 

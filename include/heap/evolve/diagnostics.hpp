@@ -17,18 +17,23 @@ inline void measure_residual(const Run& run, Report& report) {
   };
   double misses = 0;
   double sizes = 0;
+  bool undefined = false;
   visit_fresh_points(run, [&](double t, const auto& theta, const auto& slope, const PointSet& points, std::uint64_t) {
     const Tensor<double> speeds = rate.speeds(theta, slope, points);
     const Tensor<double>& wanted = rate(t, theta, points, false);
     const double miss = sum(square((speeds - wanted) / run.ansatz.scale));
     const double size = sum(square(wanted / run.ansatz.scale));
+    undefined |= !std::isfinite(miss + size);
+    if (!std::isfinite(miss + size)) return;
     misses += miss;
     sizes += size;
-    if (!std::isfinite(miss) || (!report.residual_times.empty() && report.residual_times.back() == t)) return;
+    if (!report.residual_times.empty() && report.residual_times.back() == t) return;
     report.residual_times.push_back(t);
     report.residuals.push_back(relative(miss, size));
   });
-  report.residual = relative(misses, sizes);
+  report.residual = undefined && report.residuals.empty() ? 1 : relative(misses, sizes);
+  if (undefined)
+    report.warnings.emplace_back("the equation is not finite at some points; the residual leaves those times out");
 }
 
 inline std::string describe(const Ansatz& ansatz) {

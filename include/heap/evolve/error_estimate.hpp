@@ -25,7 +25,8 @@ class ErrorEstimate {
         copies_(std::clamp<Index>(4000 / std::max<Index>(run.trajectory.steps(), 1), 64, 192)),
         paths_(setting_.dim, starts * copies_),
         error_(Shape{starts * copies_}),
-        weight_(error_ + 1) {
+        weight_(error_ + 1),
+        lost_(error_) {
     const PointSet origins = sample(setting_.region_sampler(), random_.next_key(), starts);
     paths_.coordinates.view().split(1, copies_, starts).assign(origins.coordinates.view().split(1, 1, starts));
   }
@@ -40,7 +41,8 @@ class ErrorEstimate {
     }
     const Tensor<double> fitted = rate_.values(trajectory.states[0], paths_);
     const Tensor<double> exact(error_.shape(), paths_.map(setting_.initial));
-    error_ += weight_ * (fitted - exact);
+    error_ += select(weight_, weight_ * (fitted - exact), 0);
+    if (mean(lost_) > 0.5) return 1;
 
     const double size = std::max(maximum(abs(answer)), 1e-300);
     error_ *= 1 / size;
@@ -81,8 +83,10 @@ class ErrorEstimate {
       defect -= rate_(t, trajectory.at(t), paths_, node.offset < 0) * (length * node.weight);
     }
     const Tensor<double> growth = rate_.by_value * length;
-    error_ += weight_ * defect * select(abs(growth) > 1e-6, (exp(growth) - 1) / growth, 1);
-    weight_ *= exp(growth);
+    const auto known = abs(defect * growth) < HUGE_VAL;
+    error_ += select(known, weight_ * defect * select(abs(growth) > 1e-6, (exp(growth) - 1) / growth, 1), 0);
+    weight_ = select(known, weight_ * exp(growth), 0);
+    lost_ = max(lost_, 1 - known);
     move_paths(begin + length / 2, length);
   }
 
@@ -98,7 +102,14 @@ class ErrorEstimate {
       for (int i = 0; i < dim; ++i) move.set(i, (setting_.logarithmic ? drift[i] / here[i] : drift[i]) * length);
       const V time = max(V::load(rate_.by_diffusion.data() + point), 0) * length;
       setting_.dynamics->diffuse({dim, t, read_only(here)}, time, key, point, move, move.from(dim));
-      for (int i = 0; i < dim; ++i) here.set(i, setting_.logarithmic ? here[i] * exp(move[i]) : here[i] + move[i]);
+      // An own sampler may keep to where σ is defined. A path that has left that place stands still.
+      V size = 0;
+      for (int i = 0; i < dim; ++i) size += abs(move[i]);
+      const V sound = size < HUGE_VAL;
+      for (int i = 0; i < dim; ++i) {
+        const V step = select(sound, move[i], 0);
+        here.set(i, setting_.logarithmic ? here[i] * exp(step) : here[i] + step);
+      }
     };
     Cpu::for_each_point<double>(1, paths_.pitch(), dim + setting_.dynamics->work_rows(), kernel);
     if (setting_.period == 0) return;
@@ -113,6 +124,7 @@ class ErrorEstimate {
   PointSet paths_;
   Tensor<double> error_;
   Tensor<double> weight_;
+  Tensor<double> lost_;  // 1 for a path that has reached a place where the equation is not defined
 };
 
 }  // namespace heap::detail

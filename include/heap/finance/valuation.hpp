@@ -22,9 +22,9 @@ class Valuation {
 
   int assets() const { return solution_.dim(); }
   double maturity() const { return solution_.horizon(); }
-  const std::vector<double>& spots() const { return spots_; }
+  std::vector<double> spots() const { return spots_; }
   /// For its report, and to save it.
-  const Solution& solution() const { return solution_; }
+  Solution solution() const { return solution_; }
 
   double price() const { return price(spots_); }
   double price(Point x, double t = 0) const { return solution_.value(x, to_go(t)); }

@@ -2,6 +2,7 @@
 
 #include <heap/learn/family.hpp>
 
+#include <numbers>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,17 @@ inline void require_same_form(const Model& model, const Setting& setting, const 
   const std::vector<std::string> expected = names(model.coefficients);
   const std::vector<std::string> found = names(setting.coefficients());
   require(expected == found, subject, " is for the coefficients (", listed(expected), "), not (", listed(found), ")");
+}
+
+/// The ansatz's coordinates decide what the second-order term means, and a period is built into its features.
+inline void require_same_space(const Ansatz& ansatz, const Setting& setting, const char* subject) {
+  const auto kind = [](bool logarithmic) { return logarithmic ? "a lognormal diffusion" : "a diffusion in x"; };
+  require(ansatz.logarithmic == setting.logarithmic, subject, " is for ", kind(ansatz.logarithmic), ", not ",
+          kind(setting.logarithmic));
+  if (ansatz.kind != AnsatzKind::periodic && ansatz.kind != AnsatzKind::separable) return;
+  const double period = 2 * std::numbers::pi / ansatz.frequency;
+  require(std::abs(setting.period - period) < 1e-9 * period, subject, " is for the period ", period, ", not ",
+          setting.period);
 }
 
 /// One for each coefficient outside the range that the model was trained on.

@@ -43,6 +43,7 @@ std::vector<Solution> solve_with_model(std::span<const Instance<B>> problems, co
   require_between(options.time_steps, 0, 1e5, "time_steps");
   for (const Instance<B>& problem : problems) {
     require_same_form(model, *problem.setting, "the model");
+    require_same_space(model.learned.ansatz, *problem.setting, "the model");
     require_room(*problem.setting);
   }
   if (problems.empty()) return {};

@@ -60,6 +60,10 @@ Model untrained_model(const InstanceFamily<B>& family, const TrainOptions& optio
   }
   model.learned.ansatz = std::move(start.ansatz);
   // Processes with different numbers of threads may round differently, and a fit magnifies that.
+  const Ansatz& ansatz = model.learned.ansatz;
+  const std::vector<double> form{static_cast<double>(ansatz.kind), static_cast<double>(ansatz.parameters())};
+  if (agreed(options.team, form) != form)
+    throw RunError("the processes chose different ansatzes; give each as many threads, or set ansatz.widths");
   model.learned.base = agreed(options.team, std::move(start.fit.theta));
   model.learned.fit_error = agreed(options.team, {start.fit.error})[0];
   model.learned.random_start = options.random_start.has_value();
@@ -71,13 +75,15 @@ const Model& resumable(const InstanceFamily<B>& family, const TrainOptions& opti
   const Model& model = *options.resume;
   const Model scope = scope_of(family);  // checks that the members agree in form
   require_same_form(model, *family.centre().setting, "the model to resume");
+  require_same_space(model.learned.ansatz, *family.centre().setting, "the model to resume");
   require(model.learned.random_start == options.random_start.has_value(), "the model to resume was trained ",
           model.learned.random_start ? "with" : "without", " random_start");
   if (!model.learned.unfinished) return model;
   const TrainingState& state = *model.learned.unfinished;
-  const std::vector<std::string> recipe = recipe_of(options, family.ranges);
-  require(state.recipe.size() == recipe.size(), "the checkpoint's list of options is damaged");
-  for (std::size_t i = 0; i < recipe.size(); ++i) {
+  const std::vector<std::string> recipe = recipe_of(options, family);
+  // An older checkpoint may list fewer.
+  require(state.recipe.size() <= recipe.size(), "the checkpoint's list of options is damaged");
+  for (std::size_t i = 0; i < state.recipe.size(); ++i) {
     require(state.recipe[i] == recipe[i], "the checkpoint was made with ", state.recipe[i], ", not ", recipe[i]);
   }
   for (std::size_t i = 0; i < scope.coefficients.size(); ++i) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/evolve/options.hpp>
+#include <heap/learn/family.hpp>
 #include <heap/learn/loss.hpp>
 #include <heap/learn/model.hpp>
 #include <heap/learn/random_start.hpp>
@@ -47,7 +48,7 @@ struct TrainOptions {
   std::optional<RandomStart> random_start{};
   int validations = 0;  // evenly over the budget; 0 for as many as are cheap, up to 20
   /// A checkpoint goes on exactly where it stopped, and the budget is that of the whole run. A finished model is
-  /// trained for a further budget; its form and ansatz hold.
+  /// trained for a further budget; its ansatz holds, and its form but for `time_steps`.
   const Model* resume = nullptr;
   std::function<void(const TrainProgress&)> progress{};  // called after each validation
   std::function<void(const Model&)> checkpoint{};        // called before the first step, and then every so often
@@ -110,7 +111,8 @@ inline void validate(const TrainOptions& options) {
 }
 
 /// What a checkpoint must be resumed with, as "name value". Its own form and ansatz hold in any case.
-inline std::vector<std::string> recipe_of(const TrainOptions& options, const std::vector<Range>& family) {
+template <Backend B>
+std::vector<std::string> recipe_of(const TrainOptions& options, const InstanceFamily<B>& family) {
   std::vector<std::string> recipe;
 #define HEAP_OPTION(path) recipe.push_back(concat(#path " ", options.path))
   HEAP_OPTION(seed), HEAP_OPTION(learning_rate), HEAP_OPTION(dropout), HEAP_OPTION(loss.pde);
@@ -123,7 +125,18 @@ inline std::vector<std::string> recipe_of(const TrainOptions& options, const std
   const auto& start = options.random_start;
   recipe.push_back("random_start " + (start ? concat(spread(start->training), " to ", spread(start->test)) : "none"));
   recipe.emplace_back("the family");
-  for (const auto& [name, lower, upper] : family) recipe.back() += concat(" ", name, " in [", lower, ", ", upper, "]");
+  for (const auto& [name, lower, upper] : family.ranges)
+    recipe.back() += concat(" ", name, " in [", lower, ", ", upper, "]");
+  const Instance<B> centre = family.centre();
+  std::vector<double> x(centre.setting->dim);
+  recipe.emplace_back("an initial condition that takes the values");
+  for (const double stride : {0.618, 0.137, 0.853}) {
+    for (int i = 0; i < std::ssize(x); ++i) {
+      x[i] =
+          std::lerp(centre.setting->region[i].lower, centre.setting->region[i].upper, std::fmod((i + 1) * stride, 1));
+    }
+    recipe.back() += concat(" ", centre.setting->initial(x));
+  }
   return recipe;
 }
 

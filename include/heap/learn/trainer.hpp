@@ -119,7 +119,7 @@ class Trainer {
     TrainingState& state = saved.learned.unfinished.emplace(state_);
     state.seed = options_.seed;
     state.batch = options_.batch;
-    state.recipe = recipe_of(options_, family_.ranges);
+    state.recipe = recipe_of(options_, family_);
     state.budget_steps = options_.steps;
     state.budget_minutes = options_.steps > 0 ? 0 : options_.minutes;
     state.seconds = run_seconds_ + clock_();

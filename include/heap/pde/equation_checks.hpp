@@ -2,10 +2,11 @@
 
 #include <heap/pde/equation.hpp>
 
+#include <algorithm>
 #include <concepts>
 #include <type_traits>
 
-/// Compile errors that say what an equation lacks.
+/// Errors that say what is wrong with an equation.
 namespace heap::detail {
 
 struct OptionalNames {
@@ -45,6 +46,50 @@ concept HasMutableLocalDiffusion = requires(E& equation, const AnyPlace& at) {
 || requires(E& equation, const AnyPlace& at) { equation.diffusion(at, 0, 0); };
 
 template <class E>
+concept HasMutableConstantDiffusion = requires(E& equation) {
+  equation.diffusion();
+};
+
+template <class E>
+using RhsOf = decltype(&E::template rhs<PointState<Lane<double>>>);
+template <class E>
+concept HidesRhsOfBase = requires {
+  typename RhsOf<E>;
+  typename RhsOf<Formula<E>>;
+}
+&&!std::is_same_v<RhsOf<E>, RhsOf<Formula<E>>>;
+
+/// An `at` that checks the indices that it is given.
+template <class At>
+struct CheckedAt : At {
+  auto x(int i) const { return At::x(checked(i, "at.x")); }
+  auto gradient(int i) const { return At::gradient(checked(i, "at.gradient")); }
+
+ private:
+  int checked(int i, const char* name) const {
+    require(i >= 0 && i < this->dim, "the equation reads ", name, "(", i, "), but dim is ", this->dim);
+    return i;
+  }
+};
+
+/// Kernels do not check indices, so each of the equation's functions is first called with an `at` that does.
+template <class F>
+void check_indices(const F& formula, int dim, [[maybe_unused]] int noises) {
+  using V = Lane<double>;
+  const double one = 1;
+  const ConstRows<V> ones{&one, 0};
+  static_cast<void>(formula.rhs(CheckedAt<PointState<V>>{{dim, 0, 1, 0, ones, ones}}));
+  [[maybe_unused]] const CheckedAt<AnyPlace> at{{dim, 0, ones}};
+  for (int i = 0; i < dim; ++i) {
+    if constexpr (HasLocalDrift<F>) static_cast<void>(formula.drift(at, i));
+    if constexpr (HasDiffusionRows<F>) static_cast<void>(formula.diffusion(at, i));
+    if constexpr (HasDiffusionEntries<F>) {
+      for (int k = 0; k < std::min(noises, (1 << 18) / dim); ++k) static_cast<void>(formula.diffusion(at, i, k));
+    }
+  }
+}
+
+template <class E>
 constexpr bool check_equation() {
   using F = Formula<E>;
   static_assert(HasDim<E>, "heap: the equation needs a member `int dim`");
@@ -55,6 +100,9 @@ constexpr bool check_equation() {
   // A member that cannot be called would otherwise be ignored without a word.
   static_assert(!HasMutableLocalDiffusion<E> || HasLocalDiffusion<F>,
                 "heap: `diffusion(at, ...)` must be const, return a number and, with OnDevice, be in that base");
+  static_assert(!HasMutableConstantDiffusion<E> || HasConstantDiffusion<E>,
+                "heap: `diffusion()` must be const and return a Diffusion");
+  static_assert(!HidesRhsOfBase<E>, "heap: `rhs` must be in the OnDevice base, or OnDevice be the equation itself");
   static_assert(!NamesDrift<E> || HasConstantDrift<E> || HasLocalDrift<F>,
                 "heap: write `double drift() const`, `std::vector<double> drift() const` or "
                 "`auto drift(const auto& at, int i) const`");

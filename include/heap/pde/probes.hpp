@@ -88,6 +88,19 @@ inline Vector centre_of_gradients(const PointSet& points, std::vector<Vector> gr
   return centre;
 }
 
+/// Of u: the initial condition's size, or what a source adds over the horizon. A made-up u much smaller than that would
+/// hide the drift and the diffusion.
+inline double typical_size(const Setting& setting, const Vector& values) {
+  using V = Packet<double>;
+  const PointSet points = sample(setting.sampler(0), 0x512E, V::size);
+  const Vector zeros(V::size);
+  const V source = abs(setting.rhs(
+      {setting.dim, setting.horizon / 2, 0, 0, {points.coordinates.data(), points.pitch()}, {zeros.data(), 0}}));
+  const double size =
+      std::max(largest(values), sum_lanes(select(source < HUGE_VAL, source, 0)) / V::size * setting.horizon);
+  return size > 0 ? std::max(size, 1e-100) : 1;
+}
+
 /// The right-hand side as a function of position alone, with a made-up u and its derivatives by y held at each point.
 class EquationProbe {
  public:
@@ -98,7 +111,7 @@ class EquationProbe {
         setting_(setting),
         state_(Shape{3, slopes.pitch()}),
         work_(Shape{setting.dim + setting.metric.local_rows(setting.dim), V::size}) {
-    const double size = std::max(largest(values), 1e-100);
+    const double size = typical_size(setting, values);
     for (Index p = 0; p < slopes.count; ++p) {
       slopes.set(p, tangent());
       bends.set(p, tangent());

@@ -53,7 +53,9 @@ Setting setting_of(const std::shared_ptr<const E>& owner, Function initial, cons
   setting.horizon = domain.horizon;
   setting.region = domain.region;
   setting.initial = std::move(initial);
-  setting.complete(dynamics_of(owner));
+  Dynamics::Parts parts = dynamics_of(owner);
+  check_indices<Formula<E>>(*owner, setting.dim, parts.noises);
+  setting.complete(std::move(parts));
   setting.rhs = [owner, dynamics = setting.dynamics](const PointState<Packet<double>>& at) {
     return rate_of(static_cast<const Formula<E>&>(*owner), at, dynamics->constant_drift());
   };

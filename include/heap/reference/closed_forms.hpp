@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/finance/payoffs.hpp>
 #include <heap/pde/black_scholes.hpp>
 #include <heap/pde/burgers.hpp>
 #include <heap/pde/heat.hpp>

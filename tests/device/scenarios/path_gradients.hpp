@@ -3,6 +3,7 @@
 #include <device/scenario.hpp>
 #include <device/scenarios/constraints.hpp>
 #include <device/scenarios/learning.hpp>
+#include <heap/finance/payoffs.hpp>
 #include <heap/learn/path_gradient.hpp>
 
 #include <vector>

@@ -3,6 +3,7 @@
 #include <heap/core/config.hpp>
 
 #include <cstddef>
+#include <exception>
 #include <memory>
 #include <new>
 
@@ -27,12 +28,17 @@ inline void run_ranges(Index count, [[maybe_unused]] bool in_parallel, const voi
                        void (*call)(const void*, Index, Index)) {
 #if defined(_OPENMP)
   if (in_parallel && count > 1 && available_threads() > 1) {
+    std::exception_ptr failure;  // a user's function may throw, which must not leave a thread
 #pragma omp parallel
-    {
+    try {
       const Index thread = omp_get_thread_num();
       const Index threads = omp_get_num_threads();
       call(body, count * thread / threads, count * (thread + 1) / threads);
+    } catch (...) {
+#pragma omp critical(heap_failure)
+      failure = std::current_exception();
     }
+    if (failure) std::rethrow_exception(failure);
     return;
   }
 #endif
@@ -42,7 +48,7 @@ inline void run_ranges(Index count, [[maybe_unused]] bool in_parallel, const voi
 /// Work, in arithmetic operations, below which waking other threads costs more than it saves.
 inline constexpr Index parallel_work = 100'000;
 
-/// Gives each thread one range of [0, count) as body(begin, end). `body` must not throw.
+/// Gives each thread one range of [0, count) as body(begin, end).
 template <class Body>
 void parallel_ranges(Index count, Index work, const Body& body) {
   run_ranges(count, work >= parallel_work, &body,

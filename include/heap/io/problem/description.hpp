@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/finance/market.hpp>
+#include <heap/io/problem/any_problem.hpp>
 #include <heap/io/problem/constraints.hpp>
 #include <heap/io/problem/equations.hpp>
 #include <heap/pde/problem.hpp>
@@ -11,9 +11,6 @@
 #include <vector>
 
 namespace heap {
-
-using AnyProblem = std::variant<Problem<Heat>, Problem<Burgers>, Problem<ReactionDiffusion>, Problem<BlackScholes>,
-                                Problem<RiskNeutral>>;
 
 namespace detail {
 

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <heap/finance/market.hpp>
+#include <heap/pde/black_scholes.hpp>
+#include <heap/pde/burgers.hpp>
+#include <heap/pde/heat.hpp>
+#include <heap/pde/reaction_diffusion.hpp>
+
+#include <variant>
+
+namespace heap {
+
+/// What a problem file can state.
+using AnyProblem = std::variant<Problem<Heat>, Problem<Burgers>, Problem<ReactionDiffusion>, Problem<BlackScholes>,
+                                Problem<RiskNeutral>>;
+
+}  // namespace heap
