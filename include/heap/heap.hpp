@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/ad/jet.hpp>
+#include <heap/evolve/integral.hpp>
 #include <heap/evolve/solve.hpp>
 #include <heap/finance/price.hpp>
 #include <heap/learn/solve.hpp>

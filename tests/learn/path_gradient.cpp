@@ -1,4 +1,5 @@
 #include <heap/ansatz/own_ansatz.hpp>
+#include <heap/evolve/integral.hpp>
 #include <heap/learn/path_gradient.hpp>
 #include <heap/learn/scope.hpp>
 #include <heap/learn/solve.hpp>

@@ -78,8 +78,8 @@ inline Report make_report(const Run& run) {
   measure_residual(run, report);
   std::string unfollowed;
   for (const ConstraintData& constraint : run.setting->constraints) {
-    const auto [violation, worrying] = measure_constraint(run, constraint);
-    report.violations.push_back(violation);
+    const auto [shortfalls, worrying] = measure_constraint(run, constraint);
+    const Violation& violation = report.violations.emplace_back(violation_of(constraint, shortfalls));
     if (violation.rms > worrying) {
       report.warnings.push_back(concat(constraint.name, " is violated by ", violation.rms,
                                        " in the root mean square; the constraints may contradict each other"));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/evolve/integral_support.hpp>
 #include <heap/evolve/quadrature.hpp>
 #include <heap/qp/products.hpp>
 #include <heap/tensor/matmul.hpp>
@@ -7,6 +8,7 @@
 
 #include <bit>
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -50,7 +52,7 @@ struct MultiplierKernel {
 /// into the QP's target, so that the other constraints see it. The velocity is then moved along the least-squares fits
 /// of the φ until the integrals have the rates that they need.
 template <Real T, Backend B>
-class IntegralKeeper {
+class IntegralKeeper final : public Keeper<T, B> {
  public:
   /// The QP has `points` residual points, and an integral is restored over `relaxation`, a share of the horizon.
   IntegralKeeper(const Ansatz& ansatz, const Setting& setting, Index points, double relaxation)
@@ -86,7 +88,7 @@ class IntegralKeeper {
 
   /// Between steps: takes the step's residual points, and moves the quadrature to the solution. It waits for the
   /// device.
-  void begin_step(ConstView<T, B> theta, const PointSet& points) {
+  void begin_step(ConstView<T, B> theta, const PointSet& points) override {
     const std::vector<double> state = to_doubles(theta);
     const auto values_at = [&](const PointSet& at) { return on_host_.values(state, at); };
     std::vector<IntegralTerms<T>> terms;
@@ -110,7 +112,7 @@ class IntegralKeeper {
   }
 
   /// Before the solver: adds Σ λ φ to the QP's `target`, a row.
-  void shift(ConstView<T, B> theta, bool first_stage, const View<T, B>& target) {
+  void shift(ConstView<T, B> theta, bool first_stage, const View<T, B>& target) override {
     evaluate_(theta, x_, points_, Order::factors, jets_, &sample_);
     for (Index k = 0; k < std::ssize(rules_); ++k) {
       shapes_[k].assign(masks_[k] * jets_[weight_row]);
@@ -126,7 +128,7 @@ class IntegralKeeper {
   }
 
   /// After the solver.
-  void correct(bool first_stage, const View<T, B>& velocity) {
+  void correct(bool first_stage, const View<T, B>& velocity) override {
     const View<T, B> v = velocity.reshaped({1, velocity.size()});
     matmul_into(rates_.view(), gradients_, v.transposed());
     matmul_into(responses_.view(), gradients_, directions_.view().transposed());
@@ -200,5 +202,11 @@ class IntegralKeeper {
   Tensor<T, B> nodes_x_, weights_, masks_, shapes_, gradients_, directions_, responses_;
   Tensor<T, B> integrals_, rates_, multipliers_, changes_, next_multipliers_;
 };
+
+template <Real T, Backend B>
+std::unique_ptr<Keeper<T, B>> make_keeper(const Ansatz& ansatz, const Setting& setting, Index points,
+                                          double relaxation) {
+  return std::make_unique<IntegralKeeper<T, B>>(ansatz, setting, points, relaxation);
+}
 
 }  // namespace heap::detail

@@ -4,6 +4,7 @@
 #include <heap/evolve/integral_keeper.hpp>
 
 #include <algorithm>
+#include <memory>
 #include <vector>
 
 namespace heap::detail {
@@ -17,8 +18,10 @@ class Integrals {
   explicit Integrals(Assembler<T, B>& assembler) : assembler_(&assembler) {
     for (const Instance<B>& member : assembler.members()) {
       const auto& constraints = member.setting->constraints;
-      if (std::none_of(constraints.begin(), constraints.end(), [](const auto& c) { return c.is_integral(); })) return;
-      keepers_.emplace_back(assembler.ansatz(), *member.setting, assembler.qp().count, assembler.relaxation());
+      const auto integral = std::ranges::find_if(constraints, &ConstraintData::is_integral);
+      if (integral == constraints.end()) return;
+      keepers_.push_back(
+          maker(*integral)(assembler.ansatz(), *member.setting, assembler.qp().count, assembler.relaxation()));
     }
   }
 
@@ -26,20 +29,28 @@ class Integrals {
 
   /// After the assembler's `draw`, outside a replayed step. `theta` is [batch, parameters].
   void begin_step(ConstView<T, B> theta) {
-    for (Index m = 0; m < std::ssize(keepers_); ++m) keepers_[m].begin_step(theta[m], assembler_->points_of(m));
+    for (Index m = 0; m < std::ssize(keepers_); ++m) keepers_[m]->begin_step(theta[m], assembler_->points_of(m));
   }
 
   /// Calls solve(), which writes the `velocity` of the QP just assembled for `theta`, and makes it keep the integrals.
   template <class Solve>
   void keep(ConstView<T, B> theta, bool first_stage, const View<T, B>& velocity, const Solve& solve) {
-    for (Index m = 0; m < std::ssize(keepers_); ++m) keepers_[m].shift(theta[m], first_stage, assembler_->target(m));
+    for (Index m = 0; m < std::ssize(keepers_); ++m) keepers_[m]->shift(theta[m], first_stage, assembler_->target(m));
     solve();
-    for (Index m = 0; m < std::ssize(keepers_); ++m) keepers_[m].correct(first_stage, velocity[m]);
+    for (Index m = 0; m < std::ssize(keepers_); ++m) keepers_[m]->correct(first_stage, velocity[m]);
   }
 
  private:
+  static auto maker([[maybe_unused]] const ConstraintData& integral) {
+    if constexpr (std::same_as<T, double> && std::same_as<B, Cpu>) {
+      return integral.support->make_keeper;
+    } else {
+      return &make_keeper<T, B>;
+    }
+  }
+
   Assembler<T, B>* assembler_ = nullptr;
-  std::vector<IntegralKeeper<T, B>> keepers_;
+  std::vector<std::unique_ptr<Keeper<T, B>>> keepers_;
 };
 
 }  // namespace heap::detail

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <heap/evolve/integral_support.hpp>
 #include <heap/evolve/local_rate.hpp>
-#include <heap/evolve/quadrature.hpp>
 #include <heap/evolve/report.hpp>
 #include <heap/evolve/stencils.hpp>
 
@@ -68,48 +68,31 @@ class Shortfalls {
   LocalRate rate_;
 };
 
-/// A violation, and the size from which on it should worry.
-struct MeasuredViolation {
-  Violation violation;
-  double worrying = 0;
-};
+inline Misses measure_constraint(const Run& run, const ConstraintData& constraint) {
+  if (constraint.is_integral()) return constraint.support->measure(run, constraint);
+  Shortfalls shortfalls(run, constraint);
+  Misses misses{{}, 0.05 * run.ansatz.scale * shortfalls.unit()};
+  visit_fresh_points(run, [&](double t, const auto& theta, const auto& slope, const PointSet& points, auto key) {
+    const std::vector<double> more = shortfalls(t, theta, slope, points, key).to_vector();
+    misses.shortfalls.insert(misses.shortfalls.end(), more.begin(), more.end());
+  });
+  return misses;
+}
 
-inline MeasuredViolation measure_constraint(const Run& run, const ConstraintData& constraint) {
-  MeasuredViolation measured{{constraint.name}};
-  Violation& violation = measured.violation;
-  double count = 0;
-  const auto note = [&](double shortfall) {
+inline Violation violation_of(const ConstraintData& constraint, const std::vector<double>& shortfalls) {
+  Violation violation{constraint.name};
+  for (const double shortfall : shortfalls) {
     const double miss = constraint.is_equality ? std::abs(shortfall) : std::max(shortfall, 0.0);
     violation.rms += square(miss);
     violation.largest = std::max(violation.largest, miss);
-    ++count;
-  };
-  if (constraint.is_integral()) {
-    // More points than the solver's, on another lattice.
-    Quadrature rule(*run.setting, constraint, run.ansatz.kind != AnsatzKind::traced, 16384, split_key(run.seed, 6));
-    const Evaluator<double, Cpu> evaluate(run.ansatz);
-    constexpr int times = 12;
-    for (int k = 1; k <= times; ++k) {
-      const std::vector<double> theta = run.trajectory.at(run.setting->horizon * k / times);
-      rule.follow([&](const PointSet& points) { return evaluate.values(theta, points); }, 3);
-      const std::vector<double> values = evaluate.values(theta, rule.points());
-      note((rule.level() - rule.integrate(values)) * constraint.sign);
-      measured.worrying += 0.01 * rule.size_of(values) / times;
-    }
-  } else {
-    Shortfalls shortfalls(run, constraint);
-    visit_fresh_points(run, [&](double t, const auto& theta, const auto& slope, const PointSet& points, auto key) {
-      for (const double shortfall : shortfalls(t, theta, slope, points, key).to_vector()) note(shortfall);
-    });
-    measured.worrying = 0.05 * run.ansatz.scale * shortfalls.unit();
   }
-  violation.rms = std::sqrt(violation.rms / count);
-  return measured;
+  violation.rms = std::sqrt(violation.rms / static_cast<double>(shortfalls.size()));
+  return violation;
 }
 
 /// `constraint` need not be one that the run obeyed.
 inline Violation measure_violation(const Run& run, const ConstraintData& constraint) {
-  return measure_constraint(run, constraint).violation;
+  return violation_of(constraint, measure_constraint(run, constraint).shortfalls);
 }
 
 }  // namespace heap::detail

@@ -51,7 +51,7 @@ enum class Relation { at_least, at_most, equal };
 inline Constraint constraint(ConstraintData data) { return Access::make<Constraint>(std::move(data)); }
 
 inline Constraint constraint(const char* name, Subject subject, const LinearForm& form, Relation relation,
-                             const Level& level, const Function& weight = {}) {
+                             const Level& level) {
   ConstraintData data = Access::data(level);
   data.name = name;
   data.subject = subject;
@@ -60,13 +60,8 @@ inline Constraint constraint(const char* name, Subject subject, const LinearForm
   data.form = Access::data(data.sign * form);
   data.level *= data.sign;
   if (data.field && data.sign < 0) data.field = [field = data.field](Point x, double t) { return -field(x, t); };
-  data.weight = weight;
   data.takes_other_faces = data.on_faces();
   return constraint(std::move(data));
-}
-
-inline Constraint integral_constraint(const char* name, const Integral& integral, Relation relation, double level) {
-  return constraint(name, Subject::integral, identity(), relation, level, Access::data(integral));
 }
 
 }  // namespace detail
@@ -123,26 +118,6 @@ inline Constraint rate_equal_to(const Level& level) {
 inline Constraint theta_floor(double rate, double curvature = 0) {
   return detail::constraint(
       {.name = "theta_floor", .subject = detail::Subject::rate, .growth = rate, .curvature = curvature});
-}
-
-/// Bounds on an integral, such as `equal_to(integral(), 1)` for a unit mass.
-inline Constraint at_least(const Integral& integral, double level) {
-  return detail::integral_constraint("integral_min", integral, detail::Relation::at_least, level);
-}
-inline Constraint at_most(const Integral& integral, double level) {
-  return detail::integral_constraint("integral_max", integral, detail::Relation::at_most, level);
-}
-inline Constraint equal_to(const Integral& integral, double level) {
-  return detail::integral_constraint("integral_equal", integral, detail::Relation::equal, level);
-}
-
-/// The integral keeps the value that it has for the initial condition.
-inline Constraint conserved(const Integral& integral) {
-  return detail::constraint({.name = "conserved",
-                             .subject = detail::Subject::integral,
-                             .is_equality = true,
-                             .follows_initial = true,
-                             .weight = detail::Access::data(integral)});
 }
 
 /// u = level on the faces of the region: those chosen by `on_face` and `on_faces`, or else all that no other condition

@@ -38,6 +38,8 @@ struct Face {
   double end_of(const Interval& interval) const { return side == Side::upper ? interval.upper : interval.lower; }
 };
 
+struct IntegralSupport;
+
 using TimeField = std::function<double(Point, double)>;
 
 /// What a constraint bounds by level + field(x, t).
@@ -60,9 +62,10 @@ struct ConstraintData {
   double growth = 0;
   double curvature = 0;
   TimeField field{};
-  bool field_moves = false;      // it depends on t
-  bool follows_initial = false;  // the bound is g, or for an integral that of g
-  Function weight{};             // of an integral; none means 1
+  bool field_moves = false;                  // it depends on t
+  bool follows_initial = false;              // the bound is g, or for an integral that of g
+  Function weight{};                         // of an integral; none means 1
+  const IntegralSupport* support = nullptr;  // likewise
   std::vector<Restriction> subdomain{};
   std::vector<Face> faces{};
   bool takes_other_faces = false;  // `faces` are those that no other condition names

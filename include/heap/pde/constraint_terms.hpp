@@ -37,23 +37,6 @@ inline LinearForm derivative(int first, int second) {
   return detail::Access::make<LinearForm>(std::vector<int>{first, second});
 }
 
-/// An integral of u over the problem's domain, made by `integral`.
-class Integral {
- private:
-  friend detail::Access;
-  explicit Integral(Function weight) : data_(std::move(weight)) {}
-  Function data_;
-};
-
-/// ∫ u dx
-inline Integral integral() { return detail::Access::make<Integral>(Function{}); }
-
-/// ∫ weight(x) u dx
-inline Integral integral(Function weight) {
-  detail::require(static_cast<bool>(weight), "integral: weight is an empty function");
-  return detail::Access::make<Integral>(std::move(weight));
-}
-
 /// The value that a constraint holds something to: a number, a function of x, or a function of x and t. Functions are
 /// called on the host, like an initial condition, and only for times from 0 to the horizon.
 class Level {

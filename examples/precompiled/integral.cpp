@@ -1,0 +1,7 @@
+#include <heap/evolve/integral.hpp>
+
+namespace heap::detail {
+
+template const IntegralSupport* integral_support<Cpu>();
+
+}  // namespace heap::detail
