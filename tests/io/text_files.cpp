@@ -10,13 +10,14 @@ using heap::test::mentions;
 using Points = std::vector<std::vector<double>>;
 
 TEST_CASE("points read the same however they were saved") {
-  const char* text = GENERATE("1.5,-2\n3e2,0.25\n", "1.5,-2\r\n3e2,0.25", "1.5,-2\r3e2,0.25\r",
-                              "\xEF\xBB\xBF"
-                              "1.5,-2\n300,.25\n",
-                              "x1,x2\n1.5,-2\n3E+02,0.25\n", "\n\n1.5, -2 \n,\n \t\n+300,0.25,,\n\n",
-                              "asset 1\tasset 2\n1.5\t-2\n300\t0.25\n", "a, in EUR;b\n1.5;-2\n300;0.25\n",
-                              "sep=;\nBasket;;\nx1;x2\n(EUR);[m]\n1,5;\u22122\n300;0,250\n",
-                              "# x y\n  1.5   -2\n300 0.25\n", "\"σ\",\"τ\"\n\"1.5\",\"-2\"\n300,0.25\n");
+  const char* text =
+      GENERATE("1.5,-2\n3e2,0.25\n", "1.5,-2\r\n3e2,0.25", "1.5,-2\r3e2,0.25\r",
+               "\xEF\xBB\xBF"
+               "1.5,-2\n300,.25\n",
+               "x1,x2\n1.5,-2\n3E+02,0.25\n", "\n\n1.5, -2 \n,\n \t\n+300,0.25,,\n\n",
+               "asset 1\tasset 2\n1.5\t-2\n300\t0.25\n", "a, in EUR;b\n1.5;-2\n300;0.25\n",
+               "sep=;\nBasket;;\nx1;x2\n(EUR);[m]\n1,5;\u22122\n300;0,250\n", "1,5\t-2\n300\t0,25\n",
+               "1.5,\t-2\n300,\t0.25\n", "# x y\n  1.5   -2\n300 0.25\n", "\"σ\",\"τ\"\n\"1.5\",\"-2\"\n300,0.25\n");
   CAPTURE(text);
   CHECK(parse_points(text, 2) == Points{{1.5, -2}, {300, 0.25}});
 }
@@ -54,6 +55,7 @@ TEST_CASE("a doubtful point file names the line and the cause") {
       {"1,+-2\n", "column 2"},
       {"x,y\n1,2\nx,y\n", "headings belong at the top"},
       {"0,1\n0.5,0.25\n", "column numbers"},
+      {"0,1\n100,95.5\n", "column numbers"},
       {std::string("\xFF\xFE"
                    "1\0,\0"
                    "2\0",

@@ -46,14 +46,14 @@ struct Ansatz {
   std::vector<double> origin{};
   std::vector<double> axis_scales{};
   double softening = 0;
+  std::vector<int> program{};
+  int parameter_count = 0;
 
   /// Whether the features start with sums over the coordinates, and of how many such sums.
   bool is_summed() const {
     return kind == AnsatzKind::pooled || kind == AnsatzKind::guided || kind == AnsatzKind::radial;
   }
   int sums() const { return kind == AnsatzKind::radial ? 1 : is_summed() ? static_cast<int>(rates.size()) : 0; }
-  std::vector<int> program{};
-  int parameter_count = 0;
 
   bool is_network() const { return kind != AnsatzKind::separable && kind != AnsatzKind::traced; }
 
@@ -116,7 +116,7 @@ struct Ansatz {
       require(std::ssize(origin) == dim && (axis_scales.empty() || std::ssize(axis_scales) == dim),
               "the ansatz's origin and axis_scales must have an entry for each coordinate");
       require(!centre.empty() && leading >= 0 && leading <= max_modes && rates.size() <= max_modes &&
-                  std::ssize(matrix) == leading * sums(),
+                  std::ssize(matrix) == leading * sums() && (leading == 0) == (sums() == 0),
               "the feature matrix has the wrong size");
       if (kind == AnsatzKind::radial) require_positive(softening, "ansatz softening");
     } else {

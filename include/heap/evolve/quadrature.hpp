@@ -31,12 +31,12 @@ class Quadrature {
         weights_(count) {
     const Tensor<double> cube = lattice_points(setting.dim, count, key);
     const PointSet spread = sample(setting.sampler(0), key, 256);
-    const PointSet later = sample(setting.sampler(setting.horizon), key, 256);
+
     for (int i = 0; i < setting.dim; ++i) {
       const Interval range = range_of(setting, constraint, i);
       const double* shares = cube.data() + i * count;
       if (!detail::is_bounded(range)) {
-        add_open_axis({i, range, trims_tails ? sampled_range(setting, later, i) : range}, shares, spread);
+        add_open_axis({i, range, trims_tails ? setting.extent(i) : range}, shares, spread);
         continue;
       }
       log_volume_ += std::log(range.upper - range.lower);
@@ -52,6 +52,7 @@ class Quadrature {
     place();
     const auto initial = [&](const PointSet& points) { return initial_values(setting.initial, points); };
     follow(initial, 3);
+    require_decay(setting, constraint.name);
     level_ = constraint.follows_initial ? integrate(initial(points_)) : constraint.level * constraint.sign;
   }
 
@@ -94,6 +95,24 @@ class Quadrature {
  private:
   static constexpr Index most_open_axes = 256;
 
+  /// Far out along each open axis from the integrand's largest point.
+  void require_decay(const Setting& setting, const std::string& name) const {
+    const auto size_at = [&](Point x) { return std::abs(setting.initial(x) * (weight_ ? weight_(x) : 1)); };
+    const std::vector<double> sizes = points_.map(size_at);
+    const auto peak = std::max_element(sizes.begin(), sizes.end());
+    std::vector<double> x(setting.dim);
+    for (const OpenAxis& axis : axes_) {
+      for (const double side : {1.0, -1.0}) {
+        if (side < 0 && axis.is_half()) continue;
+        points_.get(peak - sizes.begin(), x);
+        x[axis.index] = axis.to_x(axis.centre + side * (axis.is_half() ? 10 : 1e3 * axis.first_spread));
+        require(!(size_at(x) > 1e-2 * *peak), name,
+                ": the integral does not exist, as the initial condition does not decay along axis ", axis.index,
+                "; restrict it with `on`, or give it a weight");
+      }
+    }
+  }
+
   struct OpenAxis {
     int index;
     Interval range;
@@ -119,11 +138,6 @@ class Quadrature {
   }
 
   /// A user's sampler may move beyond where it started, as far as the `later` points show.
-  static Interval sampled_range(const Setting& setting, const PointSet& later, int axis) {
-    const auto [least, most] = std::ranges::minmax(later.coordinates[axis].to_vector());
-    return {std::min(setting.extent(axis).lower, least), std::max(setting.extent(axis).upper, most)};
-  }
-
   static std::vector<double> shares_of(std::vector<double> logs, double power) {
     double top = -HUGE_VAL;
     for (const double entry : logs) top = std::isfinite(entry) ? std::max(top, entry) : top;

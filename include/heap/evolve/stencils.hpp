@@ -17,6 +17,7 @@ struct PointEdit {
   double span;
   int turn = 0;
   int turns = 1;
+  double floor = 0;  // for prices
 
   bool operator==(const PointEdit&) const = default;
 
@@ -24,7 +25,7 @@ struct PointEdit {
   HEAP_HD void apply(const Sampler<T>& sampler, std::uint64_t key, Index point, Rows<V> x) const {
     V moved = x[axis] * keep + offset;
     if (span != 0) moved += draw<V>(key, point, sampler.first_free_stream() + axis).uniform * span;
-    if (sampler.logarithmic && !(keep == 0 && offset > 0)) moved = max(moved, x[axis] * 1e-3);
+    if (sampler.logarithmic && !(keep == 0 && offset > 0)) moved = max(moved, max(x[axis] * 1e-3, floor));
     // The key turns the order, or faces beyond the number of points would never have one.
     const int first = static_cast<int>(point) + static_cast<int>(key & 0xFFFFF);
     const V chosen = turns == 1 ? V(1) : V::generate([&](int lane) { return (first + lane) % turns == turn ? 1 : 0; });
@@ -81,10 +82,25 @@ struct Stencils {
       const Interval walls = setting.walls.empty() ? interval : setting.walls[axis];
       require(interval.lower <= walls.upper && interval.upper >= walls.lower, constraint.name,
               ": the interval on axis ", axis, " lies outside the boundary");
+      const auto in_cell = [&](double end) {
+        return std::isinf(end) || std::abs(end) <= setting.period / 2 * (1 + 1e-12);
+      };
+      require(setting.period == 0 || (in_cell(interval.lower) && in_cell(interval.upper)), constraint.name,
+              ": the equation is periodic, so the interval on axis ", axis, " must lie in its cell [",
+              -setting.period / 2, ", ", setting.period / 2, "]");
       // Points spread over all of a wide interval would miss the part that matters.
       const Interval extent = setting.extent(axis);
       const double lower = std::clamp(extent.lower, interval.lower, interval.upper);
       anchor.push_back({axis, 0, lower, std::clamp(extent.upper, interval.lower, interval.upper) - lower});
+    }
+    for (const FormTerm& term : setting.logarithmic ? constraint.form : std::vector<FormTerm>{}) {
+      for (const int axis : term.axes) {
+        // A difference must not reach below a price of zero.
+        const PointEdit raise{
+            .axis = axis, .keep = 1, .offset = 0, .span = 0, .floor = 1.5 * relative_step * setting.length_scale(axis)};
+        const bool known = std::find(anchor.begin(), anchor.end(), raise) != anchor.end();
+        if (!known && setting.extent(axis).lower < raise.floor) anchor.push_back(raise);
+      }
     }
     require(!constraint.replaces_period || is_closed(setting.walls), constraint.name,
             ": the equation is periodic, so a box that replaces its cell needs a condition on every face");
@@ -99,7 +115,11 @@ struct Stencils {
   /// The distance over which a flux changes u.
   static double flux_length(const ConstraintData& constraint, const Setting& setting) {
     double length = HUGE_VAL;
-    for (const Face& face : constraint.faces) length = std::min(length, setting.length_scale(face.axis));
+    for (const Face& face : constraint.faces) {
+      length = std::min(length, setting.length_scale(face.axis));
+      // The difference must not reach below a price of zero.
+      if (setting.logarithmic) length = std::min(length, face.end_of(setting.region[face.axis]) / relative_step);
+    }
     return length;
   }
 

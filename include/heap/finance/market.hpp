@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/finance/payoffs.hpp>
 #include <heap/pde/problem.hpp>
 
 #include <string>

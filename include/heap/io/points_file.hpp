@@ -33,7 +33,9 @@ inline std::string_view take_line(std::string_view& text) {
 }
 
 inline char separator_of(std::string_view line) {
-  for (const char separator : {';', ',', '\t'}) {
+  // Tabs beside commas only pad them; tabs between numbers separate, and commas then mark decimals.
+  const bool padding = line.find(",\t") != std::string_view::npos || line.find("\t,") != std::string_view::npos;
+  for (const char separator : {';', padding ? ',' : '\t', ','}) {
     if (trimmed(line).find(separator) != std::string_view::npos) return separator;
   }
   return ' ';
@@ -170,7 +172,7 @@ inline std::vector<std::vector<double>> parse_points(std::string_view text, Inde
       if (!numbered_heading && detail::is_column_count(fields)) counting_line = number;
     }
     const auto has_point = [](std::string_view field) { return field.find('.') != std::string_view::npos; };
-    detail::require(counting_line == 0 || points.size() != 1 || !std::ranges::all_of(fields, has_point), "line ",
+    detail::require(counting_line == 0 || points.size() != 1 || std::ranges::none_of(fields, has_point), "line ",
                     counting_line, " (0, 1, ...) may be column numbers or a point; remove it, or write its 0 as 0.0");
     points.push_back(read_row(fields, number));
     detail::require(std::ssize(points) * dim <= most_coordinates, "the file holds more than the limit of ",

@@ -36,12 +36,13 @@ struct Table {
   Index rows() const { return columns.empty() ? 0 : std::ssize(columns[0].numbers); }
   Index width(const Column& column) const { return column.rank == 0 ? 1 : column.rank == 1 ? dim : Index{dim} * dim; }
 
-  const std::vector<double>& operator[](const std::string& name) const {
+  const std::vector<double>& operator[](const std::string& name) const& {
     for (const Column& column : columns) {
       if (column.name == name) return column.numbers;
     }
     detail::reject("the table has no column named ", name);
   }
+  std::vector<double> operator[](const std::string& name) const&& { return (*this)[name]; }
 };
 
 namespace detail {

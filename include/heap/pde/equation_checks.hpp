@@ -59,16 +59,16 @@ concept HidesRhsOfBase = requires {
 }
 &&!std::is_same_v<RhsOf<E>, RhsOf<Formula<E>>>;
 
-/// An `at` that checks the indices that it is given.
+/// An `at` that notes an index out of range.
 template <class At>
 struct CheckedAt : At {
-  auto x(int i) const { return At::x(checked(i, "at.x")); }
-  auto gradient(int i) const { return At::gradient(checked(i, "at.gradient")); }
+  int* stray;
 
- private:
-  int checked(int i, const char* name) const {
-    require(i >= 0 && i < this->dim, "the equation reads ", name, "(", i, "), but dim is ", this->dim);
-    return i;
+  HEAP_HD auto x(int i) const { return At::x(noted(i)); }
+  HEAP_HD auto gradient(int i) const { return At::gradient(noted(i)); }
+  HEAP_HD int noted(int i) const {
+    if (i < 0 || i >= this->dim) *stray = i;
+    return 0;
   }
 };
 
@@ -78,8 +78,9 @@ void check_indices(const F& formula, int dim, [[maybe_unused]] int noises) {
   using V = Lane<double>;
   const double one = 1;
   const ConstRows<V> ones{&one, 0};
-  static_cast<void>(formula.rhs(CheckedAt<PointState<V>>{{dim, 0, 1, 0, ones, ones}}));
-  [[maybe_unused]] const CheckedAt<AnyPlace> at{{dim, 0, ones}};
+  int stray = 0;
+  static_cast<void>(formula.rhs(CheckedAt<PointState<V>>{{dim, 0, 1, 0, ones, ones}, &stray}));
+  [[maybe_unused]] const CheckedAt<AnyPlace> at{{dim, 0, ones}, &stray};
   for (int i = 0; i < dim; ++i) {
     if constexpr (HasLocalDrift<F>) static_cast<void>(formula.drift(at, i));
     if constexpr (HasDiffusionRows<F>) static_cast<void>(formula.diffusion(at, i));
@@ -87,6 +88,7 @@ void check_indices(const F& formula, int dim, [[maybe_unused]] int noises) {
       for (int k = 0; k < std::min(noises, (1 << 18) / dim); ++k) static_cast<void>(formula.diffusion(at, i, k));
     }
   }
+  require(stray == 0, "the equation reads axis ", stray, " of at.x or at.gradient, but dim is ", dim);
 }
 
 template <class E>

@@ -32,6 +32,31 @@ inline double moved_in_y(const Setting& setting, double x, double move) {
   return setting.logarithmic ? x * std::exp(move) : x + move;
 }
 
+/// A user's function need not be defined beyond the walls. The result refers to both arguments.
+inline Function between_walls(const Setting& setting, const Function& function) {
+  if (setting.walls.empty()) return std::cref(function);
+  return [&, inside = Vector(setting.dim)](Point x) mutable {
+    for (int i = 0; i < setting.dim; ++i) inside[i] = setting.clamp_to_walls(i, x[i]);
+    return function(inside);
+  };
+}
+
+/// A constraint's level at time `t`. That of a boundary condition exists only on its faces, so it is read on each, and
+/// summed in a way that keeps the symmetries among axes.
+inline Function level_to_probe(const Setting& setting, const ConstraintData& constraint, double t) {
+  return [&, t](Point x) {
+    if (constraint.faces.empty()) return constraint.field(x, t);
+    Vector on_face(x.begin(), x.end());
+    double sum = 0;
+    for (const Face& face : constraint.faces) {
+      on_face[face.axis] = face.end_of(setting.region[face.axis]);
+      sum += constraint.field(on_face, t) * (face.side == Side::upper ? 1 : 0.618);
+      on_face[face.axis] = x[face.axis];
+    }
+    return sum;
+  };
+}
+
 /// ∂function/∂y at each point, by central differences.
 inline std::vector<Vector> gradients_of(const Setting& setting, const Function& function, const PointSet& points) {
   std::vector<Vector> all(points.count, Vector(setting.dim));
@@ -42,7 +67,7 @@ inline std::vector<Vector> gradients_of(const Setting& setting, const Function& 
       const double centre = x[i];
       const double step = difference_step(setting, i);
       for (const double sign : {1.0, -1.0}) {
-        x[i] = moved_in_y(setting, centre, sign * step);
+        x[i] = setting.clamp_to_walls(i, moved_in_y(setting, centre, sign * step));
         all[p][i] += sign * function(x) / (2 * step);
       }
       x[i] = centre;

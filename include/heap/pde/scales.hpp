@@ -98,6 +98,8 @@ class Pilot {
   std::vector<AxisScales> scales() const {
     PointSet points(dim_, count);
     sample_unchecked(points, space_.sampler(0), 0x9172);
+    PointSet last = points;  // a user's sample may travel
+    if (space_.own_sampler) sample_unchecked(last, space_.sampler(space_.horizon), 0x9173);
     std::vector<AxisScales> all;
     std::vector<double> shared(count);
     for (int i = 0; i < dim_; ++i) {
@@ -108,8 +110,11 @@ class Pilot {
                             : spreads          ? y.deviation
                             : y.mean != 0      ? std::abs(y.mean)
                                                : 1;
-      const Interval extent{std::min(in_x(y.mean - 3.5 * y.deviation), space_.region[i].lower),
-                            std::max(in_x(y.mean + 3.5 * y.deviation), space_.region[i].upper)};
+      Interval extent = space_.region[i];
+      for (const Moments& at : {y, finite_moments(last, i, space_.logarithmic)}) {
+        extent = {std::min(extent.lower, in_x(at.mean - 3.5 * at.deviation)),
+                  std::max(extent.upper, in_x(at.mean + 3.5 * at.deviation))};
+      }
       const double sigma = finite_moments(noise_, i, false).deviation;
       all.push_back({length, space_.period > 0 ? Interval{-space_.period / 2, space_.period / 2} : extent, sigma, 0});
       for (Index p = 0; p < count && sigma > 0; ++p) shared[p] += noise_.coordinates(i, p) / sigma / dim_;

@@ -69,6 +69,15 @@ struct Setting : Space {
       require_axis(axis);
       require(!logarithmic || interval.upper > 0, constraint.name, ": the interval holds no positive price");
     }
+    if (constraint.field && !constraint.subdomain.empty()) {
+      // A level need not be defined outside its subdomain, where it is read only to be ignored.
+      constraint.field = [field = constraint.field, subdomain = constraint.subdomain](Point x, double t) {
+        std::vector<double> inside(x.begin(), x.end());
+        for (const auto& [axis, interval] : subdomain)
+          inside[axis] = std::clamp(x[axis], interval.lower, interval.upper);
+        return field(inside, t);
+      };
+    }
     if (constraint.follows_initial && !constraint.is_integral()) {
       constraint.field = [g = initial](Point x, double /*t*/) { return g(x); };
     }
@@ -76,6 +85,7 @@ struct Setting : Space {
     if (constraint.on_faces() && period > 0) {
       constraint.replaces_period = true;
       period = 0;
+      measure(*this);
     }
     const auto on_rate = [](const ConstraintData& other) { return other.on_rate(); };
     const auto place = constraint.on_rate() ? std::partition_point(constraints.begin(), constraints.end(), on_rate)

@@ -81,9 +81,11 @@ struct Space {
   /// The interval that holds nearly all sampled coordinates.
   Interval extent(int axis = 0) const {
     const auto [lower, upper] = scales[axis].extent;
-    if (walls.empty()) return {lower, upper};
-    return {std::clamp(lower, walls[axis].lower, walls[axis].upper),
-            std::clamp(upper, walls[axis].lower, walls[axis].upper)};
+    return {clamp_to_walls(axis, lower), clamp_to_walls(axis, upper)};
+  }
+
+  double clamp_to_walls(int axis, double x) const {
+    return walls.empty() ? x : std::clamp(x, walls[axis].lower, walls[axis].upper);
   }
 
   void validate() const {

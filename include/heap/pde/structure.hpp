@@ -24,7 +24,7 @@ class Structure {
       const PointSet points = sample(setting->sampler(0), random_.next_key(), probe_count);
       const Vector values = initial_values(setting->initial, points);
       exchangeable_ &= setting->region.is_uniform();
-      radial_ &= dim_ > 1 && !setting->logarithmic && setting->period == 0;
+      radial_ &= dim_ > 1 && !setting->logarithmic && setting->period == 0 && setting->walls.empty();
       probe_function(*setting, setting->initial, points);
       if (setting == settings[0]) starts_radial_ = radial_;
       radial_ &= !setting->metric.is_uniform() || setting->metric.common == 0;
@@ -186,11 +186,18 @@ class Structure {
     return points;
   }
 
-  void probe_function(const Setting& setting, const Function& function, const PointSet& points) {
+  bool knows_all() const {
+    return std::ssize(directions_) == dim_ || (!is_low_dimensional() && std::ssize(axes()) == dim_);
+  }
+
+  void probe_function(const Setting& setting, const Function& given, const PointSet& points) {
+    const Function function = between_walls(setting, given);
     const Vector values = points.map(function);
-    std::vector<Vector> gradients = gradients_of(setting, function, points);
-    if (radial_ && centre_.empty()) centre_ = centre_of_gradients(points, gradients);
-    absorb(std::move(gradients), largest(values));
+    if (!knows_all() || (radial_ && centre_.empty())) {
+      std::vector<Vector> gradients = gradients_of(setting, function, points);
+      if (radial_ && centre_.empty()) centre_ = centre_of_gradients(points, gradients);
+      absorb(std::move(gradients), largest(values));
+    }
     const Values values_at = [&](const PointSet& others) { return others.map(function); };
     probe_jumps(setting, values_at, points);
     exchangeable_ = exchangeable_ && !differ(values, values_at(permuted(points, random_.next_key())), 1e-9);
@@ -211,16 +218,14 @@ class Structure {
   }
 
   void probe_constraint(const Setting& setting, const ConstraintData& constraint, const PointSet& points) {
+    exchangeable_ &= are_exchangeable(constraint.faces, dim_);
+    for (const Face& face : constraint.faces) {
+      if (!is_insulating(constraint)) absorb_axis(face.axis);
+    }
     if (constraint.weight) probe_function(setting, constraint.weight, points);
     for (const double share : {0.0, 0.29, 0.61, 1.0}) {
       if (!constraint.field || constraint.follows_initial || (share > 0 && !constraint.field_moves)) break;
-      const auto field = [&](Point x) { return constraint.field(x, share * setting.horizon); };
-      probe_function(setting, field, points);
-    }
-    exchangeable_ &= are_exchangeable(constraint.faces, dim_);
-    radial_ &= constraint.faces.empty();
-    for (const Face& face : constraint.faces) {
-      if (!is_insulating(constraint)) absorb_axis(face.axis);
+      probe_function(setting, level_to_probe(setting, constraint, share * setting.horizon), points);
     }
     const auto single_out = [&](int axis) {
       absorb_axis(axis);
@@ -257,7 +262,7 @@ class Structure {
     };
     exchangeable_ = exchangeable_ && !changes_under(permutation, 1e-9);
     radial_ = radial_ && !changes_under(reflection, 1e-6);
-    if (std::ssize(directions_) == dim_ || (!is_low_dimensional() && std::ssize(axes()) == dim_)) return;
+    if (knows_all()) return;
     std::erase_if(rates, [](double rate) { return !std::isfinite(rate); });
     absorb(probe.gradients(points), largest(rates));
     probe_jumps(setting, std::ref(probe), points);

@@ -27,7 +27,9 @@ inline LinearForm form_of(const Part& given) {
 
 inline Integral integral_of(const Part& given, const PartContext& context) {
   const Part* weight = given.function("weight");
-  return weight != nullptr ? integral(make_function(*weight, context)) : integral();
+  if (weight != nullptr) return integral(make_function(*weight, context));
+  return given.numbers.contains("weight") ? integral([factor = given.numbers.at("weight")](Point) { return factor; })
+                                          : integral();
 }
 
 template <Constraint (*Make)(const LinearForm&, const Level&)>

@@ -52,7 +52,7 @@ inline FieldType type_of_field(std::string_view field) {
   using enum FieldType;
   static const std::map<std::string_view, FieldType> others{
       {"weights", per_axis},  {"linear", per_axis}, {"square", per_axis}, {"mean", per_axis},
-      {"variance", per_axis}, {"limit", level},     {"value", level},     {"weight", function},
+      {"variance", per_axis}, {"limit", level},     {"value", level},     {"weight", level},
       {"terms", terms},       {"dim", dim},         {"axes", axis_count}, {"axis", axis},
       {"default_risk", flag}, {"form", form},       {"on", subdomain},    {"faces", faces}};
   return others.contains(field) ? others.at(field) : real;
