@@ -118,9 +118,7 @@ class Contest:
             for accuracy in range(len(ACCURACIES)):
                 ladder = [Settings(accuracy, points, steps) for steps in STEPS]
                 ladder = [s for s in ladder if not any(f.accuracy <= s.accuracy and f.steps <= s.steps for f in found)]
-                if not ladder or attempt(ladder[-1], 0).error > 5 * ERROR:  # more than a closer fit would mend
-                    break
-                if attempt(ladder[-1], 0).error <= ERROR:
+                if ladder and attempt(ladder[-1], 0).error <= ERROR:
                     found += islice(filter(reaches, ladder), 1)
         if not found:
             raise RuntimeError(f"no settings reach an error of {ERROR} at d = {self.dim}")
