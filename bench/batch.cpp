@@ -36,9 +36,9 @@ void compare(const heap::Problem<E>& centre, const heap::ProblemFile& file, cons
   };
   std::vector<heap::Tensor<double>> references;
   const auto row = [&](const char* name, const auto& solve_all) {
-    const heap::detail::Stopwatch clock;
+    const double start = heap::detail::wall_seconds();
     const std::vector<heap::Solution> solutions = solve_all();
-    const double seconds = clock.seconds();
+    const double seconds = heap::detail::wall_seconds() - start;
     double worst = 0;
     for (std::size_t m = 0; m < solutions.size(); ++m) {
       const heap::Tensor<double> values({128}, solutions[m].values(points));

@@ -1,6 +1,8 @@
 # Compiles the project's own CUDA code where a CUDA compiler is found.
 option(HEAP_CUDA "Build for the GPU too when a CUDA compiler is found" ON)
 
+option(HEAP_CUDA_CHECK_ONLY "Only check the syntax of the device code in the GPU's tests and benchmarks" OFF)
+
 if(HEAP_CUDA)
   include(CheckLanguage)
   check_language(CUDA)
@@ -23,6 +25,9 @@ function(heap_use_cuda target level)
   if(NOT CMAKE_CUDA_ARCHITECTURES)
     # One pass of the slow front end serves both cards, which CMake's own notation cannot say.
     list(APPEND flags -arch=compute_80 -code=sm_80,sm_90,compute_80)
+  endif()
+  if(HEAP_CUDA_CHECK_ONLY AND NOT target STREQUAL heap_engine_cuda)
+    set(flags -O0 -Xcompiler=${host_flags} $<$<BOOL:${HEAP_WERROR}>:--Werror=all-warnings> -arch=sm_80 --fdevice-syntax-only)
   endif()
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${flags}>")
   target_link_libraries(${target} PRIVATE heap::cuda heap_development)

@@ -39,6 +39,7 @@ foreach(example heat_box fokker_planck hamilton_jacobi_bellman allen_cahn geomet
   target_link_libraries(example_${example} PRIVATE heap_development)
   if(NOT HEAP_SANITIZE)
     add_test(NAME ${example} COMMAND example_${example})
+    set_tests_properties(${example} PROPERTIES LABELS optimised)
     add_dependencies(heap_tests example_${example})
   endif()
 endforeach()

@@ -27,15 +27,15 @@ target_sources(test_evolve PRIVATE finance/price.cpp)
 add_test(NAME compile_errors COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CXX_COMPILER} -P
                                      ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/check.cmake)
 
-# The program, from outside.
-add_executable(test_program program/program.cpp)
-target_link_libraries(test_program PRIVATE heap_flags heap_test_main)
-target_compile_options(test_program PRIVATE -O0)
-target_compile_definitions(test_program PRIVATE HEAP_PROGRAM="$<TARGET_FILE:heap_program>")
-add_dependencies(test_program heap_program)
-add_test(NAME program COMMAND test_program)
-
+# These run whole programs from outside, which takes too long under the sanitizers.
 if(NOT HEAP_SANITIZE)
+  add_executable(test_program program/program.cpp)
+  target_link_libraries(test_program PRIVATE heap_flags heap_test_main)
+  target_compile_options(test_program PRIVATE -O0)
+  target_compile_definitions(test_program PRIVATE HEAP_PROGRAM="$<TARGET_FILE:heap_program>")
+  add_dependencies(heap_tests test_program heap_program)
+  add_test(NAME program COMMAND test_program)
+
   find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
   if(MPI_CXX_FOUND)
     set(launcher ${MPIEXEC_EXECUTABLE})
@@ -46,6 +46,7 @@ if(NOT HEAP_SANITIZE)
   add_dependencies(heap_tests heap_bench_paper)
   add_test(NAME experiments
            COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/reference/experiments.py $<TARGET_FILE:heap_bench_paper>)
+  set_tests_properties(program training experiments PROPERTIES LABELS optimised)
 endif()
 
 add_subdirectory(device)

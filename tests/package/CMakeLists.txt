@@ -18,4 +18,4 @@ target_link_libraries(readme PRIVATE heap::heap)
 # Both units include every header, so a definition that is not inline fails to link.
 add_executable(two_units first.cpp second.cpp)
 target_link_libraries(two_units PRIVATE heap::heap)
-target_compile_options(two_units PRIVATE -O0 -Wall -Wextra -Werror)
+target_compile_options(two_units PRIVATE -O0 -Wall -Wextra -Werror -include ${PROJECT_SOURCE_DIR}/every_header.hpp)

@@ -8,7 +8,7 @@ cd "$work"
 
 cp -r "$source/tests/package" user
 awk '/^```cpp/ && !done { inside = 1; next } inside && /^```/ { inside = 0; done = 1 } inside' "$source/README.md" >user/readme.cpp
-(cd "$source/include" && grep -rLE 'cuda|<mpi\.h>' heap | sort | sed 's/.*/#include <&>/') >user/every_header.hpp
+(cd "$source/include" && find heap -name '*.hpp' | grep -vE 'cuda|mpi\.hpp|nccl' | sort | sed 's/.*/#include <&>/') >user/every_header.hpp
 
 configure() {
   cmake -S user -B "$1" -G Ninja -DCMAKE_EXPORT_COMPILE_COMMANDS=ON --log-level=WARNING "${@:2}"
@@ -55,7 +55,7 @@ fetched() {
 
 bare() {
   TIMEFORMAT="the README's program compiled in %U s"
-  time g++ -std=c++20 -O2 -I "$source/include" user/readme.cpp -o bare
+  (time g++ -std=c++20 -O2 -I "$source/include" user/readme.cpp -o bare)
   expect_price ./bare
 }
 

@@ -1,4 +1,4 @@
-#include "every_header.hpp"
+#include <heap/heap.hpp>
 
 double sum_of_square(const heap::Tensor<double>& matrix);
 

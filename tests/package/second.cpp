@@ -1,3 +1,3 @@
-#include "every_header.hpp"
+#include <heap/heap.hpp>
 
 double sum_of_square(const heap::Tensor<double>& matrix) { return heap::sum(heap::matmul(matrix, matrix)); }
