@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/core/error.hpp>
+#include <heap/core/lanes.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -19,7 +20,15 @@ using Function = std::function<double(Point)>;
 
 namespace detail {
 
-inline double total(Point x) { return std::accumulate(x.begin(), x.end(), 0.0); }
+/// In SIMD lanes, as probing calls an initial condition many thousand times.
+inline double total(Point x) {
+  using V = HalfPacket<double>;
+  V sums = 0;
+  std::size_t i = 0;
+  for (; i + V::size <= x.size(); i += V::size) sums += V::load(&x[i]);
+  return std::accumulate(x.data() + i, x.data() + x.size(), sum_lanes(sums));
+}
+
 inline double average(Point x) { return total(x) / static_cast<double>(x.size()); }
 
 }  // namespace detail

@@ -165,7 +165,12 @@ class Structure {
     Vector x(dim_);
     for (Index p = 0; p < points.count; ++p) {
       points.get(p, x);
-      for (int i = 1; i < dim_; ++i) std::swap(x[i], x[random.below(i + 1)]);
+      std::uint64_t digits = 0;  // one key serves several swaps, as the digits of a mixed radix
+      for (int i = 1; i < dim_; ++i) {
+        if (digits < 1U << 20) digits = random.next_key();
+        std::swap(x[i], x[digits % (i + 1)]);
+        digits /= i + 1;
+      }
       points.set(p, x);
     }
     return points;
