@@ -71,11 +71,11 @@ struct Setting : Space {
     }
     if (constraint.field && !constraint.subdomain.empty()) {
       // A level need not be defined outside its subdomain, where it is read only to be ignored.
-      constraint.field = [field = constraint.field, subdomain = constraint.subdomain](Point x, double t) {
+      constraint.field = [stated = constraint](Point x, double t) {
+        if (stated.covers(x)) return stated.field(x, t);
         std::vector<double> inside(x.begin(), x.end());
-        for (const auto& [axis, interval] : subdomain)
-          inside[axis] = std::clamp(x[axis], interval.lower, interval.upper);
-        return field(inside, t);
+        for (const auto& [axis, range] : stated.subdomain) inside[axis] = std::clamp(x[axis], range.lower, range.upper);
+        return stated.field(inside, t);
       };
     }
     if (constraint.follows_initial && !constraint.is_integral()) {
