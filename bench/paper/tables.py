@@ -156,7 +156,7 @@ class Tables:
                 return " to ".join(map(str, sorted({min(found), max(found)}))) if found else ""
 
             times = [member["seconds"] for result in results for member in result["members"] if "seconds" in member]
-            solve = f"{1e3 * median(times):.0f} ms" if times else ""
+            solve = "" if not times else f"{1e3 * median(times):.0f} ms" if median(times) > 0.005 else "under 5 ms"
             rows.append([METHODS[method], extent("training_seconds"), extent("steps"), extent("time_steps"), solve])
         return markdown(["Method", "Training, s", "Adam steps", "RK4 steps", "One solve, median"], rows)
 
