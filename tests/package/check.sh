@@ -20,7 +20,7 @@ configure() {
 
 # The geometric mean of the assets is itself lognormal, and a binomial tree prices the put on it at this.
 expect_price() {
-  "$1" | tee /dev/stderr | awk '{ if (($2 - 7.3635) ^ 2 < 0.04 ^ 2) right = 1 } END { exit !right }'
+  "$1" | awk '{ print; if (($2 - 7.3635) ^ 2 < 0.04 ^ 2) right = 1 } END { exit !right }'
 }
 
 build_and_run() {
