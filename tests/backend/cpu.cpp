@@ -48,6 +48,27 @@ TEST_CASE("each packet of points has scratch rows of its own, which a second run
   for (Index i = 0; i < 3 * points; ++i) REQUIRE(totals[i] == static_cast<double>(2 * rows * i));
 }
 
+TEST_CASE("a pipeline's task sees the work of those that it awaits") {
+  std::vector<Index> sums(500);
+  detail::Pipeline::run(500, detail::parallel_work, [&](Index task, const detail::Pipeline& earlier) {
+    earlier.await(task);
+    sums[task] = task + (task > 0 ? sums[task - 1] : 0);
+  });
+  CHECK(sums.back() == 499 * 500 / 2);
+}
+
+TEST_CASE("shared tasks are each done once, and every worker takes part") {
+  const Index workers = GENERATE(1, 2, 5);
+  std::vector<std::vector<Index>> done(workers);
+  detail::share_tasks(workers, 40, [&](Index worker, Index task) { done[worker].push_back(task); });
+  std::vector<int> visits(40);
+  for (const std::vector<Index>& tasks : done) {
+    CHECK(!tasks.empty());
+    for (const Index task : tasks) ++visits[task];
+  }
+  CHECK(visits == std::vector(40, 1));
+}
+
 TEST_CASE("a buffer is aligned, round-trips, and refuses too many values") {
   const std::vector<int> values = {1, 2, 3};
   detail::Buffer<int, Cpu> buffer(values);

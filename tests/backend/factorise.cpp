@@ -21,7 +21,7 @@ Tensor<T> positive_definite(Index n, std::uint64_t seed) {
 TEMPLATE_TEST_CASE("Cholesky's factor reproduces the matrix and solves with it", "", float, double) {
   using T = TestType;
   constexpr T tolerance = 20 * std::numeric_limits<T>::epsilon();
-  const Index n = GENERATE(32, 96, 224);
+  const Index n = GENERATE(32, 96, 224, 480);  // the last two are shared among threads
   const Index pitch = detail::pitch_for(n + 1);
   const Tensor<T> matrix = positive_definite<T>(n, 1);
   Tensor<T> storage({n, pitch});

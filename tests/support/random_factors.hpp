@@ -25,8 +25,9 @@ detail::SampledQp<T, B> random_factored_qp(Index batch, Index slabs, std::vector
 }
 
 /// [batch, points, parameters], entry by entry from the definition.
-inline Tensor<double> multiplied_out(const detail::Factored<double, Cpu>& jacobian) {
-  Tensor<double> dense(Shape{jacobian.batch(), jacobian.points(), jacobian.parameters()});
+template <Real T>
+Tensor<T> multiplied_out(const detail::Factored<T, Cpu>& jacobian) {
+  Tensor<T> dense(Shape{jacobian.batch(), jacobian.points(), jacobian.parameters()});
   const auto rows = jacobian.factors();
   for (const detail::FactorBlock& block : jacobian.blocks()) {
     for (int i = 0; i < block.inputs; ++i) {

@@ -91,7 +91,8 @@ struct MaxFold {
 ///   reduce_to_host<T, Fold, Sink>(extents, src) the fold of everything, which it waits for; `Cpu` needs none
 ///   gemm(Gemm<T>)
 ///   cholesky(matrix, n, pitch)                  the upper triangle of a row-major matrix becomes U, with UᵀU the
-///                                               matrix; NaN if it is not positive definite. `n` is padded.
+///                                               matrix; NaN if it is not positive definite. `n` is padded, and the
+///                                               lower triangle is scratch.
 ///   cholesky_solve(factor, n, pitch, vector)    in place
 ///   invert_positive(matrices, count, n, stride) inverts small contiguous positive definite matrices in place
 ///   Replay                                      replay(step) runs `step`, which queues the same work on every call

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heap/backend/cpu/cpu.hpp>
-#include <heap/backend/cpu/dots.hpp>
+#include <heap/backend/cpu/crossed.hpp>
 #include <heap/qp/factored.hpp>
 
 #include <algorithm>
@@ -70,90 +70,103 @@ void launch_image(const Factored<T, Cpu>& jacobian, Columns<const T> x, Index co
                          CpuImageKernel<T, Finish>{jacobian.ref(), x, columns, image, slabs, finish});
 }
 
-/// One block's part of Jᵀ R. The rows of its shorter side are weighted by the columns of R, a tile of such pairs at a
-/// time, and meet the rows of the longer side in dot products.
+/// One block's part of Jᵀ R. Its inputs are weighted by the columns of R, a tile of such pairs at a time, and meet its
+/// deltas in dot products. Pair p is of column p / inputs and input p % inputs.
 template <Real T>
-struct TransposedBlock {
-  static constexpr Index run = 4096 / sizeof(T);  // points, so that a weighted tile stays in the first-level cache
-  static constexpr Index panel = 24 * dot_rows;   // rows of the longer side, which stay in the second
+class TransposedBlock {
+ public:
+  static constexpr Index tile = Crossed<T>::partners;
 
-  FactorBlock block;
+  /// A single delta and the inputs may change places, as their parameters keep their order.
+  explicit TransposedBlock(const FactorBlock& given)
+      : block(given.deltas > 1 ? given : FactorBlock{given.delta_row, 1, given.input_row, given.inputs, given.offset}) {
+  }
 
-  bool weights_deltas() const { return block.deltas <= block.inputs; }
-  Index shorter() const { return std::min(block.inputs, block.deltas); }
-  Index longer() const { return std::max(block.inputs, block.deltas); }
-
-  /// The sums of the pairs [first, last) as [longer, last − first], in the thread's scratch. Pair p is of column p /
-  /// shorter and row p % shorter.
-  const T* sums(const FactoredRef<T>& jacobian, Columns<const T> r, Index member, Index first, Index last) const {
-    using V = Packet<T>;
-    const Lines<T> weighted{thread_scratch<T>(dot_columns * pitch_for(run) + longer() * (last - first)),
-                            pitch_for(run)};
-    T* out = weighted.from(dot_columns).data;
-    std::fill_n(out, longer() * (last - first), 0);
-    const Index short_row = weights_deltas() ? block.delta_row : block.input_row;
-    const Index long_row = weights_deltas() ? block.input_row : block.delta_row;
+  /// The sums of the pairs [first, last) as [last − first, deltas], in the thread's scratch.
+  [[gnu::noinline]] const T* sums(const FactoredRef<T>& jacobian, Columns<const T> r, Index member, Index first,
+                                  Index last) const {
+    constexpr Index group = Crossed<T>::rows;
+    const Index width = round_up(block.deltas, group);
+    const bool crosses = (last - first >= tile || jacobian.points <= 128) && 4 * width <= 5 * block.deltas;
+    // Points at a time, so that what serves again stays in the first-level cache.
+    const Index run = std::min<Index>(jacobian.points, (crosses ? 1024 : 4096) / sizeof(T));
+    const Index results = (last - first) * block.deltas + group;  // the last group adds zeros beyond the end
+    T* crossed = thread_scratch<T>((crosses ? width * run : 0) + tile * pitch_for(run) + results);
+    const Lines<T> weighted{crossed + (crosses ? width * run : 0), pitch_for(run)};
+    const Lines<T> out{weighted.from(tile).data, block.deltas};
+    std::fill_n(out.data, results, 0);
     for (Index point = 0; point < jacobian.points; point += run) {
       const Index length = std::min(run, jacobian.points - point);
-      for (Index top = 0; top < longer(); top += panel) {
-        for (Index pair = first; pair < last; pair += dot_columns) {
-          const Index pairs = std::min<Index>(dot_columns, last - pair);
-          for (Index k = 0; k < pairs; ++k) {
-            const T* row = jacobian.row(member, short_row + (pair + k) % shorter()) + point;
-            const T* weights = r(member, (pair + k) / shorter()) + point;
-            T* product = weighted.from(k).data;
-            for (Index p = 0; p < length; p += V::size) (V::load(row + p) * V::load(weights + p)).store(product + p);
+      const Lines<const T> factors{jacobian.row(member, 0) + point, jacobian.pitch};
+      const Lines<const T> deltas = factors.from(block.delta_row);
+      for (Index j = 0; crosses && j < width; j += group) {
+        Crossed<T>::cross(crossed + j * run, deltas.from(j), block.deltas - j, length);
+      }
+      Index column = first / block.inputs;
+      Index input = first % block.inputs;
+      for (Index pair = first; pair < last; pair += tile) {
+        const Index pairs = std::min(tile, last - pair);
+        for (Index k = 0; k < pairs; ++k) {
+          weigh(weighted.from(k).data, factors.from(block.input_row + input).data, r(member, column) + point, length);
+          if (++input == block.inputs) input = 0, ++column;
+        }
+        const Lines<const T> rows{weighted.data, weighted.pitch};
+        for (Index j = 0; j < block.deltas; j += crosses ? group : dot_columns) {
+          const Lines<T> part{out.from(pair - first).data + j, out.pitch};
+          if (crosses) {
+            Crossed<T>::add_dots(part, rows, pairs, crossed + j * run, length);
+          } else {
+            add_dots<T>(part, rows, pairs, deltas.from(j), std::min<Index>(dot_columns, block.deltas - j), length);
           }
-          add_dots<T>({out + top * (last - first) + pair - first, last - first},
-                      {jacobian.row(member, long_row + top) + point, jacobian.pitch}, std::min(panel, longer() - top),
-                      {weighted.data, weighted.pitch}, pairs, length);
         }
       }
     }
-    return out;
+    return out.data;
+  }
+
+  FactorBlock block;
+
+ private:
+  static void weigh(T* product, const T* row, const T* weights, Index length) {
+    using V = Packet<T>;
+    for (Index p = 0; p < length; p += V::size) (V::load(row + p) * V::load(weights + p)).store(product + p);
   }
 };
 
 /// Finishes `count` neighbouring parameters.
 template <Real T, class Finish>
 [[gnu::noinline]] void finish_run(const Finish& __restrict finish, Index member, Index column, Index first, Index count,
-                                  const T* __restrict sums, Index step) {
+                                  const T* __restrict sums) {
 #if defined(_OPENMP)
 #pragma omp simd
 #endif
-  for (Index k = 0; k < count; ++k) finish(member, column, first + k, sums[k * step]);
+  for (Index k = 0; k < count; ++k) finish(member, column, first + k, sums[k]);
 }
 
 template <Real T, class Finish>
 void launch_transposed(const Factored<T, Cpu>& factored, Columns<const T> r, Index columns, const Finish& finish) {
   const FactoredRef<T> jacobian = factored.ref();
-  // With fewer members than threads, each takes a share of every block, as blocks differ in size.
-  const Index shares = jacobian.batch % available_threads() == 0 ? 1 : available_threads();
   const Index work = jacobian.batch * columns * jacobian.points * jacobian.parameters / 4;
+  // With fewer members than threads, each takes a share of every block, as blocks differ in size.
+  const Index shares = work < parallel_work || jacobian.batch % available_threads() == 0 ? 1 : available_threads();
   parallel_for(jacobian.batch * shares, work, [&](Index task) {
     const Index member = task / shares;
-    for (const FactorBlock& block : factored.blocks()) {
-      const TransposedBlock<T> part{block};
-      const Index pairs = columns * part.shorter();
+    for (const FactorBlock& given : factored.blocks()) {
+      const TransposedBlock<T> part(given);
+      const FactorBlock& block = part.block;
+      const Index pairs = columns * block.inputs;
       const auto border = [&](Index share) {
-        return std::min(pairs, ceil_div(pairs, dot_columns) * share / shares * dot_columns);
+        return std::min(pairs, ceil_div(pairs, part.tile) * share / shares * part.tile);
       };
       const Index first = border(task % shares);
-      const Index count = border(task % shares + 1) - first;
-      const T* sums = part.sums(jacobian, r, member, first, first + count);
-      for (Index pair = first; pair < first + count;) {
-        const Index column = pair / part.shorter();
-        const Index row = pair % part.shorter();
-        const Index rows = std::min(part.shorter() - row, first + count - pair);
-        const T* sum = sums + pair - first;
-        if (part.weights_deltas()) {
-          for (Index i = 0; i < block.inputs; ++i)
-            finish_run(finish, member, column, block.offset + i * block.deltas + row, rows, sum + i * count, 1);
-        } else {
-          for (Index i = 0; i < rows; ++i)
-            finish_run(finish, member, column, block.offset + (row + i) * block.deltas, block.deltas, sum + i, count);
-        }
-        pair += rows;
+      const Index last = border(task % shares + 1);
+      const T* sums = part.sums(jacobian, r, member, first, last);
+      for (Index pair = first; pair < last;) {
+        const Index input = pair % block.inputs;
+        const Index inputs = std::min(block.inputs - input, last - pair);
+        finish_run(finish, member, pair / block.inputs, block.offset + input * block.deltas, inputs * block.deltas,
+                   sums + (pair - first) * block.deltas);
+        pair += inputs;
       }
     }
   });

@@ -3,6 +3,8 @@
 #include <heap/backend/backend.hpp>
 #include <heap/backend/cpu/factorise.hpp>
 #include <heap/backend/cpu/gemm.hpp>
+#include <heap/backend/cpu/invert.hpp>
+#include <heap/backend/cpu/substitute.hpp>
 #include <heap/backend/cpu/threads.hpp>
 #include <heap/core/rows.hpp>
 
@@ -130,12 +132,12 @@ struct Cpu {
 
   template <Real T>
   static void cholesky(T* matrix, Index n, Index pitch) {
-    detail::cpu_cholesky(matrix, n, pitch);
+    detail::CpuCholesky<T>{matrix, n, pitch}.run();
   }
 
   template <Real T>
   static void cholesky_solve(const T* factor, Index n, Index pitch, T* vector) {
-    detail::cpu_cholesky_solve(factor, n, pitch, vector);
+    detail::CpuSubstitution<T>(factor, n, pitch, vector).run();
   }
 
   template <Real T>

@@ -93,9 +93,9 @@ void add_dots(Lines<T> out, Lines<const T> a, Index rows, Lines<const T> b, Inde
 template <Real T>
 void add_scaled(T* y, T factor, const T* x, Index length) {
   using V = HalfPacket<T>;
-  Index k = 0;
-  for (; k + V::size <= length; k += V::size) (V::load(y + k) + factor * V::load(x + k)).store(y + k);
-  for (; k < length; ++k) y[k] += factor * x[k];
+  const Index whole = length / V::size * V::size;
+  for (Index k = 0; k < whole; k += V::size) (V::load(y + k) + factor * V::load(x + k)).store(y + k);
+  for (Index k = whole; k < length; ++k) y[k] += factor * x[k];
 }
 
 }  // namespace heap::detail

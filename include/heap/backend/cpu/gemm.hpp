@@ -13,47 +13,78 @@
 
 namespace heap::detail {
 
-/// Columns [first, first + V::size) of one product, over a slice of the depth.
-template <LaneType V, Real T>
-void gemm_strip(const Gemm<T>& g, Index member, Index first, Index from, Index depth) {
-  const Weights<T> a{g.a.data + member * g.a.batch_stride + from * g.a.column_stride, g.a.column_stride,
-                     g.a.row_stride};
-  const ConstRows<V> b{g.b.data + member * g.b.batch_stride + from * g.b.row_stride + first * g.b.column_stride,
-                       g.b.row_stride};
-  const Rows<V> c{g.c.data + member * g.c.batch_stride + first, g.c.row_stride};
-  const T alpha = g.alpha;
-  const T beta = from == 0 ? g.beta : 1;
-  const auto emit = [=](Index i, const V& sum)
-                        HEAP_INLINE_LAMBDA { c.set(i, beta == 0 ? alpha * sum : alpha * sum + beta * c[i]); };
-  dense<V>(a, depth, g.rows, b, emit);
-}
+/// Rows that each, as they are read, ask for one of those `ahead`.
+template <LaneType V>
+struct StreamedRows {
+  ConstRows<V> rows;
+  ConstRows<V> ahead;
+
+  HEAP_INLINE V operator[](Index row) const {
+    if constexpr (V::size > 1) prefetch<V>(ahead.from(row).data);
+    return rows[row];
+  }
+};
+
+/// One slice of the depth of one member's product.
+template <Real T>
+struct GemmSlice {
+  using V = Packet<T>;
+  static constexpr Index thin = 16;  // the most rows of a product that is only as fast as `b` arrives from memory
+
+  const Gemm<T>& g;
+  Index member;
+  Index from;
+  Index depth;
+
+  /// The columns of one packet, or those that are left. `ahead` is a run of `depth` packets to fetch meanwhile, or
+  /// null.
+  void add_strip(Index first, const T* ahead) const {
+    T* c = g.c.data + member * g.c.batch_stride;
+    const T beta = from == 0 ? g.beta : 1;
+    const Index last = std::min(first + V::size, g.columns);
+    if (g.b.column_stride == 1 && last == first + V::size)
+      return add<V>(first, {c + first, g.c.row_stride}, beta, ahead);
+    if (g.b.column_stride != 1 || first == 0 || g.rows > thin) {
+      for (Index j = first; j < last; ++j) add<Lane<T>>(j, {c + j, g.c.row_stride}, beta, nullptr);
+      return;
+    }
+    // The packet that ends with the last column is faster than its few new columns would be alone.
+    T sums[thin * V::size];
+    add<V>(last - V::size, {sums, V::size}, 0, ahead);
+    for (Index i = 0; i < g.rows; ++i, c += g.c.row_stride) {
+      for (Index j = first; j < last; ++j) c[j] = sums[(i + 1) * V::size + j - last] + (beta == 0 ? 0 : beta * c[j]);
+    }
+  }
+
+  template <LaneType W>
+  void add(Index first, Rows<W> c, T beta, const T* ahead) const {
+    const Weights<T> a{g.a.data + member * g.a.batch_stride + from * g.a.column_stride, g.a.column_stride,
+                       g.a.row_stride};
+    const ConstRows<W> b{g.b.data + member * g.b.batch_stride + from * g.b.row_stride + first * g.b.column_stride,
+                         g.b.row_stride};
+    const T alpha = g.alpha;
+    const auto emit = [=](Index i, const W& sum)
+                          HEAP_INLINE_LAMBDA { c.set(i, beta == 0 ? alpha * sum : alpha * sum + beta * c[i]); };
+    dense<W>(a, depth, g.rows, StreamedRows<W>{b, ahead != nullptr ? ConstRows<W>{ahead, W::size} : b}, emit);
+  }
+};
 
 /// For a `b` stored by rows. A few rows of `b` at a time are streamed.
 template <Real T>
 void gemm_by_rows(const Gemm<T>& g, Index work) {
-  using V = Packet<T>;
-  const Index strips = ceil_div(g.columns, V::size);
-  const bool thin = g.rows <= 16;
+  constexpr Index width = Packet<T>::size;
+  const Index strips = ceil_div(g.columns, width);
+  const bool thin = g.rows <= GemmSlice<T>::thin;
   const Index slice = thin ? 16 : 128;
   parallel_ranges(g.batch * strips, work, [&](Index begin, Index end) {
     for (Index from = 0; from < g.depth; from += slice) {
-      const Index depth = std::min(slice, g.depth - from);
-      // A thin product is as fast as `b` arrives from memory, which is fastest in the order that it is stored.
-      const bool fetch_next = thin && g.batch == 1 && g.b.column_stride == 1 && from + 2 * slice <= g.depth;
-      Index next_row = from + slice;
-      Index next_strip = begin;
+      // Memory is fastest in the order of storage, so the next slice is fetched row by row, not strip by strip.
+      const bool fetches = thin && g.batch == 1 && g.b.column_stride == 1 && from + 2 * slice < g.depth;
       for (Index task = begin; task < end; ++task) {
-        for (Index i = 0; fetch_next && i < slice; ++i) {
-          prefetch<V>(g.b.data + next_row * g.b.row_stride + next_strip * V::size);
-          if (++next_strip == end) next_strip = begin, ++next_row;
-        }
-        Index first = task % strips * V::size;
-        if (g.b.column_stride == 1 && first + V::size <= g.columns) {
-          gemm_strip<V>(g, task / strips, first, from, depth);
-          continue;
-        }
-        const Index last = std::min(first + V::size, g.columns);
-        for (; first < last; ++first) gemm_strip<Lane<T>>(g, task / strips, first, from, depth);
+        const Index row = from + slice + (task - begin) * slice / (end - begin);
+        const Index strip = begin + (task - begin) * slice % (end - begin);
+        GemmSlice<T>{g, task / strips, from, std::min(slice, g.depth - from)}.add_strip(
+            task % strips * width, fetches ? g.b.data + row * g.b.row_stride + strip * width : nullptr);
       }
     }
   });

@@ -2,6 +2,7 @@
 
 #include <heap/core/config.hpp>
 
+#include <atomic>
 #include <cstddef>
 #include <exception>
 #include <memory>
@@ -59,6 +60,17 @@ template <class Body>
 void parallel_for(Index count, Index work, const Body& body) {
   parallel_ranges(count, work, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) body(i);
+  });
+}
+
+/// Calls body(worker, task) for each task below `count`, with no two calls of one worker at once. Each worker starts
+/// with the task of its own number and then takes whichever is next, so a slower core does less. One worker leaves all
+/// threads to the loops inside its tasks.
+template <class Body>
+void share_tasks(Index workers, Index count, const Body& body) {
+  std::atomic<Index> next = workers;
+  parallel_for(workers, parallel_work, [&](Index worker) {
+    for (Index task = worker; task < count; task = next++) body(worker, task);
   });
 }
 
