@@ -36,7 +36,7 @@ inline Json run_apdhg(const Json& job) {
       solved += report.status == QpStatus::solved ? 1 : 0;
       iterations += report.iterations;
     };
-    Integrator<Cpu> integrator(
+    Integrator<double, Cpu> integrator(
         assembler, velocity, [](double /*t*/) {}, member.setting->horizon, 0);
     Run run{member.setting, model.learned.ansatz, integrator.with_equal_steps(start.theta, steps), start.error};
     require_sound(run, "the run");

@@ -27,8 +27,10 @@ HEAP_ASSEMBLY(ReactionDiffusion)
 HEAP_ASSEMBLY(RiskNeutral)
 #undef HEAP_ASSEMBLY
 
-HEAP_CUDA_LINKAGE template Start prepare(std::span<const Instance<Cuda>>, const SolveOptions&);
-HEAP_CUDA_LINKAGE template Solution solve_instance(const Instance<Cuda>&, const SolveOptions&);
+HEAP_CUDA_LINKAGE template Start prepare(std::span<const Instance<Cuda>>, const SolveOptions&, InitialFit);
+HEAP_CUDA_LINKAGE template Solution solve_instance(const Instance<Cuda>&, const SolveOptions&,
+                                                   const NetworkRoutines<Cuda>&);
+HEAP_CUDA_LINKAGE template NetworkRoutines<Cuda> routines_in_float();
 HEAP_CUDA_LINKAGE template Model train_family(const InstanceFamily<Cuda>&, const TrainOptions&);
 HEAP_CUDA_LINKAGE template std::vector<Solution> solve_with_model(std::span<const Instance<Cuda>>, const Model&,
                                                                   const ModelSolveOptions&);

@@ -18,6 +18,7 @@ using FamilyMember = std::function<AnyProblem(const std::vector<double>&)>;
 struct Engine {
   std::string_view device;
   Solution (*solve)(const AnyProblem&, const SolveOptions&);
+  Solution (*solve_in_float)(const AnyProblem&, const SolveOptions&);
   Solution (*solve_with_model)(const AnyProblem&, const Model&, std::uint64_t seed);
   Model (*train)(const std::vector<Range>&, const FamilyMember&, const TrainOptions&);
 };

@@ -20,6 +20,9 @@ Engine engine_on() {
   const auto solve = [](const AnyProblem& problem, const SolveOptions& options) {
     return detail::solve_instance<B>(instance_on<B>(problem), options);
   };
+  const auto solve_in_float = [](const AnyProblem& problem, const SolveOptions& options) {
+    return detail::solve_instance<B>(instance_on<B>(problem), options, detail::routines_in_float<B>());
+  };
   const auto solve_with_model = [](const AnyProblem& problem, const Model& model, std::uint64_t seed) {
     const detail::Instance<B> instance = instance_on<B>(problem);
     return detail::solve_with_model<B>({&instance, 1}, model, {.seed = seed})[0];
@@ -31,7 +34,7 @@ Engine engine_on() {
     };
     return detail::train_family<B>({ranges, member}, options);
   };
-  return {B::name, solve, solve_with_model, train};
+  return {B::name, solve, solve_in_float, solve_with_model, train};
 }
 
 }  // namespace heap::program

@@ -58,7 +58,8 @@ ExitStatus solve_command(const SolveArguments& arguments) {
     options.progress = [&](double share) {
       line.advance(adaptive ? std::sqrt(share) : share, "t = %.3g", share * setting.horizon);
     };
-    Solution solved = model ? engine.solve_with_model(problem, *model, options.seed) : engine.solve(problem, options);
+    const auto untrained = arguments.precision == "float" ? engine.solve_in_float : engine.solve;
+    Solution solved = model ? engine.solve_with_model(problem, *model, options.seed) : untrained(problem, options);
     line.announce("estimating the error");
     solved.report();
     return solved;

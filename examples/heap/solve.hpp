@@ -11,6 +11,7 @@ struct SolveArguments : RunArguments {
   std::optional<std::string> method;
   std::optional<int> iterations;
   std::optional<std::string> accuracy;
+  std::optional<std::string> precision;
 };
 
 ExitStatus solve_command(const SolveArguments& arguments);

@@ -2,6 +2,6 @@
 
 namespace heap::detail {
 
-template Start prepare(std::span<const Instance<Cpu>>, const SolveOptions&);
+template Start prepare(std::span<const Instance<Cpu>>, const SolveOptions&, InitialFit);
 
 }  // namespace heap::detail

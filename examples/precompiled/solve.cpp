@@ -2,6 +2,7 @@
 
 namespace heap::detail {
 
-template Solution solve_instance(const Instance<Cpu>&, const SolveOptions&);
+template Solution solve_instance(const Instance<Cpu>&, const SolveOptions&, const NetworkRoutines<Cpu>&);
+template NetworkRoutines<Cpu> routines_in_float();
 
 }  // namespace heap::detail

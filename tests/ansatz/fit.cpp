@@ -6,18 +6,15 @@
 
 namespace {
 
-heap::detail::PointSource cube_points(int dim) {
-  return [dim](std::uint64_t key, heap::Index count) {
-    heap::detail::PointSet points(dim, count);
-    const auto unit = heap::random_uniform<double>(points.coordinates.shape(), key);
-    points.coordinates = unit * 2 - 1;
-    return points;
-  };
+void cube_points(heap::detail::PointSet& points, std::uint64_t key) {
+  const auto unit = heap::random_uniform<double>(points.coordinates.shape(), key);
+  points.coordinates = unit * 2 - 1;
 }
 
 double error_on_new_points(const heap::detail::Ansatz& ansatz, const std::vector<double>& theta,
                            const heap::Function& g) {
-  const heap::detail::PointSet points = cube_points(ansatz.dim)(77, 512);
+  heap::detail::PointSet points(ansatz.dim, 512);
+  cube_points(points, 77);
   const heap::Tensor<double> parameters({ansatz.parameters()}, theta);
   const heap::Tensor<double> exact({points.count}, points.map(g));
   heap::Tensor<double> jets;
@@ -31,7 +28,8 @@ double error_on_new_points(const heap::detail::Ansatz& ansatz, const std::vector
 TEST_CASE("a fit reports the error that new points show") {
   const heap::detail::Ansatz ansatz{.dim = 2, .widths = {8, 8}};
   const heap::Function g = [](heap::Point x) { return std::sin(2 * x[0]) * std::exp(x[1] / 2); };
-  const auto fit = heap::detail::Fitter<heap::Cpu>(ansatz, 256)(g, cube_points(2), random_parameters(ansatz, 1), {});
+  const auto fit =
+      heap::detail::Fitter<double, heap::Cpu>(ansatz, 256)(g, cube_points, random_parameters(ansatz, 1), {});
   const double error = error_on_new_points(ansatz, fit.theta, g);
   CHECK(error < 3e-3);
   CHECK(fit.error < 2 * error);
@@ -44,7 +42,9 @@ TEST_CASE("a product in 100 dimensions is fitted factor by factor") {
   };
   std::vector<int> axes(100);
   std::iota(axes.begin(), axes.end(), 0);
-  const heap::detail::ProductFit product(g, cube_points(100)(1, 64), axes, 2);
+  heap::detail::PointSet points(100, 64);
+  cube_points(points, 1);
+  const heap::detail::ProductFit product(g, points, axes, 2);
   CHECK(product.modes() == 3);
   for (const int rank : {1, 3}) {
     const heap::detail::Ansatz ansatz = product.ansatz(rank, 3);
@@ -54,8 +54,7 @@ TEST_CASE("a product in 100 dimensions is fitted factor by factor") {
 
 TEST_CASE("an initial condition that is not finite is refused") {
   const heap::detail::Ansatz ansatz{.dim = 2, .widths = {4}};
-  heap::detail::Fitter<heap::Cpu> fitter(ansatz, 64);
-  CHECK_THROWS_WITH(
-      fitter([](heap::Point x) { return std::log(x[0]); }, cube_points(2), random_parameters(ansatz, 1), {}),
-      heap::test::mentions("initial condition is not finite"));
+  heap::detail::Fitter<double, heap::Cpu> fitter(ansatz, 64);
+  CHECK_THROWS_WITH(fitter([](heap::Point x) { return std::log(x[0]); }, cube_points, random_parameters(ansatz, 1), {}),
+                    heap::test::mentions("initial condition is not finite"));
 }

@@ -48,6 +48,15 @@ TEST_CASE("a draw depends on neither the precision nor the number of lanes") {
   }
 }
 
+TEST_CASE("a block of streams holds the words of its counters") {
+  const detail::RandomBlock<32, 3> block(7, 1000, 5);
+  for (std::uint32_t i = 0; i < 96; ++i) {
+    const detail::RandomWords words = detail::threefry(7, 1000 + i % 32, 5 + i / 32);
+    CHECK(block.first[i / 32][i % 32] == words.first);
+    CHECK(block.second[i / 32][i % 32] == words.second);
+  }
+}
+
 TEST_CASE("a host sequence stays in range and resumes from its position") {
   detail::Random random{.key = 5};
   std::set<Index> seen;
@@ -58,6 +67,11 @@ TEST_CASE("a host sequence stays in range and resumes from its position") {
   CHECK(seen == std::set<Index>{0, 1, 2, 3});
   detail::Random resumed{.key = 5, .position = random.position};
   CHECK(resumed.normal() == random.normal());
+
+  using V = detail::Packet<double>;
+  const V together = resumed.normals<V>();
+  for (int lane = 0; lane < V::size; ++lane) CHECK(std::abs(together[lane] - random.normal()) < 1e-13);
+  CHECK(resumed.position == random.position);
 }
 
 }  // namespace

@@ -23,6 +23,29 @@ TEST_CASE("Burgers follows its closed form at every time, gradient included") {
   for (const double slope : solution.gradient(x)) CHECK(std::abs(slope / (u * (1 - u) / 10) - 1) < 0.02);
 }
 
+TEST_CASE("a solve in float follows the closed form too, and the solve in double more closely") {
+  const heap::Problem problem{heap::Burgers{10}, heap::logistic(0.25), {0.2}};
+  heap::SolveOptions options = quick();
+  options.time_steps = 8;
+  const heap::Solution single = heap::solve<float>(problem, options);
+  const heap::Solution wide = heap::solve<double>(problem, options);
+  CHECK(error_in_region(problem, single, heap::logistic(0.05)) < 3e-3);
+  const double apart = error_in_region(problem, single, [&](heap::Point x) { return wide.value(x); });
+  CHECK(apart > 0);
+  CHECK(apart < 1e-4);
+}
+
+TEST_CASE("a solve in float keeps a cap, and leaves a product in double") {
+  const heap::Problem front{heap::Burgers{3}, heap::logistic(0.25), {0.1}};
+  const auto falling = [](heap::Point x) { return heap::logistic(0.25)(x) - 0.05; };  // the cap binds everywhere
+  CHECK(error_in_region(front, heap::solve<float>(front.subject_to(heap::rate_at_most(-0.5)), quick()), falling) <
+        3e-3);
+
+  const heap::Problem heat{heap::Heat{6}, heap::sine_product(1), {0.01}};
+  const std::vector<double> x(6, 0.3);
+  CHECK(heap::solve<float>(heat, quick()).value(x) == solve(heat, quick()).value(x));
+}
+
 TEST_CASE("Heat keeps its product form in 30 dimensions") {
   const heap::Problem problem{heap::Heat{30, 0.5}, heap::sine_product(-2), {0.004}};
   const heap::Solution solution = solve(problem, {.accuracy = heap::Accuracy::draft});

@@ -265,8 +265,9 @@ TEST_CASE("members that are assembled in groups get the velocities of the whole 
   const Model& model = front_model();
   const auto network = detail::network_of<float, Cpu>(model);
   const Tensor<float> theta = random_normal<float>({4, std::ssize(model.learned.base)}, 1);
-  const auto velocity = [&](Index group) {
-    detail::Assembler<float, Cpu> assembler(model.learned.ansatz, members, {.points = 32, .group = group});
+  const auto velocity = [&](Index group, Index workers = 1) {
+    detail::Assembler<float, Cpu> assembler(model.learned.ansatz, members,
+                                            {.points = 32, .group = group, .workers = workers});
     detail::HeapOperator<float, Cpu> heap(model, network, assembler);
     const std::vector progress{0.0, 0.1, 0.5, 0.9};
     assembler.draw(3, progress);
@@ -278,4 +279,5 @@ TEST_CASE("members that are assembled in groups get the velocities of the whole 
   };
   CHECK(velocity(1) == velocity(4));
   CHECK(velocity(2) == velocity(4));
+  CHECK(velocity(1, 3) == velocity(4));
 }

@@ -61,6 +61,17 @@ TEST_CASE("probing respects faces, and levels that change later") {
   CHECK(!structure_of(walled.subject_to(heap::dirichlet(0).on_face(2, heap::Side::upper))).is_exchangeable());
 }
 
+TEST_CASE("probing finds a direction that matters at few points, or only faintly") {
+  const int axis = GENERATE(range(1, 6));
+  const auto rare = [axis](heap::Point x) { return x[0] + heap::square(std::max(x[axis] - 0.97, 0.0)); };
+  const auto faint = [axis](heap::Point x) { return x[0] + 1e-5 * std::max(x[axis] - 0.5, 0.0); };
+  for (const heap::Function& g : {heap::Function(rare), heap::Function(faint)}) {
+    const auto structure = structure_of(heap::Problem{heap::Burgers{6, 1e-3, 0}, g, {1}});
+    CHECK(structure.axes() == std::vector{0, axis});
+    CHECK(structure.directions().size() == 2);
+  }
+}
+
 TEST_CASE("probing finds the axis of a jump") {
   const auto digital = [](heap::Point x) { return x[3] > 100 ? 1.0 : 0.0; };
   const auto structure = structure_of(heap::Problem{heap::BlackScholes{5}, digital, {1, {90, 110}}});

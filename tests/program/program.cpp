@@ -122,6 +122,17 @@ TEST_CASE_METHOD(Workplace, "the seed and the method reach the solver") {
   CHECK(error_of(answer(solve + "--method apdhg")) < error_of(first) / 4);
 }
 
+TEST_CASE_METHOD(Workplace, "the precision reaches the solver") {
+  problem = Json::parse(R"({"equation": {"name": "burgers", "dim": 2}, "horizon": 0.2, "region": [-1, 1],
+      "initial": {"name": "logistic", "k": 1}, "solver": {"accuracy": "draft"}})");
+  const std::string solve = "solve problem.json --at points.csv --device cpu";
+  const Json usual = answer(solve)["values"];
+  const Json single = answer(solve + " --precision float")["values"];
+  CHECK(answer(solve + " --precision double")["values"] == usual);
+  CHECK(single != usual);
+  CHECK(std::abs(single[0].get<double>() - 1 / (1 + std::exp(-0.5))) < 1e-3);
+}
+
 TEST_CASE_METHOD(Workplace, "train writes a model that solves its own family and no other") {
   const Json trained = answer("train problem.json -o model --steps 3 --report model.html");
   CHECK_THAT(file("model.html"), mentions("best so far"));
@@ -182,6 +193,7 @@ TEST_CASE_METHOD(Workplace, "bad input ends in status 2 with its cause") {
       {"solve problem.json --iterations 0", "--iterations"},
       {"solve problem.json --seed=-1", "--seed"},
       {"solve problem.json --accuracy best", "draft"},
+      {"solve problem.json --precision half", "float"},
       {"solve problem.json -o absent/u", "cannot be written"},
       {"solve problem.json --at points.csv --export points.csv", "is an input"},
       {"solve problem.json -o u --report ./u", "two outputs"},

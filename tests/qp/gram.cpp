@@ -127,6 +127,23 @@ TEST_CASE("with slack it minimises the penalised objective, even when the rows c
   CHECK(maximum(intervals.lower() - intervals.upper()) == 0);
 }
 
+TEST_CASE("in float a singular matrix still has a factor, however little damping is asked for") {
+  const Index points = GENERATE(32, 256);
+  heap::detail::Factored<float, heap::Cpu> jacobian({{0, 20, 20, 20, 0}}, 1, points);
+  const auto x = heap::random_normal<float>({points}, GENERATE(1, 2, 3));
+  const auto slopes = heap::random_normal<float>({40, 1}, 4);
+  jacobian.factors().assign(tanh(0.3 * x * slopes + slopes));  // smooth in one variable, so of low rank
+  heap::detail::GramFactor<float, heap::Cpu> factor(jacobian, 1, std::vector{1.0});
+  Tensor<float> v = heap::random_normal<float>({1, 1, 400}, 5);
+  Tensor<float> target(factor.row_shape());
+  factor.apply(v, target.view());
+  factor.factorise(1e-12);
+  factor.solve(target, v.view());
+  Tensor<float> reached(factor.row_shape());
+  factor.apply(v, reached.view());
+  CHECK(norm(reached - target) < 1e-2 * norm(target));
+}
+
 TEST_CASE("a warm Gram solve does not allocate") {
   const Qp qp = make_qp(GENERATE(false, true), 2, {-1, 0, 0.5, -1}, 9);
   Solver solver(qp, {});

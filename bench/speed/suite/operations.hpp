@@ -20,7 +20,7 @@ class Operations {
         points_(static_cast<double>(points)),
         parameters_(static_cast<double>(ansatz.parameters())),
         features_(ansatz.features()),
-        has_spokes_(detail::Spokes<float, Cpu>::pays(ansatz)) {
+        has_spokes_(detail::spokes_pay(ansatz.kind, ansatz.dim, layers_[0].deltas)) {
     for (const detail::FactorBlock& layer : layers_) {
       inputs_ += layer.inputs;
       deltas_ += layer.deltas;
@@ -47,8 +47,10 @@ class Operations {
   /// J X: each layer's inputs times the columns' blocks, then a sum against its deltas.
   double product(double columns) const { return columns * points_ * 2 * (parameters_ + deltas_); }
 
-  /// Jᵀ R: the deltas weighted by each column, times the inputs.
-  double transposed_product(double columns) const { return columns * points_ * (2 * parameters_ + deltas_); }
+  /// Jᵀ R: the inputs weighted by each column, times the deltas. The last layer weights its one delta instead.
+  double transposed_product(double columns) const {
+    return columns * points_ * (2 * parameters_ + inputs_ - layers_.back().inputs + 1);
+  }
 
   double norm_estimates() const { return both_products(static_cast<double>(detail::UnrollSettings{}.norm_iterations)); }
 

@@ -8,7 +8,7 @@
 
 #include "workload.hpp"
 
-/// The solvers that need no training, in `double`.
+/// The solvers that need no training.
 namespace heap::bench {
 
 /// Burgers' travelling front, whose solution is known.
@@ -62,22 +62,22 @@ inline double operations_of(const Run& run, const SolveOptions& options) {
   effort.fit.seed = split_key(options.seed, 2);
   const Index points = or_usual(options.points, static_cast<int>(effort.points));
   Index draws = 0;
-  const auto counted = [&](std::uint64_t key, Index count) {
+  const auto counted = [&](PointSet& drawn, std::uint64_t key) {
     ++draws;
-    return run.setting->initial_points()(key, count);
+    run.setting->initial_points()(drawn, key);
   };
-  Fitter<Cpu>(run.ansatz, points)(run.setting->initial, counted,
-                                  random_parameters(run.ansatz, split_key(options.seed, 1)), effort.fit);
+  Fitter<double, Cpu>(run.ansatz, points)(run.setting->initial, counted,
+                                          random_parameters(run.ansatz, split_key(options.seed, 1)), effort.fit);
   // The last draw judges the fit, and the one before it may only have found the fit good enough.
   return Operations(run.ansatz, points).solve(draws - 2, run.trajectory.steps() * (options.time_steps > 0 ? 4 : 3));
 }
 
 /// `heap::solve`, with the choice of the ansatz and the fit. To count its operations takes as long again, twice.
-template <Backend B, bool Counted>
+template <Backend B, bool Counted, Real T = double>
 void whole_solve(benchmark::State& state, const Case& sizes) {
   const Front front(sizes);
   std::optional<Solution> solution;
-  const auto run = [&] { solution = solve<B>(front.problem, front.options); };
+  const auto run = [&] { solution = solve<T, B>(front.problem, front.options); };
   Work work{.warm_ups = 0};
   if constexpr (Counted) {
     run();

@@ -35,7 +35,8 @@ Families families() {
           {"QpGram", gram<B, false>},
           {"QpApdhg", apdhg<B>},
           {"Solve", whole_solve<B, true>},
-          {"SolveTrial", whole_solve<B, false>}};
+          {"SolveTrial", whole_solve<B, false>},
+          {"FloatSolveTrial", whole_solve<B, false, float>}};
 }
 
 /// What runs when the command line names no case.

@@ -18,6 +18,9 @@ inline CLI::App& add_solve(CLI::App& app, SolveArguments& arguments) {
   solve.add_option("--accuracy", arguments.accuracy, "Trades time for error; by default standard")
       ->check(CLI::IsMember({"draft", "standard", "high"}))
       ->excludes(model);
+  solve.add_option("--precision", arguments.precision, "float takes about half the time; by default double")
+      ->check(CLI::IsMember({"float", "double"}))
+      ->excludes(model);
   add_run_options(solve, arguments);
   add_query_options(solve, arguments.query);
   solve.footer(

@@ -136,14 +136,17 @@ struct Ansatz {
 
 /// Weights of variance 1/fan-in. The first layer's biases spread its units over features of unit spread.
 inline std::vector<double> random_parameters(const Ansatz& ansatz, std::uint64_t seed) {
+  using V = Packet<double>;
   Random random{seed};
-  std::vector<double> theta;
+  std::vector<double> theta(round_up(ansatz.parameters(), V::size));
+  for (Index i = 0; i < std::ssize(theta); i += V::size) random.normals<V>().store(theta.data() + i);
+  theta.resize(ansatz.parameters());
   const bool network = ansatz.is_network();
   for (const FactorBlock& block : ansatz.blocks()) {
     for (int i = 0; i < block.inputs; ++i) {
       const bool bias = network && i == block.inputs - 1;
       const double spread = bias ? (block.offset == 0 ? 1.0 : 0.2) : 1 / std::sqrt(block.inputs - (network ? 1 : 0));
-      for (int j = 0; j < block.deltas; ++j) theta.push_back(spread * random.normal());
+      for (int j = 0; j < block.deltas; ++j) theta[block.offset + i * block.deltas + j] *= spread;
     }
   }
   return theta;

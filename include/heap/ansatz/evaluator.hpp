@@ -1,44 +1,13 @@
 #pragma once
 
 #include <heap/ansatz/point.hpp>
+#include <heap/ansatz/point_set.hpp>
 #include <heap/ansatz/spokes.hpp>
 
 #include <span>
 #include <vector>
 
 namespace heap::detail {
-
-/// Points on the host, a row per coordinate: [dim, padded count]. The padding holds valid points.
-struct PointSet {
-  Tensor<double> coordinates;
-  Index count = 0;
-
-  PointSet(Index dim, Index points) : coordinates(Shape{dim, padded(points)}), count(points) {
-    coordinates.view().assign(1);
-  }
-
-  Index dim() const { return coordinates.shape()[0]; }
-  Index pitch() const { return padded(count); }
-
-  void get(Index point, std::span<double> x) const {
-    for (Index i = 0; i < std::ssize(x); ++i) x[i] = coordinates.data()[i * pitch() + point];
-  }
-  void set(Index point, std::span<const double> x) {
-    for (Index i = 0; i < std::ssize(x); ++i) coordinates.data()[i * pitch() + point] = x[i];
-  }
-
-  /// `function` at each point, and zero in the padding.
-  template <class Function>
-  std::vector<double> map(const Function& function) const {
-    std::vector<double> values(pitch());
-    std::vector<double> x(dim());
-    for (Index point = 0; point < count; ++point) {
-      get(point, x);
-      values[point] = function(std::span<const double>(x));
-    }
-    return values;
-  }
-};
 
 /// The rows of an `Evaluator`'s result; the gradient takes `dim` of them.
 enum JetRow : int { value_row, weight_row, diffusion_row, laplacian_row, gradient_row };
@@ -84,7 +53,7 @@ template <Real T, Backend B>
 class Evaluator {
  public:
   explicit Evaluator(const Ansatz& ansatz, Metric<T> metric = {})
-      : resident_(ansatz), spokes_(ansatz), metric_(metric), parameters_(ansatz.parameters()) {}
+      : resident_(ansatz), metric_(metric), parameters_(ansatz.parameters()) {}
 
   /// Fills `jets` with the rows of `JetRow` at `count` points `x` [dim, padded count], and `jacobian` if given.
   /// A metric that varies needs its `local` rows, laid out like `x`.
@@ -100,7 +69,8 @@ class Evaluator {
     const Shape shape{gradient_row + (order >= Order::gradient ? ansatz.dim : 0), padded(count)};
     if (jets.shape() != shape) jets = Tensor<T, B>(shape);
     Tensor<T, B> storage;
-    const T* spokes = order >= Order::diffusion ? spokes_.of(theta.reshaped({1, parameters_}), storage) : nullptr;
+    const T* spokes =
+        order >= Order::diffusion ? spokes_of(ansatz, theta.reshaped({1, parameters_}), storage) : nullptr;
     B::template for_each_point<T>(1, padded(count), ansatz.work_rows + (jacobian != nullptr ? 0 : ansatz.factor_rows),
                                   EvaluateKernel<T>{ansatz, theta.data(), metric_, order, x.data(), count, jets.data(),
                                                     jacobian != nullptr ? jacobian->factors().data() : nullptr,
@@ -117,7 +87,6 @@ class Evaluator {
 
  private:
   ResidentAnsatz<T, B> resident_;
-  Spokes<T, B> spokes_;
   Metric<T> metric_;
   Index parameters_;
 };

@@ -13,8 +13,8 @@
 namespace heap::detail {
 
 using Field = std::function<double(std::span<const double>)>;
-/// Draws `count` points for `key`.
-using PointSource = std::function<PointSet(std::uint64_t key, Index count)>;
+/// Overwrites the points with those of `key`.
+using PointSource = std::function<void(PointSet&, std::uint64_t key)>;
 
 struct FitSettings {
   int iterations = 60;
@@ -50,13 +50,14 @@ inline std::vector<double> initial_values(const Field& g, const PointSet& points
 
 /// Fits an ansatz to a function by damped Gauss-Newton steps with a line search. Each step draws fresh points, so its
 /// starting loss is an honest error, and the damping falls for as long as full steps succeed. Reusable.
-template <Backend B>
+template <Real T, Backend B>
 class Fitter {
  public:
   Fitter(const Ansatz& ansatz, Index points)
       : evaluate_(ansatz),
         count_(points),
         blocks_(ansatz.blocks()),
+        points_(PointSet::unset(ansatz.dim, points)),
         x_(Shape{ansatz.dim, padded(points)}),
         values_(Shape{1, 1, padded(points)}),
         weights_(values_),
@@ -71,15 +72,15 @@ class Fitter {
   FitResult operator()(const Field& g, const PointSource& source, std::span<const double> start,
                        const FitSettings& settings) {
     if (settings.iterations > 0 && !factor_) {
-      jacobian_ = Factored<double, B>(blocks_, 1, count_);
+      jacobian_ = Factored<T, B>(blocks_, 1, count_);
       factor_.emplace(jacobian_, 1, std::vector<double>{1});
     }
-    theta_.view().upload(start);
+    upload_rounded(theta_.view(), start);
     Random random{settings.seed};
     double regularisation = settings.regularisation;
     double previous = 0;
     for (int iteration = 0; iteration < settings.iterations; ++iteration) {
-      load(g, source(random.next_key(), count_));
+      load(g, source, random.next_key());
       evaluate_(theta_, x_, count_, Order::factors, jets_, &jacobian_);
       weights_.view().assign(jets_[weight_row]);
       residual_ = (values_ - jets_[value_row]) * weights_;
@@ -102,9 +103,10 @@ class Fitter {
   }
 
  private:
-  void load(const Field& g, const PointSet& points) {
-    x_.view().upload({points.coordinates.data(), static_cast<std::size_t>(points.coordinates.size())});
-    values_.view().upload(initial_values(g, points));
+  void load(const Field& g, const PointSource& source, std::uint64_t key) {
+    source(points_, key);
+    upload_rounded(x_.view(), {points_.row(0), points_.row(points_.dim())});
+    upload_rounded(values_.view(), initial_values(g, points_));
   }
 
   /// Moves θ by the longest of a few halved steps that lowers the loss, and returns that length and loss.
@@ -122,26 +124,27 @@ class Fitter {
   }
 
   FitResult judge(const Field& g, const PointSource& source, Random& random) {
-    load(g, source(random.next_key(), count_));
+    load(g, source, random.next_key());
     evaluate_(theta_, x_, count_, Order::factors, jets_);
     residual_ = (values_ - jets_[value_row]) * jets_[weight_row];
-    return {theta_.to_vector(), fit_error(norm(residual_), norm(values_ * jets_[weight_row]), count_),
+    return {to_doubles(theta_), fit_error(norm(residual_), norm(values_ * jets_[weight_row]), count_),
             maximum(abs(residual_))};
   }
 
-  Evaluator<double, B> evaluate_;
+  Evaluator<T, B> evaluate_;
   Index count_;
   std::vector<FactorBlock> blocks_;
-  Factored<double, B> jacobian_;
-  std::optional<GramFactor<double, B>> factor_;  // made for the first step, as judging alone needs none
-  Tensor<double, B> x_;
-  Tensor<double, B> values_;
-  Tensor<double, B> weights_;
-  Tensor<double, B> residual_;
-  Tensor<double, B> theta_;
-  Tensor<double, B> step_;
-  Tensor<double, B> trial_;
-  Tensor<double, B> jets_;
+  Factored<T, B> jacobian_;
+  std::optional<GramFactor<T, B>> factor_;  // made for the first step, as judging alone needs none
+  PointSet points_;
+  Tensor<T, B> x_;
+  Tensor<T, B> values_;
+  Tensor<T, B> weights_;
+  Tensor<T, B> residual_;
+  Tensor<T, B> theta_;
+  Tensor<T, B> step_;
+  Tensor<T, B> trial_;
+  Tensor<T, B> jets_;
 };
 
 }  // namespace heap::detail

@@ -14,7 +14,7 @@ struct Network {
   const FactorBlock* layers;
   int layer_count;
   const T* theta;
-  const T* spokes;  // see `Spokes`; may be null
+  const T* spokes;  // see `spokes_of`; may be null
   Rows<V> factors;
   Rows<V> work;  // twice `widest` rows
   int widest;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/ansatz/ansatz.hpp>
+#include <heap/ansatz/ansatz_ref.hpp>
 #include <heap/tensor/matmul.hpp>
 
 #include <limits>
@@ -29,35 +29,30 @@ struct SpokeKernel {
   }
 };
 
+inline bool spokes_pay(AnsatzKind kind, int dim, int width) {
+  return kind == AnsatzKind::scaled && 3 * dim > 2 * width;
+}
+
 /// The Laplacian of a network depends on its first weights W [features, width] only through WᵀW, apart from the point's
 /// own activations. The rows of that matrix's Cholesky factor, the spokes, can therefore stand in for the d rows of W.
 /// There are only `width` of them, and half of each is zero.
+///
+/// This gives those of `theta` [batch, parameters], kept in `storage`, and allocates only when the batch changes. It
+/// gives null where the rows of W are as cheap, and on a GPU, where one thread would factorise while the others wait.
 template <Real T, Backend B>
-class Spokes {
- public:
-  explicit Spokes(const Ansatz& ansatz) : first_(ansatz.blocks()[0]), pays_(pays(ansatz)) {}
-
-  /// On a GPU one thread would factorise each matrix while the others wait.
-  static bool pays(const Ansatz& ansatz) {
-    return std::same_as<B, Cpu> && ansatz.kind == AnsatzKind::scaled && 3 * ansatz.dim > 2 * ansatz.widths[0];
+const T* spokes_of(const AnsatzRef<T>& ansatz, ConstView<T, B> theta, Tensor<T, B>& storage) {
+  if constexpr (std::same_as<B, Cpu>) {
+    const int width = ansatz.blocks[0].deltas;
+    if (spokes_pay(ansatz.kind, ansatz.dim, width)) {
+      const Shape shape{theta.shape()[0], width, width};
+      if (storage.shape() != shape) storage = Tensor<T, B>::uninitialized(shape);
+      const auto weights = theta.slice(1, 0, Index{ansatz.dim} * width).split(1, ansatz.dim, width);
+      matmul_into(storage.view(), weights.transposed(), weights);
+      B::for_each(shape[0], SpokeKernel<T>{storage.data(), width});
+      return storage.data();
+    }
   }
-
-  /// Those of `theta` [batch, parameters], kept in `storage`, or null where the rows of W are as cheap. It allocates
-  /// only when the batch changes.
-  const T* of(ConstView<T, B> theta, Tensor<T, B>& storage) const {
-    if (!pays_) return nullptr;
-    const Shape shape{theta.shape()[0], first_.deltas, first_.deltas};
-    if (storage.shape() != shape) storage = Tensor<T, B>::uninitialized(shape);
-    const Index features = first_.inputs - 1;
-    const auto weights = theta.slice(1, 0, features * first_.deltas).split(1, features, first_.deltas);
-    matmul_into(storage.view(), weights.transposed(), weights);
-    if constexpr (std::same_as<B, Cpu>) B::for_each(theta.shape()[0], SpokeKernel<T>{storage.data(), first_.deltas});
-    return storage.data();
-  }
-
- private:
-  FactorBlock first_;
-  bool pays_;
-};
+  return nullptr;
+}
 
 }  // namespace heap::detail

@@ -8,6 +8,7 @@
 
 #include <limits>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace heap::detail {
@@ -24,7 +25,21 @@ struct AssemblySettings {
   /// for an initial condition that disagrees with it, and then long enough not to shorten the steps. Zeros take
   /// `relaxation`.
   Interval face_relaxation{};
-  Index group = 0;  // the members that are assembled at a time, a divisor of their number; 0 for all
+  Index group = 0;            // the members that are assembled at a time, a divisor of their number; 0 for all
+  Index workers = 1;          // the groups that are in hand at once, each on a thread of its own
+  bool keeps_points = false;  // for a draw that serves many assemblies: the first stores its points for the others
+};
+
+/// Neighbouring members of a batch, and the worker that has them in hand.
+struct MemberGroup {
+  Index worker;
+  Index first;
+  Index count;
+
+  template <class U, Backend B>
+  View<U, B> of(const View<U, B>& batch) const {
+    return batch.slice(0, first, count);
+  }
 };
 
 template <Real T, Backend B>
@@ -39,22 +54,21 @@ class Assembler {
       : settings_(checked(settings, members)),
         description_(ansatz),
         ansatz_(ansatz),
-        spokes_(ansatz),
         stencils_(members[0].setting->constraints, *members[0].setting),
-        qp_(ansatz.blocks(), group_of(settings, members), settings.points, std::ssize(stencils_.slabs),
-            stencils_.coefficients),
-        fields_(qp_.bounds.shape().with(0, std::ssize(members)), *members[0].setting, settings.points),
+        desks_(make_desks(group_of(settings, members))),
+        fields_(qp().bounds.shape().with(0, std::ssize(members)), *members[0].setting, settings.points),
         clocks_(std::ssize(members)),
-        terms_(std::ssize(members) * qp_.constraints()),
+        terms_(std::ssize(members) * qp().constraints()),
         equations_(std::ssize(members) * std::ssize(members[0].equation)),
-        slabs_(qp_.slabs()),
+        slabs_(qp().slabs()),
         host_clocks_(members.size()),
         drawn_(members.size()),
         host_terms_(terms_.size()),
         points_(ansatz.dim, settings.points),
         samplers_(ansatz.dim, settings.points),
         members_(members.begin(), members.end()) {
-    qp_.box = static_cast<T>(settings.box);
+    if (settings.keeps_points)
+      kept_points_ = Buffer<T, B>(std::ssize(members) * ansatz.dim * pitch_for(settings.points));
     std::vector<PointEdit> edits;
     for (const auto& slab : stencils_.slabs) {
       host_slabs_.push_back({static_cast<int>(edits.size()), static_cast<int>(slab.size()), Order::factors});
@@ -77,10 +91,10 @@ class Assembler {
       require(setting.walls == members_[0].setting->walls,
               "the problems of a batch or a family must have their boundary conditions on the same box");
       equations.insert(equations.end(), member.equation.begin(), member.equation.end());
-      for (Index r = 0; r < qp_.constraints(); ++r) {
+      for (Index r = 0; r < qp().constraints(); ++r) {
         const ConstraintData& constraint = setting.constraints[stencils_.rows[r].constraint];
-        for (Index s = 0; s < qp_.slabs() && constraint.curvature != 0; ++s) {
-          if (stencils_.coefficients[r * qp_.slabs() + s] != 0) host_slabs_[s].order = Order::laplacian;
+        for (Index s = 0; s < qp().slabs() && constraint.curvature != 0; ++s) {
+          if (stencils_.coefficients[r * qp().slabs() + s] != 0) host_slabs_[s].order = Order::laplacian;
         }
       }
     }
@@ -90,12 +104,13 @@ class Assembler {
     members_ = std::vector<Instance<B>>(members.begin(), members.end());
   }
 
-  const SampledQp<T, B>& qp() const { return qp_; }
+  const SampledQp<T, B>& qp(Index worker = 0) const { return desks_[worker].qp; }
+  Index workers() const { return settings_.workers; }
   const Ansatz& ansatz() const { return description_; }
   const Stencils& stencils() const { return stencils_; }
   std::span<const Instance<B>> members() const { return members_; }
   double relaxation() const { return settings_.relaxation; }
-  View<T, B> target(Index member) { return qp_.target[member]; }
+  View<T, B> target(Index member) { return desks_[0].qp.target[member]; }
 
   /// A member's residual points in this step, on the host. The next call overwrites them.
   const PointSet& points_of(Index member) {
@@ -108,6 +123,7 @@ class Assembler {
   void draw(std::uint64_t key, std::span<const double> progress, double length = 0) {
     require(progress.size() == members_.size() || progress.size() == 1, "progress: expected 1 or ", members_.size(),
             " values, got ", progress.size());
+    points_are_kept_ = false;
     bool has_fields = false;
     for (std::size_t m = 0; m < members_.size(); ++m) {
       const Setting& setting = *members_[m].setting;
@@ -129,44 +145,78 @@ class Assembler {
 
   /// The QPs of `theta` [batch, parameters] at the drawn points, `elapsed` shares of the horizon after the drawn time.
   const SampledQp<T, B>& assemble(ConstView<T, B> theta, double elapsed = 0, T* trace = nullptr) {
-    require(qp_.batch() == std::ssize(members_), "assemble: the members come in groups");
-    return assemble_group(0, theta, elapsed, trace);
+    require(qp().batch() == std::ssize(members_), "assemble: the members come in groups");
+    return assemble_group({0, 0, qp().batch()}, theta, elapsed, trace);
   }
 
-  /// The same for the group of members that starts at `first`, whose QPs replace the last group's. `theta` is theirs.
-  const SampledQp<T, B>& assemble_group(Index first, ConstView<T, B> theta, double elapsed = 0, T* trace = nullptr) {
-    require(theta.size() == qp_.batch() * qp_.parameters() && theta.is_contiguous(), "theta has the shape ",
-            theta.shape(), ", expected ", Shape{qp_.batch(), qp_.parameters()});
-    AssemblyArguments<T> in = arguments(theta, elapsed, trace);
-    in.clocks += first;
-    in.terms += first * qp_.constraints();
-    in.fields += first * qp_.constraints() * qp_.slab_size();
-    in.spokes = spokes_.of(theta.reshaped({qp_.batch(), qp_.parameters()}), spoke_storage_);
-    members_[0].template launch<T>()(in, equations_.data() + first * std::ssize(members_[0].equation));
-    return qp_;
+  /// Calls visit(group) for each group of members, for those of different workers at once.
+  template <class Visit>
+  void for_each_group(const Visit& visit) const {
+    const Index size = qp().batch();
+    share_tasks(workers(), std::ssize(members_) / size, [&](Index worker, Index task) {
+      visit(MemberGroup{worker, task * size, size});
+    });
+  }
+
+  /// `assemble` for one group, whose QPs replace those of its worker's last. `theta` is the whole batch's.
+  const SampledQp<T, B>& assemble_group(const MemberGroup& group, ConstView<T, B> theta, double elapsed = 0,
+                                        T* trace = nullptr) {
+    const Shape expected{std::ssize(members_), qp().parameters()};
+    require(theta.size() == expected.size() && theta.is_contiguous(), "theta has the shape ", theta.shape(),
+            ", expected ", expected);
+    const View<const T, B> own = group.of(theta.reshaped(expected));
+    Desk& desk = desks_[group.worker];
+    AssemblyArguments<T> in = arguments(own, elapsed, trace, group.worker);
+    in.clocks += group.first;
+    in.terms += group.first * qp().constraints();
+    in.fields += group.first * qp().constraints() * qp().slab_size();
+    in.spokes = spokes_of(in.ansatz, own, desk.spokes);
+    if (settings_.keeps_points) {
+      in.kept_points = kept_points_.data();
+      in.points_are_kept = std::exchange(points_are_kept_, true);
+    }
+    members_[0].template launch<T>()(in, equations_.data() + group.first * std::ssize(members_[0].equation));
+    return desk.qp;
   }
 
  private:
   friend class AssemblyAdjoint<T, B>;
 
-  AssemblyArguments<T> arguments(ConstView<T, B> theta, double elapsed, T* trace) {
+  /// What one worker writes.
+  struct Desk {
+    SampledQp<T, B> qp;
+    Tensor<T, B> spokes{};
+  };
+
+  std::vector<Desk> make_desks(Index group) const {
+    std::vector<Desk> desks;
+    for (Index worker = 0; worker < settings_.workers; ++worker) {
+      desks.push_back(
+          {{description_.blocks(), group, settings_.points, std::ssize(stencils_.slabs), stencils_.coefficients}});
+      desks.back().qp.box = static_cast<T>(settings_.box);
+    }
+    return desks;
+  }
+
+  AssemblyArguments<T> arguments(ConstView<T, B> theta, double elapsed, T* trace, Index worker = 0) {
+    SampledQp<T, B>& own = desks_[worker].qp;
     return {ansatz_.ref(),
-            qp_.batch(),
-            qp_.count,
-            static_cast<int>(qp_.slabs()),
-            static_cast<int>(qp_.constraints()),
+            own.batch(),
+            own.count,
+            static_cast<int>(own.slabs()),
+            static_cast<int>(own.constraints()),
             static_cast<T>(elapsed),
             theta.data(),
             clocks_.data(),
             slabs_.data(),
             edits_.data(),
-            qp_.stencil.data(),
+            own.stencil.data(),
             terms_.data(),
             fields_.at(elapsed),
-            qp_.jacobian.factors().data(),
-            qp_.jacobian.ref().pitch,
-            qp_.target.data(),
-            qp_.bounds.data(),
+            own.jacobian.factors().data(),
+            own.jacobian.ref().pitch,
+            own.target.data(),
+            own.bounds.data(),
             trace,
             samplers_.local_rows()};
   }
@@ -176,6 +226,7 @@ class Assembler {
     require_between(static_cast<double>(settings.points), 1, 1 << 20, "points");
     require_positive(settings.relaxation, "relaxation");
     require(std::ssize(members) % group_of(settings, members) == 0, "group must divide the batch");
+    require(!settings.keeps_points || settings.group == 0, "points are not kept for groups");
     require(settings.box > 0, "box must be positive, got ", settings.box);
     return settings;
   }
@@ -191,12 +242,12 @@ class Assembler {
 
   void set_terms(Index member, double progress) {
     const Setting& setting = *members_[member].setting;
-    for (Index r = 0; r < qp_.constraints(); ++r) {
+    for (Index r = 0; r < qp().constraints(); ++r) {
       const auto [c, sign] = stencils_.rows[r];
       const ConstraintData& constraint = setting.constraints[c];
       const double restoring =
           1 / ((constraint.on_faces() ? face_relaxation(progress) : settings_.relaxation) * setting.horizon);
-      host_terms_[member * qp_.constraints() + r] = {
+      host_terms_[member * qp().constraints() + r] = {
           T(sign * constraint.level * stencils_.units[c] * (constraint.on_rate() ? 1 : restoring)),
           T(constraint.on_rate() ? constraint.growth : -restoring), T(constraint.curvature)};
     }
@@ -221,10 +272,8 @@ class Assembler {
   AssemblySettings settings_;
   Ansatz description_;
   ResidentAnsatz<T, B> ansatz_;
-  Spokes<T, B> spokes_;
-  Tensor<T, B> spoke_storage_;
   Stencils stencils_;
-  SampledQp<T, B> qp_;
+  std::vector<Desk> desks_;
   ConstraintFields<T, B> fields_;
   Buffer<MemberClock<T>, B> clocks_;
   Buffer<BoundTerms<T>, B> terms_;
@@ -236,6 +285,8 @@ class Assembler {
   std::vector<Drawn> drawn_;
   std::vector<BoundTerms<T>> host_terms_;
   PointSet points_;
+  Buffer<T, B> kept_points_;
+  bool points_are_kept_ = false;
   ResidentSamplers<T, B> samplers_;
   std::vector<Instance<B>> members_;
 };

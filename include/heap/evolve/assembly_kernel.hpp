@@ -60,6 +60,8 @@ struct AssemblyArguments {
   T* trace;        // [batch, trace rows, factor_pitch], or null
   int local_rows;  // the most that any member's metric has
   const T* spokes = nullptr;
+  T* kept_points = nullptr;  // [batch, dim, pitch_for(count)], or null
+  bool points_are_kept = false;
 
   HEAP_INLINE Index trace_rows() const { return trace_x + 2 * ansatz.dim + local_rows; }
 
@@ -83,14 +85,16 @@ struct AssemblyKernel {
     const int dim = in.ansatz.dim;
     const Index slab_size = padded(in.count);
     const MemberClock<T>& clock = in.clocks[member];
-    const Rows<V> x = scratch;
-    const Rows<V> moved = x.from(dim);
+    const Index kept_pitch = pitch_for(in.count);
+    const Rows<V> x =
+        in.kept_points != nullptr ? Rows<V>{in.kept_points + member * dim * kept_pitch + point, kept_pitch} : scratch;
+    const Rows<V> moved = scratch.from(dim);
     const Rows<V> gradient = moved.from(dim);
     const Rows<V> values = gradient.from(dim);
     const Rows<V> laplacians = values.from(in.slab_count);
     const Rows<V> local = laplacians.from(in.slab_count);
     const FactorBlock last = in.ansatz.blocks[in.ansatz.block_count - 1];
-    clock.sampler(clock.key, point, x, moved);
+    if (!in.points_are_kept) clock.sampler(clock.key, point, x, moved);
     const Formula<E>& formula = formula_of(equations[member]);
     const V time = clock.time + in.elapsed * clock.horizon;
     fill_local_sigma(formula, Place<V>{dim, time, read_only(x)}, clock.sampler.metric.column_count(dim), local);

@@ -3,7 +3,6 @@
 #include <heap/evolve/assembler.hpp>
 #include <heap/evolve/integral_keeper.hpp>
 
-#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -17,9 +16,8 @@ class Integrals {
 
   explicit Integrals(Assembler<T, B>& assembler) : assembler_(&assembler) {
     for (const Instance<B>& member : assembler.members()) {
-      const auto& constraints = member.setting->constraints;
-      const auto integral = std::ranges::find_if(constraints, &ConstraintData::is_integral);
-      if (integral == constraints.end()) return;
+      const ConstraintData* integral = member.setting->integral();
+      if (integral == nullptr) return;
       keepers_.push_back(
           maker(*integral)(assembler.ansatz(), *member.setting, assembler.qp().count, assembler.relaxation()));
     }

@@ -14,18 +14,18 @@
 namespace heap::detail {
 
 /// Integrates θ' = v(t, θ) for one problem. Each step draws fresh points and keeps them through its stages.
-template <Backend B>
+template <Real T, Backend B>
 class Integrator {
  public:
   /// Solves the assembled QP into a view of the parameters' shape.
-  using Velocity = std::function<void(const View<double, B>&)>;
+  using Velocity = std::function<void(const View<T, B>&)>;
   /// Called with the time after each step's first stage, when the QP is that of an accepted state. It may throw.
   using Inspect = std::function<void(double)>;
 
   /// How large the solution is at (t, θ), in any unit. A step's error is judged by that.
   using Size = std::function<double(double, const std::vector<double>&)>;
 
-  Integrator(Assembler<double, B>& assembler, Velocity velocity, Inspect inspect, double horizon, std::uint64_t seed)
+  Integrator(Assembler<T, B>& assembler, Velocity velocity, Inspect inspect, double horizon, std::uint64_t seed)
       : assembler_(assembler),
         integrals_(assembler),
         velocity_(std::move(velocity)),
@@ -35,13 +35,13 @@ class Integrator {
         shape_{1, 1, assembler.qp().parameters()} {}
 
   Trajectory with_equal_steps(std::span<const double> start, int steps) {
-    Tensor<double, B> theta(shape_, start);
-    Trajectory path{{0}, {theta.to_vector()}, {}};
-    Rk4<double, B> rk4(shape_);
+    Tensor<T, B> theta = to_tensor<T, B>(shape_, start);
+    Trajectory path{{0}, {to_doubles(theta)}, {}};
+    Rk4<T, B> rk4(shape_);
     for (int step = 0; step < steps; ++step) {
       const double progress = static_cast<double>(step) / steps;
       begin_step(theta, progress, 1.0 / steps);
-      rk4.step(theta.view(), horizon_ / steps, [&](ConstView<double, B> state, double share, View<double, B> out) {
+      rk4.step(theta.view(), horizon_ / steps, [&](ConstView<T, B> state, double share, View<T, B> out) {
         slope(state, share / steps, out);
         if (share == 0) inspect_(progress * horizon_);
       });
@@ -55,13 +55,13 @@ class Integrator {
   /// through J, that is in u: the parameters have many directions that hardly change the solution. Short steps then
   /// carry a kinked payoff through its stiff start, and lengthen as it smooths.
   Trajectory with_adaptive_steps(std::span<const double> start, double tolerance, const Size& size) {
-    Tensor<double, B> theta(shape_, start);
-    Tensor<double, B> first(shape_);
-    Tensor<double, B> second(shape_);
-    Tensor<double, B> third(shape_);
-    Tensor<double, B> stage(shape_);
-    Tensor<double, B> image(Shape{1, 1, assembler_.qp().jacobian.points()});
-    Trajectory path{{0}, {theta.to_vector()}, {}};
+    Tensor<T, B> theta = to_tensor<T, B>(shape_, start);
+    Tensor<T, B> first(shape_);
+    Tensor<T, B> second(shape_);
+    Tensor<T, B> third(shape_);
+    Tensor<T, B> stage(shape_);
+    Tensor<T, B> image(Shape{1, 1, assembler_.qp().jacobian.points()});
+    Trajectory path{{0}, {to_doubles(theta)}, {}};
     const double first_size = size(0, path.states[0]) + 1e-100;
     double share = 1e-3;
     for (double progress = 0; progress < 1;) {
@@ -96,7 +96,7 @@ class Integrator {
       }
     }
     slope(theta, path.times.back() / horizon_ - path.times.end()[-2] / horizon_, first.view());
-    if (all_finite(first)) path.slopes.push_back(first.to_vector());
+    if (all_finite(first)) path.slopes.push_back(to_doubles(first));
     return path;
   }
 
@@ -104,28 +104,28 @@ class Integrator {
   static constexpr Index most_steps = 2000;
   static constexpr double longest_share = 0.1;
 
-  void begin_step(ConstView<double, B> theta, double progress, double share) {
+  void begin_step(ConstView<T, B> theta, double progress, double share) {
     assembler_.draw(random_.next_key(), progress, share);
     integrals_.begin_step(theta);
   }
 
-  void slope(ConstView<double, B> theta, double elapsed, const View<double, B>& out) {
+  void slope(ConstView<T, B> theta, double elapsed, const View<T, B>& out) {
     assembler_.assemble(theta, elapsed);
     integrals_.keep(theta, elapsed == 0, out, [&] { velocity_(out); });
   }
 
-  void record(Trajectory& path, double progress, const Tensor<double, B>& theta, const Tensor<double, B>& first) const {
+  void record(Trajectory& path, double progress, const Tensor<T, B>& theta, const Tensor<T, B>& first) const {
     path.times.push_back(progress * horizon_);
-    path.states.push_back(theta.to_vector());
-    path.slopes.push_back(first.to_vector());
+    path.states.push_back(to_doubles(theta));
+    path.slopes.push_back(to_doubles(first));
   }
 
   [[noreturn]] void diverged(double progress, const std::string& cause) const {
     throw RunError(concat("the run diverged at t = ", progress * horizon_, ": ", cause));
   }
 
-  Assembler<double, B>& assembler_;
-  Integrals<double, B> integrals_;
+  Assembler<T, B>& assembler_;
+  Integrals<T, B> integrals_;
   Velocity velocity_;
   Inspect inspect_;
   double horizon_;

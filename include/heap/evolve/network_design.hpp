@@ -16,16 +16,13 @@ namespace heap::detail {
 class NetworkDesign {
  public:
   NetworkDesign(const Setting& setting, std::vector<int> widths)
-      : setting_(setting), points_(sample(setting.sampler(0), key, count)), y_(count, Vector(setting.dim)) {
-    for (Index p = 0; p < count; ++p) {
-      points_.get(p, y_[p]);
-      for (double& coordinate : y_[p]) coordinate = setting.logarithmic ? std::log(coordinate) : coordinate;
-    }
-    const Vector values = initial_values(setting.initial, points_);
+      : setting_(setting), y_(sample(setting.sampler(0), key, count)) {
+    const Vector values = initial_values(setting.initial, y_);
     const auto [offset, deviation] = moments_of(values);
     base_ = {.dim = setting.dim, .logarithmic = setting.logarithmic, .widths = std::move(widths), .offset = offset};
-    base_.scale = std::max({deviation, 1e-2 * std::abs(offset), reaction_size(values) * setting.horizon / 2});
+    base_.scale = std::max({deviation, 1e-2 * std::abs(offset), reaction_size(y_, values) * setting.horizon / 2});
     if (base_.scale == 0) base_.scale = 1;
+    if (setting.logarithmic) y_.coordinates = log(y_.coordinates);
   }
 
   /// What to try for a problem that is not periodic, the most promising first.
@@ -57,9 +54,7 @@ class NetworkDesign {
       return with_coordinates(bare);
     }
     if (setting_.is_uniform() && setting_.metric.common != 0) return projected(helmert_basis(), true);
-    Vector all;
-    for (const Vector& y : y_) all.insert(all.end(), y.begin(), y.end());
-    const auto [centre, deviation] = moments_of(all);
+    const auto [centre, deviation] = moments_of({y_.row(0), y_.row(setting_.dim)});
     Ansatz ansatz = base_;
     ansatz.matrix = {deviation > 0 ? 1 / deviation : 1};
     ansatz.centre = {centre * ansatz.matrix[0]};
@@ -87,13 +82,13 @@ class NetworkDesign {
   Ansatz radial(const Vector& centre) const {
     Ansatz ansatz = without_features(AnsatzKind::radial);
     ansatz.origin = centre;
-    std::vector<Vector> sums;
-    for (const Vector& y : y_) {
-      const Vector offset = less(y, centre);
-      ansatz.softening += sums.emplace_back(1, inner(offset, offset))[0] / (4 * count);
-    }
-    if (ansatz.softening == 0) ansatz.softening = 1;
-    for (Vector& sum : sums) sum[0] = std::log(ansatz.softening + sum[0]);
+    const Vector squares = y_.map([&](Point y) {
+      const Vector offset = less({y.begin(), y.end()}, centre);
+      return inner(offset, offset);
+    });
+    ansatz.softening = average(squares) > 0 ? average(squares) / 4 : 1;
+    PointSet sums(1, count);
+    for (Index p = 0; p < count; ++p) sums.row(0)[p] = std::log(ansatz.softening + squares[p]);
     append_feature(ansatz, {1}, sums, 1);
     return ansatz;
   }
@@ -119,11 +114,7 @@ class NetworkDesign {
     return ansatz;
   }
 
-  Moments moments_along(int axis) const {
-    Vector values;
-    for (const Vector& y : y_) values.push_back(y[axis]);
-    return moments_of(values);
-  }
+  Moments moments_along(int axis) const { return moments_of({y_.row(axis), y_.row(axis + 1)}); }
 
   bool axes_are_alike() const {
     const Moments first = moments_along(0);
@@ -147,10 +138,10 @@ class NetworkDesign {
       if (std::abs(rate - leading) > 0.05 * unit) ansatz.rates.push_back(rate);
     }
 
-    std::vector<Vector> pools;
-    for (const Vector& y : y_) {
-      Vector& row = pools.emplace_back();
-      for (const double rate : ansatz.rates) row.push_back(pool(less(y, choice.origin), rate));
+    PointSet pools(std::ssize(ansatz.rates), count);
+    for (Index k = 0; k < pools.dim(); ++k) {
+      const auto pool_at = [&](Point y) { return pool(less({y.begin(), y.end()}, choice.origin), ansatz.rates[k]); };
+      std::ranges::copy(y_.map(pool_at), pools.row(k));
     }
     std::vector<Vector> found;  // combinations of the pools
     const double spread = std::sqrt(covariance(pools, unit_vector(ansatz.rates.size(), 0)));
@@ -171,17 +162,13 @@ class NetworkDesign {
 
   /// The typical rate of change that needs no derivatives. A source can move u far more than the initial condition
   /// varies.
-  double reaction_size(const Vector& values) const {
+  double reaction_size(const PointSet& points, const Vector& values) const {
     using V = Packet<double>;
     const Tensor<double> zeros(Shape{V::size});
     double total = 0;
     for (Index point = 0; point < count; point += V::size) {
-      const V rate = abs(setting_.rhs({setting_.dim,
-                                       0,
-                                       V::load(values.data() + point),
-                                       0,
-                                       {points_.coordinates.data() + point, points_.pitch()},
-                                       {zeros.data(), 0}}));
+      const V rate = abs(
+          setting_.rhs({setting_.dim, 0, V::load(values.data() + point), 0, points.packet(point), {zeros.data(), 0}}));
       total += sum_lanes(select(rate < HUGE_VAL, rate, 0));
     }
     return total / count;
@@ -201,13 +188,13 @@ class NetworkDesign {
     return unit;
   }
 
-  static Vector combine(const std::vector<Vector>& samples, const Vector& weights) {
-    Vector values;
-    for (const Vector& sample : samples) values.push_back(inner(sample, weights));
+  static Vector combine(const PointSet& samples, const Vector& weights) {
+    Vector values(count);
+    for (Index i = 0; i < samples.dim(); ++i) add_scaled(values.data(), weights[i], samples.row(i), count);
     return values;
   }
 
-  static double covariance(const std::vector<Vector>& samples, const Vector& a, const Vector& b = {}) {
+  static double covariance(const PointSet& samples, const Vector& a, const Vector& b = {}) {
     Vector left = combine(samples, a);
     Vector right = combine(samples, b.empty() ? a : b);
     for (Vector* values : {&left, &right}) {
@@ -218,7 +205,7 @@ class NetworkDesign {
   }
 
   /// The feature weights · sample, centred, with a standard deviation of `spread`.
-  static void append_feature(Ansatz& ansatz, const Vector& weights, const std::vector<Vector>& samples, double spread) {
+  static void append_feature(Ansatz& ansatz, const Vector& weights, const PointSet& samples, double spread) {
     const auto [centre, deviation] = moments_of(combine(samples, weights));
     const double factor = deviation > 1e-12 * std::abs(centre) ? spread / deviation : 1;
     for (const double weight : weights) ansatz.matrix.push_back(weight * factor);
@@ -237,8 +224,7 @@ class NetworkDesign {
   }
 
   const Setting& setting_;
-  PointSet points_;
-  std::vector<Vector> y_;
+  PointSet y_;
   Ansatz base_;
 };
 

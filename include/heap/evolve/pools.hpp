@@ -33,8 +33,10 @@ struct PoolChoice {
 class PoolSearch {
  public:
   /// `y` is a sample, whose first points are `first`.
-  PoolSearch(const Setting& setting, const std::vector<Vector>& y, const PointSet& first)
-      : setting_(setting), y_(y), slopes_(gradients_of(setting, setting.initial, first)) {}
+  PoolSearch(const Setting& setting, const PointSet& y, const PointSet& first)
+      : setting_(setting), y_(y.count, Vector(setting.dim)), slopes_(gradients_of(setting, setting.initial, first)) {
+    for (Index p = 0; p < y.count; ++p) y.get(p, y_[p]);
+  }
 
   /// For coordinates that are all alike.
   PoolChoice even() const { return about(Vector(setting_.dim)); }
@@ -99,7 +101,7 @@ class PoolSearch {
   }
 
   const Setting& setting_;
-  const std::vector<Vector>& y_;
+  std::vector<Vector> y_;
   std::vector<Vector> slopes_;
 };
 

@@ -19,11 +19,20 @@ struct Start {
   FitResult fit;
 };
 
+template <Real T, Backend B>
+FitResult fit_initial(const Ansatz& ansatz, Index points, const Setting& setting, std::span<const double> start,
+                      const FitSettings& settings) {
+  return Fitter<T, B>(ansatz, points)(setting.initial, setting.initial_points(), start, settings);
+}
+
+using InitialFit = FitResult (*)(const Ansatz&, Index, const Setting&, std::span<const double>, const FitSettings&);
+
 /// Chooses one ansatz for all `members`, from their probed structure alone, and fits it to the first.
 template <Backend B>
 class Preparer {
  public:
-  Preparer(std::span<const Instance<B>> members, const SolveOptions& options) : members_(members), options_(options) {}
+  Preparer(std::span<const Instance<B>> members, const SolveOptions& options, InitialFit network_fit)
+      : members_(members), options_(options), network_fit_(network_fit) {}
 
   Start operator()() const {
     const Setting& setting = *members_[0].setting;
@@ -78,7 +87,8 @@ class Preparer {
   std::vector<double> fitted_in_logarithms(const Ansatz& ansatz, const std::vector<double>& start) const {
     const Setting& setting = *members_[0].setting;
     const auto logarithm = [&](Point x) { return std::log(std::max(setting.initial(x), least_logged)); };
-    Fitter<B> fitter(traced(options_.ansatz.own, ansatz.dim, true), Effort(options_.accuracy, ansatz, setting).points);
+    Fitter<double, B> fitter(traced(options_.ansatz.own, ansatz.dim, true),
+                             Effort(options_.accuracy, ansatz, setting).points);
     // Logarithms have no kinks to round off.
     const FitSettings settings{.least_regularisation = 1e-12, .softness = 1e-7, .seed = split_key(options_.seed, 7)};
     return fitter(logarithm, setting.initial_points(), start, settings).theta;
@@ -97,9 +107,9 @@ class Preparer {
     Effort effort(options_.accuracy, ansatz, *members_[0].setting);
     effort.fit.seed = split_key(options_.seed, 2);
     if (!improve) effort.fit.iterations = 0;
-    const Setting& setting = *members_[0].setting;
-    Fitter<B> fitter(ansatz, options_.points > 0 ? options_.points : effort.points);
-    return {ansatz, fitter(setting.initial, setting.initial_points(), theta, effort.fit)};
+    const InitialFit fit = ansatz.is_network() && network_fit_ != nullptr ? network_fit_ : fit_initial<double, B>;
+    const Index points = options_.points > 0 ? options_.points : effort.points;
+    return {ansatz, fit(ansatz, points, *members_[0].setting, theta, effort.fit)};
   }
 
   static ProductFit product_fit(const Setting& setting, const std::vector<int>& axes) {
@@ -142,16 +152,17 @@ class Preparer {
 
   std::span<const Instance<B>> members_;
   const SolveOptions& options_;
+  InitialFit network_fit_;
 };
 
-/// Reads `accuracy`, `points`, `ansatz` and `seed` of the options.
+/// Reads `accuracy`, `points`, `ansatz` and `seed` of the options. Fits are in `double`, but for `network_fit`.
 template <Backend B>
-Start prepare(std::span<const Instance<B>> members, const SolveOptions& options) {
-  return Preparer<B>(members, options)();
+Start prepare(std::span<const Instance<B>> members, const SolveOptions& options, InitialFit network_fit = nullptr) {
+  return Preparer<B>(members, options, network_fit)();
 }
 
 #if defined(HEAP_PRECOMPILED)
-extern template Start prepare(std::span<const Instance<Cpu>>, const SolveOptions&);
+extern template Start prepare(std::span<const Instance<Cpu>>, const SolveOptions&, InitialFit);
 #endif
 
 }  // namespace heap::detail

@@ -24,7 +24,7 @@ struct PointEdit {
   template <LaneType V, Real T>
   HEAP_HD void apply(const Sampler<T>& sampler, std::uint64_t key, Index point, Rows<V> x) const {
     V moved = x[axis] * keep + offset;
-    if (span != 0) moved += draw<V>(key, point, sampler.first_free_stream() + axis).uniform * span;
+    if (span != 0) moved += draw_uniform<V>(key, point, sampler.first_free_stream() + axis) * span;
     if (sampler.logarithmic && !(keep == 0 && offset > 0)) moved = max(moved, max(x[axis] * 1e-3, floor));
     // The key turns the order, or faces beyond the number of points would never have one.
     const int first = static_cast<int>(point) + static_cast<int>(key & 0xFFFFF);

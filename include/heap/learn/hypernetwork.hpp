@@ -29,7 +29,7 @@ struct UniformRowsNode {
 
   template <LaneType V>
   HEAP_INLINE V load(const Coord& at) const {
-    return draw<V>(key, at[3], first_row + at[2]).uniform;
+    return draw_uniform<V>(key, at[3], first_row + at[2]);
   }
   bool clashes(const Footprint& /*target*/, const Shape& /*shape*/) const { return false; }
 };

@@ -42,20 +42,19 @@ class LocalGradient {
         judged_(model.learned.ansatz, like,
                 grouped_settings(model, like, model.options.time_steps, false, first_member)),
         heap_(model, network, solved_),
-        group_(solved_.qp().batch()),
         theta_(Shape{std::ssize(like), solved_.qp().parameters()}),
-        velocity_(theta_) {}
+        velocity_(theta_),
+        group_tapes_(solved_.workers()) {}
 
   /// Waits for the device.
   double loss(const States<B>& states, std::uint64_t key) {
     load(states, key);
     heap_(solved_, theta_, 0, velocity_.view());
-    double total = 0;
-    for (Index first = 0; first < theta_.shape()[0]; first += group_) {
-      group_tape_.clear();
-      total += share_of_loss(first, group_tape_.constant(group_of(velocity_.view(), first))).value().item();
-    }
-    return total;
+    std::vector<double> shares(states.members.size());  // summed in one order, whichever worker has which
+    solved_.for_each_group([&](const MemberGroup& group) {
+      shares[group.first] = share_of_loss(group, fresh_tape(group).constant(group.of(velocity_.view()))).value().item();
+    });
+    return total(shares);
   }
 
   /// Those of the last call.
@@ -69,12 +68,12 @@ class LocalGradient {
     const Var<T, B> controls = heap_.record_controls(network_tape_.constant(theta_), 0, gradient, dropped);
     const View<T, B> of_controls = network_tape_.scratch(controls.shape());
     of_controls.assign(0);
-    for (Index first = 0; first < theta_.shape()[0]; first += group_) {
-      group_tape_.clear();
-      if (heap_.reads_qp()) solved_.assemble_group(first, group_of(theta_.view(), first));
-      const Var<T, B> own = group_tape_.parameter(group_of(controls.value(), first), group_of(of_controls, first));
-      group_tape_.backward(share_of_loss(first, heap_.record_velocity(solved_.qp(), own)));
-    }
+    solved_.for_each_group([&](const MemberGroup& group) {
+      Tape<T, B>& tape = fresh_tape(group);
+      if (heap_.reads_qp()) solved_.assemble_group(group, theta_);
+      const Var<T, B> own = tape.parameter(group.of(controls.value()), group.of(of_controls));
+      tape.backward(share_of_loss(group, heap_.record_velocity(solved_.qp(group.worker), own, nullptr, group.worker)));
+    });
     network_tape_.backward(controls, of_controls);
   }
 
@@ -90,16 +89,15 @@ class LocalGradient {
     }
   }
 
-  template <class U>
-  View<U, B> group_of(const View<U, B>& batch, Index first) const {
-    return batch.slice(0, first, group_);
+  Tape<T, B>& fresh_tape(const MemberGroup& group) {
+    group_tapes_[group.worker].clear();
+    return group_tapes_[group.worker];
   }
 
   /// One group's part of the batch's mean loss.
-  Var<T, B> share_of_loss(Index first, const Var<T, B>& velocity) {
-    const SampledQp<T, B>& qp = judged_.assemble_group(first, group_of(theta_.view(), first));
-    return operator_loss(qp, velocity, options_, least_rate_) *
-           (static_cast<double>(group_) / static_cast<double>(theta_.shape()[0]));
+  Var<T, B> share_of_loss(const MemberGroup& group, const Var<T, B>& velocity) {
+    return operator_loss(judged_.assemble_group(group, theta_), velocity, options_, least_rate_) *
+           (static_cast<double>(group.count) / static_cast<double>(theta_.shape()[0]));
   }
 
   LossOptions options_;
@@ -108,11 +106,10 @@ class LocalGradient {
   Assembler<T, B> solved_;
   Assembler<T, B> judged_;
   HeapOperator<T, B> heap_;
-  Index group_;
   Tensor<T, B> theta_;
   Tensor<T, B> velocity_;
   Tape<T, B> network_tape_;
-  Tape<T, B> group_tape_;
+  std::vector<Tape<T, B>> group_tapes_;  // one for each worker
 };
 
 }  // namespace heap::detail

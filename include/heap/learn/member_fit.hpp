@@ -102,7 +102,7 @@ class MemberFitter {
 
   FitResult polished(const Setting& setting, const FitResult& start) {
     ++polishes_;
-    if (!fitter_) fitter_ = std::make_unique<Fitter<B>>(ansatz_, 512);
+    if (!fitter_) fitter_ = std::make_unique<Fitter<double, B>>(ansatz_, 512);
     const FitResult fit = (*fitter_)(setting.initial, setting.initial_points(), start.theta,
                                      {.iterations = 20, .tolerance = tolerance_ / 2, .regularisation = 1e-4});
     return fit.error < start.error ? fit : start;
@@ -117,7 +117,7 @@ class MemberFitter {
   Tensor<double> jets_;        // of the base, at the probes
   Tensor<double> basis_;       // [last block, probes]
   Tensor<double> regression_;  // [last block, fitted]
-  std::unique_ptr<Fitter<B>> fitter_;
+  std::unique_ptr<Fitter<double, B>> fitter_;
   Index polishes_ = 0;
 };
 

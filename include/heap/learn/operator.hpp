@@ -39,32 +39,39 @@ Hypernetwork<float, B> fresh_network(const Model& model, std::uint64_t seed) {
 template <Real T, Backend B>
 class HeapOperator {
  public:
+  /// The unroll takes the members in the groups that `like` assembles.
   HeapOperator(const Model& model, const Hypernetwork<T, B>& network, const Assembler<T, B>& like)
-      : HeapOperator(model, network, like.qp(), std::ssize(like.members())) {}
-
-  /// The unroll takes `like.batch()` of the `batch` members at a time.
-  HeapOperator(const Model& model, const Hypernetwork<T, B>& network, const SampledQp<T, B>& like, Index batch)
       : network_(network),
         ranges_(model.coefficients),
-        constrained_(like.constraints() > 0),
-        base_(to_tensor<T, B>({like.parameters()}, model.learned.base)),
+        constrained_(like.qp().constraints() > 0),
+        base_(to_tensor<T, B>({like.qp().parameters()}, model.learned.base)),
         state_gain_(1 / model.learned.state_scale),
-        context_gain_(state_size / 2 * std::sqrt(like.parameters())),
-        context_(Shape{batch, 1 + std::ssize(ranges_)}),
+        context_gain_(state_size / 2 * std::sqrt(base_.size())),
+        context_(Shape{std::ssize(like.members()), 1 + std::ssize(ranges_)}),
         host_context_(context_.size()),
-        input_(Shape{batch, network.sizes().inputs}),
-        controls_(Shape{batch, network.sizes().outputs}),
+        input_(context_.shape().with(1, network.sizes().inputs)),
+        controls_(context_.shape().with(1, network.sizes().outputs)),
         units_(Shape{network.sizes().outputs}),
-        hidden_(Shape{2, batch, network.sizes().width}) {
+        hidden_(Shape{2, context_.shape()[0], network.sizes().width}) {
     units_.view().assign(1);
-    units_.view().slice(0, units_.size() - like.parameters(), like.parameters()).assign(model.learned.velocity_scale);
-    if (model.options.kind == OperatorKind::heap) unroll_.emplace(like, unroll_settings(model.options));
+    units_.view().slice(0, units_.size() - base_.size(), base_.size()).assign(model.learned.velocity_scale);
+    if (model.options.kind != OperatorKind::heap) return;
+    for (Index worker = 0; worker < like.workers(); ++worker) {
+      workers_.push_back({{like.qp(), unroll_settings(model.options)}});
+    }
   }
 
   /// If not, the QP need not be assembled.
-  bool reads_qp() const { return unroll_.has_value(); }
+  bool reads_qp() const { return !workers_.empty(); }
 
-  Shortcuts shortcuts() const { return unroll_ ? unroll_->shortcuts() : Shortcuts{}; }
+  Shortcuts shortcuts() const {
+    Shortcuts all;
+    for (const Worker& worker : workers_) {
+      const Shortcuts& own = worker.unroll.shortcuts();
+      all = {all.members + own.members, all.first + own.first, all.last + own.last};
+    }
+    return all;
+  }
 
   /// Takes effect at the next `set_progress`.
   void set_members(std::span<const Instance<B>> members) {
@@ -93,25 +100,25 @@ class HeapOperator {
   void operator()(Assembler<T, B>& assembler, ConstView<T, B> theta, double elapsed, const View<T, B>& velocity,
                   const Dropout& dropout = {}) {
     steer(theta, elapsed, dropout);
-    if (!unroll_) return velocity.assign(controls_);
-    const Index group = assembler.qp().batch();
-    for (Index first = 0; first < controls_.shape()[0]; first += group) {
-      unroll_->run(assembler.assemble_group(first, theta.slice(0, first, group), elapsed),
-                   controls_.view().slice(0, first, group), velocity.slice(0, first, group));
-    }
+    if (!reads_qp()) return velocity.assign(controls_);
+    assembler.for_each_group([&](const MemberGroup& group) {
+      workers_[group.worker].unroll.run(assembler.assemble_group(group, theta, elapsed), group.of(controls_.view()),
+                                        group.of(velocity));
+    });
   }
 
   /// The same for the QPs of the whole batch, already assembled.
   void operator()(const SampledQp<T, B>& qp, ConstView<T, B> theta, double elapsed, const View<T, B>& velocity) {
     steer(theta, elapsed, {});
-    unroll_ ? unroll_->run(qp, controls_, velocity) : velocity.assign(controls_);
+    reads_qp() ? workers_[0].unroll.run(qp, controls_, velocity) : velocity.assign(controls_);
   }
 
   /// The batch's mean τ of each step, then σ, as of the last call of the above, in units where both norms are 1.
   std::vector<double> step_sizes() const {
-    if (!unroll_) return {};
-    std::vector<double> sizes = neutral_schedule(unroll_->layout(), constrained_);
-    sizes.resize(unroll_->layout().beta(0));
+    if (!reads_qp()) return {};
+    const ControlLayout& layout = workers_[0].unroll.layout();
+    std::vector<double> sizes = neutral_schedule(layout, constrained_);
+    sizes.resize(layout.beta(0));
     const std::vector<T> corrections = controls_.view().slice(1, 0, std::ssize(sizes)).to_vector();
     for (std::size_t k = 0; k < sizes.size(); ++k) {
       double factor = 0;
@@ -136,26 +143,34 @@ class HeapOperator {
   }
 
   /// dθ/dt of the members of `qp`, as one node on the tape of their controls, whose `backward` also adds to `of_qp` if
-  /// there is one. The operator and `qp` must be left alone until then.
-  Var<T, B> record_velocity(const SampledQp<T, B>& qp, const Var<T, B>& controls, QpGradient<T, B>* of_qp = nullptr) {
-    if (!unroll_) return controls;
-    if (!adjoint_) adjoint_.emplace(qp, unroll_->layout());
-    if (of_qp != nullptr && !qp_adjoint_) qp_adjoint_.emplace(*unroll_, of_qp->jacobian.fixed_blocks);
+  /// there is one. That worker of the operator, and `qp`, must be left alone until then.
+  Var<T, B> record_velocity(const SampledQp<T, B>& qp, const Var<T, B>& controls, QpGradient<T, B>* of_qp = nullptr,
+                            Index worker = 0) {
+    if (!reads_qp()) return controls;
+    Worker& own = workers_[worker];
+    if (!own.adjoint) own.adjoint.emplace(qp, own.unroll.layout());
+    if (of_qp != nullptr && !own.qp_adjoint) own.qp_adjoint.emplace(own.unroll, of_qp->jacobian.fixed_blocks);
     const View<T, B> of_controls = controls.tape().scratch(controls.shape());
     return controls.tape().node(
         {qp.batch(), qp.parameters()}, {controls},
-        [&](const View<T, B>& out) { unroll_->run(qp, controls.value(), out); },
-        [this, &qp, controls, of_controls, of_qp](const auto& /*out*/, const auto& seed) {
+        [&](const View<T, B>& out) { own.unroll.run(qp, controls.value(), out); },
+        [&own, &qp, controls, of_controls, of_qp](const auto& /*out*/, const auto& seed) {
           if (of_qp != nullptr) {
-            qp_adjoint_->run(*unroll_, *adjoint_, qp, controls.value(), seed, of_controls, *of_qp);
+            own.qp_adjoint->run(own.unroll, *own.adjoint, qp, controls.value(), seed, of_controls, *of_qp);
           } else {
-            adjoint_->run(*unroll_, qp, controls.value(), seed, of_controls);
+            own.adjoint->run(own.unroll, qp, controls.value(), seed, of_controls);
           }
           controls.accumulate(of_controls);
         });
   }
 
  private:
+  struct Worker {
+    Unroll<T, B> unroll;
+    std::optional<UnrollAdjoint<T, B>> adjoint{};
+    std::optional<UnrollQpAdjoint<T, B>> qp_adjoint{};
+  };
+
   /// Adam moves every weight by about its rate, so thousands of inputs of order 1 would jolt the first layer.
   static constexpr double state_size = 0.1;
 
@@ -179,9 +194,7 @@ class HeapOperator {
   const Hypernetwork<T, B>& network_;
   std::vector<Range> ranges_;
   bool constrained_;
-  std::optional<Unroll<T, B>> unroll_;
-  std::optional<UnrollAdjoint<T, B>> adjoint_;
-  std::optional<UnrollQpAdjoint<T, B>> qp_adjoint_;
+  std::vector<Worker> workers_;  // none for CSO
   Tensor<T, B> base_;
   double state_gain_;
   double context_gain_;

@@ -23,23 +23,30 @@ inline AssemblySettings assembly_settings(const OperatorOptions& options, int ti
   return settings;
 }
 
-/// Settings that assemble in groups. A CPU takes as few members at a time as keep its threads busy, so that their
-/// factors and iterates stay in its caches and their memory serves the next group. A GPU takes all, and so does an
-/// integral constraint.
+/// Settings that assemble in groups. A CPU takes few members at a time, so that their factors and iterates stay in its
+/// caches and their memory serves the next group. If there are enough groups, each thread has its own and waits for no
+/// other. A GPU takes all members at once, and so does an integral constraint.
 template <Backend B>
 AssemblySettings grouped_settings(const Model& model, std::span<const Instance<B>> like, int time_steps,
                                   bool shared_points, Index first_member) {
   const OperatorOptions& options = model.options;
   AssemblySettings settings = assembly_settings(options, time_steps, shared_points, first_member);
-  const auto& constraints = like[0].setting->constraints;
-  if (!std::same_as<B, Cpu> ||
-      std::any_of(constraints.begin(), constraints.end(), [](const auto& c) { return c.is_integral(); }))
-    return settings;
+  if (!std::same_as<B, Cpu> || like[0].setting->integral() != nullptr) return settings;
   constexpr Index cached_numbers = 1 << 17;
   const FactorBlock last = model.learned.ansatz.blocks().back();
   const Index numbers = Index{options.points} * (last.delta_row + 4 * options.iterations * options.columns);
-  settings.group = std::min(available_threads() * ceil_div(cached_numbers, numbers + 1), std::ssize(like));
-  while (std::ssize(like) % settings.group != 0) ++settings.group;
+  const Index batch = std::ssize(like);
+  const Index threads = available_threads();
+  const auto divisor_from = [&](Index least) {
+    Index group = std::min(least, batch);
+    while (batch % group != 0) ++group;
+    return group;
+  };
+  const Index cached = ceil_div(cached_numbers, numbers + 1);
+  const Index own = divisor_from(std::min(cached, ceil_div(batch, threads)));
+  const bool enough = batch / own % threads == 0 || batch / own >= 4 * threads;
+  settings.group = enough ? own : divisor_from(threads * cached);
+  settings.workers = enough ? threads : 1;
   return settings;
 }
 

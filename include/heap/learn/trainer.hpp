@@ -5,9 +5,11 @@
 #include <heap/learn/validation.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <numbers>
+#include <optional>
 #include <utility>
 
 namespace heap::detail {
@@ -38,9 +40,9 @@ class Trainer {
     double saved_at = resumed_ ? clock_() : -HUGE_VAL;
     for (;;) {
       // The first process keeps the time, and any may ask to stop.
-      std::vector<double> news{0, options_.stop && options_.stop() ? 1.0 : 0.0};
+      std::array<double, 2> news{0, options_.stop && options_.stop() ? 1.0 : 0.0};
       if (leads()) news[0] = spent();
-      sum_over(options_.team, std::span(news));
+      sum_over(options_.team, std::span<double>(news));
       const double share = news[0];
       if (share >= 1) return close();
       review_if_due(share);
@@ -203,7 +205,8 @@ class Trainer {
   double validate(double share) {
     const auto [loss, step_sizes] = validation_.judge();
     TrainingRecord& record = model_.training;
-    if (state_.step == 0 || loss < record.loss) {
+    const bool is_best = state_.step == 0 || loss < record.loss;
+    if (is_best) {
       record.loss = loss;
       model_.learned.weights = network_.weights().to_vector();
     }
@@ -215,8 +218,8 @@ class Trainer {
     state_.validated_at = state_.step;
 
     if (!leads() || !options_.progress) return loss;
-    Model latest = model_;
-    latest.learned.weights = network_.weights().to_vector();
+    std::optional<Model> latest;
+    if (!is_best) latest.emplace(model_).learned.weights = network_.weights().to_vector();
     const auto middle = step_sizes.begin() + std::ssize(step_sizes) / 2;
     options_.progress({state_.step,
                        run_seconds_ + clock_(),
@@ -225,7 +228,7 @@ class Trainer {
                        record.loss,
                        {step_sizes.begin(), middle},
                        {middle, step_sizes.end()},
-                       &latest});
+                       latest ? &*latest : &model_});
     return loss;
   }
 

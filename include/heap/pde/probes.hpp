@@ -119,8 +119,7 @@ inline double typical_size(const Setting& setting, const Vector& values) {
   using V = Packet<double>;
   const PointSet points = sample(setting.sampler(0), 0x512E, V::size);
   const Vector zeros(V::size);
-  const V source = abs(setting.rhs(
-      {setting.dim, setting.horizon / 2, 0, 0, {points.coordinates.data(), points.pitch()}, {zeros.data(), 0}}));
+  const V source = abs(setting.rhs({setting.dim, setting.horizon / 2, 0, 0, points.packet(0), {zeros.data(), 0}}));
   const double size =
       std::max(largest(values), sum_lanes(select(source < HUGE_VAL, source, 0)) / V::size * setting.horizon);
   return size > 0 ? std::max(size, 1e-100) : 1;
@@ -129,20 +128,20 @@ inline double typical_size(const Setting& setting, const Vector& values) {
 /// The right-hand side as a function of position alone, with a made-up u and its derivatives by y held at each point.
 class EquationProbe {
  public:
-  /// `values` are typical ones of u. `tangent` draws a gradient by y, of order 1 over a typical distance.
-  EquationProbe(const Setting& setting, const Vector& values, Random& random, const std::function<Vector()>& tangent)
-      : slopes(setting.dim, std::ssize(values)),
-        bends(slopes),
+  /// `values` are typical ones of u. `tangents` draws as many gradients by y, of order 1 over a typical distance.
+  EquationProbe(const Setting& setting, const Vector& values, std::uint64_t key,
+                const std::function<PointSet()>& tangents)
+      : slopes(tangents()),
+        bends(tangents()),
         setting_(setting),
-        state_(Shape{3, slopes.pitch()}),
+        state_(3, slopes.count),
         work_(Shape{setting.dim + setting.metric.local_rows(setting.dim), V::size}) {
     const double size = typical_size(setting, values);
-    for (Index p = 0; p < slopes.count; ++p) {
-      slopes.set(p, tangent());
-      bends.set(p, tangent());
-      state_(0, p) = random.uniform() * setting.horizon;
-      state_(1, p) = values[p] + random.normal() * 0.2 * size;
-      state_(2, p) = random.normal() * size / setting.horizon;
+    for (Index first = 0; first < state_.pitch(); first += V::size) {
+      const Draw<V> numbers = draw<V>(key, first, 0);
+      state_.packet(first).set(0, numbers.uniform * setting.horizon);
+      state_.packet(first).set(1, V::load(values.data() + first) + numbers.normal * (0.2 * size));
+      state_.packet(first).set(2, draw<V>(key, first, 1).normal * (size / setting.horizon));
     }
     slopes.coordinates *= size;
     bends.coordinates *= std::sqrt(size);
@@ -161,7 +160,7 @@ class EquationProbe {
   std::vector<Vector> gradients(PointSet points) {
     std::vector<Vector> all(points.pitch(), Vector(setting_.dim));
     for (Index first = 0; first < points.pitch(); first += V::size) {
-      const Rows<V> x{points.coordinates.data() + first, points.pitch()};
+      const Rows<V> x = points.packet(first);
       for (int i = 0; i < setting_.dim; ++i) place(points, first, i);
       for (int i = 0; i < setting_.dim; ++i) {
         const V centre = x[i];
@@ -184,35 +183,34 @@ class EquationProbe {
  private:
   using V = Packet<double>;
 
-  static ConstRows<V> rows(const PointSet& set, Index first) { return {set.coordinates.data() + first, set.pitch()}; }
   Rows<V> by_x() { return {work_.data(), V::size}; }
 
   void place(const PointSet& points, Index first, int i) {
-    by_x().set(i, setting_.logarithmic ? rows(slopes, first)[i] / rows(points, first)[i] : rows(slopes, first)[i]);
+    by_x().set(i, setting_.logarithmic ? slopes.packet(first)[i] / points.packet(first)[i] : slopes.packet(first)[i]);
   }
 
   V rate_at(const PointSet& points, Index first) {
     const int dim = setting_.dim;
-    const ConstRows<V> state{state_.data() + first, slopes.pitch()};
+    const Rows<V> state = state_.packet(first);
     const Metric<double>& metric = setting_.metric;
     const Rows<V> local = by_x().from(dim);
-    setting_.dynamics->local_sigma({dim, state[0], rows(points, first)}, local);
+    setting_.dynamics->local_sigma({dim, state[0], points.packet(first)}, local);
     V diffusion = state[2];
     // A uniform σ is the same at every point and under every permutation.
     for (int k = 0; k < metric.column_count(dim) && !metric.is_uniform(); ++k) {
       V along = 0;
       for (int i = metric.is_diagonal() ? k : 0; i < (metric.is_diagonal() ? k + 1 : dim); ++i) {
         const V entry = metric.entry(i, k, dim, read_only(local));
-        along += entry * rows(bends, first)[i];
-        if (setting_.logarithmic) diffusion -= square(entry) * rows(slopes, first)[i] / 2;
+        along += entry * bends.packet(first)[i];
+        if (setting_.logarithmic) diffusion -= square(entry) * slopes.packet(first)[i] / 2;
       }
       diffusion += square(along) / 2;
     }
-    return setting_.rhs({dim, state[0], state[1], diffusion, rows(points, first), read_only(by_x())});
+    return setting_.rhs({dim, state[0], state[1], diffusion, points.packet(first), read_only(by_x())});
   }
 
   const Setting& setting_;
-  Tensor<double> state_;  // t, u and a part of the second-order term
+  PointSet state_;  // t, u and a part of the second-order term
   Tensor<double> work_;
 };
 

@@ -37,7 +37,7 @@ struct Sampler {
   /// Each point diffuses for its own time: short ones serve earlier times, long ones keep the tails in hand.
   template <LaneType V>
   HEAP_INLINE V travel_time(std::uint64_t key, Index point) const {
-    return draw<V>(key, point, dim).uniform * (2 * duration);
+    return draw_uniform<V>(key, point, dim) * (2 * duration);
   }
 
   template <LaneType V>
@@ -47,14 +47,20 @@ struct Sampler {
       return;
     }
     // Independent coordinates never move together in high dimensions, but users' points do.
-    const V pull = clamp((aligned - draw<V>(key, point, dim + 1).uniform) * (aligned > 0 ? 2 / aligned : 0), 0, 1);
-    const V diagonal = draw<V>(key, point, dim + 2).uniform;
+    const V pull = clamp((aligned - draw_uniform<V>(key, point, dim + 1)) * (aligned > 0 ? 2 / aligned : 0), 0, 1);
+    const V diagonal = draw_uniform<V>(key, point, dim + 2);
     V shared = 0;
-    for (int i = 0; i < dim; ++i) {
-      const Draw<V> numbers = draw<V>(key, point, i);
-      x.set(i, lower + width * (numbers.uniform + pull * (diagonal - numbers.uniform)));
-      work.set(i, numbers.normal);
-      shared += numbers.normal;
+    constexpr int streams = V::size == 1 ? 1 : sizeof(T) / 2;  // four registers of words
+    for (int first = 0; first < dim; first += streams) {
+      const RandomBlock<V::size, streams> block(key, point, first);
+      for (int s = 0; s < streams && first + s < dim; ++s) {
+        const V uniform = block.template uniform<V>(s);
+        x.set(first + s, lower + width * (uniform + pull * (diagonal - uniform)));
+        if (duration == 0) continue;
+        const V normal = block.template normal<V>(s);
+        work.set(first + s, normal);
+        shared += normal;
+      }
     }
     if (duration == 0) return;
     const V travel = travel_time<V>(key, point);

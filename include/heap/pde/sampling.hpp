@@ -88,7 +88,7 @@ inline void sample_by_user(PointSet& points, const Sampler<double>& sampler, std
     points.set(point, x);
   }
   for (Index point = 0; point < points.pitch(); point += V::size) {
-    fold_between_walls(*sampler.host, {points.coordinates.data() + point, points.pitch()});
+    fold_between_walls(*sampler.host, points.packet(point));
   }
 }
 
@@ -112,7 +112,7 @@ inline void sample_into(PointSet& points, const Sampler<double>& sampler, std::u
 }
 
 inline PointSet sample(const Sampler<double>& sampler, std::uint64_t key, Index count) {
-  PointSet points(sampler.dim, count);
+  PointSet points = PointSet::unset(sampler.dim, count);
   sample_into(points, sampler, key);
   return points;
 }

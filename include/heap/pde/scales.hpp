@@ -55,7 +55,7 @@ class Pilot {
     const double instant = 1e-8 * space.horizon;
     noise_.coordinates.view().assign(0);
     for (Index point = 0; point < count; point += V::size) {
-      space.dynamics->diffuse(place(packet(starts_, point)), instant, 0x9171, point, packet(noise_, point), work(0));
+      space.dynamics->diffuse(place(starts_.packet(point)), instant, 0x9171, point, noise_.packet(point), work(0));
     }
     noise_.coordinates *= 1 / std::sqrt(instant);
   }
@@ -68,8 +68,8 @@ class Pilot {
     const Rows<V> here = work(1);
     const Rows<V> there = work(2);
     for (int i = 0; i < dim_; ++i) {
-      x.set(i, packet(starts_, 0)[i]);
-      here.set(i, packet(noise_, 0)[i] * std::sqrt(space_.horizon));
+      x.set(i, starts_.packet(0)[i]);
+      here.set(i, noise_.packet(0)[i] * std::sqrt(space_.horizon));
     }
     advance(space_, x, here);
     space_.dynamics->drift(place(x), here);
@@ -129,13 +129,12 @@ class Pilot {
   using V = Packet<double>;
   static constexpr Index count = 256;
 
-  static Rows<V> packet(PointSet& points, Index point) { return {points.coordinates.data() + point, points.pitch()}; }
   Rows<V> work(Index block) { return Rows<V>{work_.data(), V::size}.from(block * dim_); }
   Place<V> place(Rows<V> x) const { return {dim_, space_.horizon, read_only(x)}; }
 
   static Moments finite_moments(const PointSet& points, int axis, bool of_logarithm) {
     std::vector<double> values;
-    for (const double value : std::span(points.coordinates.data() + axis * points.pitch(), count)) {
+    for (const double value : std::span(points.row(axis), count)) {
       const double y = of_logarithm ? std::log(value) : value;
       if (std::isfinite(y)) values.push_back(y);
     }

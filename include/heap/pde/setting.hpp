@@ -23,7 +23,7 @@ struct Setting : Space {
   std::function<Packet<double>(const PointState<Packet<double>>&)> rhs;
 
   PointSource initial_points() const {
-    return [spread = sampler(0)](std::uint64_t key, Index count) { return sample(spread, key, count); };
+    return [spread = sampler(0)](PointSet& points, std::uint64_t key) { sample_into(points, spread, key); };
   }
 
   /// Every number that a model must know of the problem, the initial condition aside.
@@ -44,6 +44,12 @@ struct Setting : Space {
       }
     }
     return all;
+  }
+
+  /// The first integral constraint, or null.
+  const ConstraintData* integral() const {
+    const auto found = std::ranges::find_if(constraints, &ConstraintData::is_integral);
+    return found != constraints.end() ? &*found : nullptr;
   }
 
   std::vector<std::string> constraint_names() const {

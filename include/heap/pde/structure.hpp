@@ -1,12 +1,14 @@
 #pragma once
 
 #include <heap/pde/constraint_faces.hpp>
-#include <heap/pde/probes.hpp>
+#include <heap/pde/probe_moves.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <functional>
 #include <span>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 namespace heap::detail {
@@ -70,8 +72,7 @@ class Structure {
 
  private:
   static constexpr Index probe_count = 256;
-  /// Something's values at a set of `probe_count` points.
-  using Values = std::function<Vector(const PointSet&)>;
+  using V = Packet<double>;
 
   Index reach() const { return std::ssize(directions_) + std::count(active_.begin(), active_.end(), true); }
 
@@ -121,74 +122,53 @@ class Structure {
     absorb({unit}, 0);
   }
 
-  /// A jump has no gradient to find, so long moves that should change nothing are tried as well.
-  void probe_jumps(const Setting& setting, const Values& values_at, const PointSet& points) {
-    if (std::ssize(directions_) == dim_) return;
-    const Vector values = values_at(points);
-    Vector x(dim_);
-    Vector move(dim_);
-    PointSet moved = points;
-    // From each point towards the next, by what `confine` leaves of the way.
-    const auto changes = [&](const std::function<void()>& confine) {
-      for (Index p = 0; p < points.count; ++p) {
-        points.get(p, x);
-        points.get((p + 1) % points.count, move);
-        for (int i = 0; i < dim_; ++i) {
-          move[i] = (setting.logarithmic ? std::log(move[i] / x[i]) : move[i] - x[i]) / units_[i];
-        }
-        confine();
-        for (int i = 0; i < dim_; ++i) x[i] = moved_in_y(setting, x[i], move[i] * units_[i]);
-        moved.set(p, x);
-      }
-      return differ(values, values_at(moved), 1e-4);
-    };
-    const auto across_known = [&] {
+  /// Something's values at the probe's points, and the ways to ask for more.
+  struct Probed {
+    const Setting& setting;
+    const PointSet& points;
+    Vector values;
+    std::function<Vector(const PointSet&)> values_at;
+  };
+
+  bool changes(const Probed& probed, double tolerance, const Confine& confine) const {
+    return differ(probed.values, probed.values_at(drawn_together(probed.setting, probed.points, units_, confine)),
+                  tolerance);
+  }
+
+  /// Whether it changes under long moves that, for all that is known, should change nothing.
+  bool changes_unexpectedly(const Probed& probed, double tolerance) const {
+    return !knows_all() && changes(probed, tolerance, [&](Rows<V> move) {
       for (std::size_t k = 0; is_low_dimensional() && k < directions_.size(); ++k) {
-        add_scaled(move.data(), -inner(move, directions_[k]), directions_[k].data(), dim_);
+        V along = 0;
+        for (int i = 0; i < dim_; ++i) along += move[i] * directions_[k][i];
+        for (int i = 0; i < dim_; ++i) move.add(i, along * -directions_[k][i]);
       }
-      for (int i = 0; !is_low_dimensional() && i < dim_; ++i) move[i] = active_[i] ? 0 : move[i];
-    };
-    if (!changes(across_known)) return;
+      for (int i = 0; !is_low_dimensional() && i < dim_; ++i) move.set(i, active_[i] ? 0 : move[i]);
+    });
+  }
+
+  /// `absorb_gradients` takes in those at the first of the probe's points. Each costs 2 d calls, so a few are tried
+  /// first, and believed if they explain what happens at all the others.
+  void probe_directions(const Probed& probed, const std::function<void(const PointSet&)>& absorb_gradients) {
+    const auto before = std::pair(directions_, active_);
+    absorb_gradients(probed.points.first(point_group));
+    if (!changes_unexpectedly(probed, 1e-8)) return;
+    std::tie(directions_, active_) = before;
+    absorb_gradients(probed.points);
+    probe_jumps(probed);
+  }
+
+  /// A jump has no gradient to find.
+  void probe_jumps(const Probed& probed) {
+    if (!changes_unexpectedly(probed, 1e-4)) return;
     for (int axis = 0; axis < dim_; ++axis) {
-      const auto along_axis = [&] {
-        for (int i = 0; i < dim_; ++i) move[i] = i == axis ? move[i] : 0;
+      const auto along_axis = [&](Rows<V> move) {
+        for (int i = 0; i < dim_; ++i) move.set(i, i == axis ? move[i] : 0);
       };
-      if (changes(along_axis)) absorb_axis(axis);
+      if (changes(probed, 1e-4, along_axis)) absorb_axis(axis);
     }
-    if (!changes(across_known)) return;
+    if (!changes_unexpectedly(probed, 1e-4)) return;
     for (int axis = 0; axis < dim_; ++axis) absorb_axis(axis);
-  }
-
-  /// Each point has its own permutation, which `key` chooses.
-  PointSet permuted(PointSet points, std::uint64_t key) const {
-    Random random{key};
-    Vector x(dim_);
-    for (Index p = 0; p < points.count; ++p) {
-      points.get(p, x);
-      std::uint64_t digits = 0;  // one key serves several swaps, as the digits of a mixed radix
-      for (int i = 1; i < dim_; ++i) {
-        if (digits < 1U << 20) digits = random.next_key();
-        std::swap(x[i], x[digits % (i + 1)]);
-        digits /= i + 1;
-      }
-      points.set(p, x);
-    }
-    return points;
-  }
-
-  /// Each point has its own mirror through `centre`. Reflections generate all rotations.
-  PointSet reflected(PointSet points, std::uint64_t key, const Vector& centre) const {
-    Random random{key};
-    Vector x(dim_);
-    Vector normal(dim_);
-    for (Index p = 0; p < points.count; ++p) {
-      points.get(p, x);
-      for (double& entry : normal) entry = random.uniform(-1, 1);
-      const double distance = inner(x, normal) - inner(centre, normal);
-      add_scaled(x.data(), -2 * distance / inner(normal, normal), normal.data(), dim_);
-      points.set(p, x);
-    }
-    return points;
   }
 
   bool knows_all() const {
@@ -197,16 +177,18 @@ class Structure {
 
   void probe_function(const Setting& setting, const Function& given, const PointSet& points) {
     const Function function = between_walls(setting, given);
-    const Vector values = points.map(function);
-    if (!knows_all() || (radial_ && centre_.empty())) {
-      std::vector<Vector> gradients = gradients_of(setting, function, points);
-      if (radial_ && centre_.empty()) centre_ = centre_of_gradients(points, gradients);
-      absorb(std::move(gradients), largest(values));
+    const auto values_at = [&](const PointSet& others) { return others.map(function); };
+    const Probed probed{setting, points, values_at(points), values_at};
+    const bool seeks_centre = radial_ && centre_.empty();
+    if (!knows_all() || seeks_centre) {
+      probe_directions(probed, [&](const PointSet& some) {
+        std::vector<Vector> gradients = gradients_of(setting, function, some);
+        if (seeks_centre) centre_ = centre_of_gradients(some, gradients);
+        absorb(std::move(gradients), largest(probed.values));
+      });
     }
-    const Values values_at = [&](const PointSet& others) { return others.map(function); };
-    probe_jumps(setting, values_at, points);
-    exchangeable_ = exchangeable_ && !differ(values, values_at(permuted(points, random_.next_key())), 1e-9);
-    radial_ = radial_ && !differ(values, values_at(reflected(points, random_.next_key(), centre_)), 1e-6);
+    exchangeable_ = exchangeable_ && !differ(probed.values, values_at(permuted(points, random_.next_key())), 1e-9);
+    radial_ = radial_ && !differ(probed.values, values_at(reflected(points, random_.next_key(), centre_)), 1e-6);
   }
 
   static bool is_insulating(const ConstraintData& constraint) {
@@ -242,17 +224,26 @@ class Structure {
     for (int i = 0; i < dim_ && constraint.curvature != 0 && setting.logarithmic; ++i) absorb_axis(i);
   }
 
-  /// A gradient by y that the solution could have, as far as is known.
-  Vector random_tangent() {
-    Vector tangent(dim_);
-    for (int i = 0; i < dim_ && !is_low_dimensional(); ++i) tangent[i] = active_[i] ? random_.uniform(-2, 2) : 0;
-    for (const Vector& direction : directions_) add_scaled(tangent.data(), random_.normal(), direction.data(), dim_);
-    for (int i = 0; i < dim_; ++i) tangent[i] /= units_[i];
-    return tangent;
+  /// Gradients by y that the solution could have, as far as is known.
+  PointSet random_tangents() {
+    const std::uint64_t key = random_.next_key();
+    PointSet tangents = PointSet::unset(dim_, probe_count);
+    for (Index first = 0; first < probe_count; first += V::size) {
+      const Rows<V> tangent = tangents.packet(first);
+      for (int i = 0; i < dim_; ++i) {
+        const bool free = !is_low_dimensional() && active_[i];
+        tangent.set(i, free ? (draw_uniform<V>(key, first, i) - 0.5) * (4 / units_[i]) : 0);
+      }
+      for (Index k = 0; k < std::ssize(directions_); ++k) {
+        const V length = draw<V>(key, first, dim_ + k).normal;
+        for (int i = 0; i < dim_; ++i) tangent.add(i, length * (directions_[k][i] / units_[i]));
+      }
+    }
+    return tangents;
   }
 
   void probe_equation(const Setting& setting, const PointSet& points, const Vector& values) {
-    EquationProbe probe(setting, values, random_, [&] { return random_tangent(); });
+    EquationProbe probe(setting, values, random_.next_key(), [&] { return random_tangents(); });
     Vector rates = probe(points);
     const std::uint64_t key = random_.next_key();
     const auto changes_under = [&](const std::function<PointSet(const PointSet&, bool)>& map, double tolerance) {
@@ -268,9 +259,9 @@ class Structure {
     exchangeable_ = exchangeable_ && !changes_under(permutation, 1e-9);
     radial_ = radial_ && !changes_under(reflection, 1e-6);
     if (knows_all()) return;
+    const Probed probed{setting, points, rates, std::ref(probe)};
     std::erase_if(rates, [](double rate) { return !std::isfinite(rate); });
-    absorb(probe.gradients(points), largest(rates));
-    probe_jumps(setting, std::ref(probe), points);
+    probe_directions(probed, [&](const PointSet& some) { absorb(probe.gradients(some), largest(rates)); });
   }
 
   int dim_;

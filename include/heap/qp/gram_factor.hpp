@@ -4,6 +4,9 @@
 #include <heap/tensor/matmul.hpp>
 #include <heap/tensor/reduce.hpp>
 
+#include <algorithm>
+#include <cmath>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -100,8 +103,11 @@ class GramFactor {
   const Shape& row_shape() const { return row_shape_; }
   bool in_sample_space() const { return in_sample_space_; }
 
-  /// Factorises for the Jacobian's present values, with a damping of `regularisation` times the trace.
+  /// Factorises for the Jacobian's present values, with a damping of `regularisation` times the trace. It is
+  /// raised where it would drown in the rounding of the matrix, which in `float` might then have no factor.
   void factorise(double regularisation) {
+    const double rounding = std::numeric_limits<T>::epsilon() / std::sqrt(static_cast<double>(size_));
+    regularisation = std::max(regularisation, 10 * rounding);
     const Index pitch = matrix_.shape()[1];
     in_sample_space_ ? form_sample_gram() : form_parameter_gram();
     const View<T, B> diagonal(matrix_.data(), Shape{size_}, Coord{{0, 0, 0, pitch + 1}});

@@ -55,7 +55,7 @@ class RowIntervals {
   }
 
   /// For each constraint, the most by which it asks for more than those before it allow. Waits for the device.
-  std::vector<T> conflicts() const { return conflicts_.to_vector(); }
+  std::vector<double> conflicts() const { return to_doubles(conflicts_); }
 
  private:
   struct Member {

@@ -34,28 +34,19 @@ template <Real T, Backend B>
 class StepBound {
  public:
   StepBound(const Factored<T, B>& like, Index columns)
-      : row_sizes_(Shape{like.batch(), 1, like.points()}),
-        mean_step_(Shape{like.batch(), 1, like.parameters()}),
-        spreads_(Shape{like.batch(), columns, 1}) {}
+      : row_sizes_(Shape{like.batch(), 1, like.points()}), spreads_(Shape{like.batch(), columns, 1}) {}
 
-  /// At least the largest entry in size after the step. It waits for the device.
+  /// At least the largest entry in size after the step, `mean_gradient` being Jᵀ r̄. It waits for the device.
   T operator()(const Factored<T, B>& jacobian, ConstView<T, B> x, ConstView<T, B> tau, ConstView<T, B> pulls,
-               ConstView<T, B> mean_pull) {
+               ConstView<T, B> mean_pull, ConstView<T, B> mean_gradient) {
     B::template for_each_point<T>(jacobian.batch(), jacobian.points(), 0,
                                   RowSizeKernel<T>{jacobian.ref(), row_sizes_.data()});
     sum_into(spreads_.view(), abs(pulls - mean_pull) * row_sizes_);
-    spreads_ *= tau;
-    multiply_transposed(jacobian, mean_pull, mean_step_.view());
-    mean_step_ *= tau;
-    return maximum(abs(x - mean_step_) + spreads_);
+    return maximum(abs(x - tau * mean_gradient) + tau * spreads_);
   }
-
-  /// τ Jᵀ r̄ of the last call, [batch, 1, parameters].
-  const Tensor<T, B>& mean_step() const { return mean_step_; }
 
  private:
   Tensor<T, B> row_sizes_;
-  Tensor<T, B> mean_step_;
   Tensor<T, B> spreads_;
 };
 

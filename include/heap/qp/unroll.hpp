@@ -8,6 +8,7 @@
 
 #include <cmath>
 #include <optional>
+#include <utility>
 
 namespace heap::detail {
 
@@ -51,10 +52,13 @@ class Unroll {
         pulls_(history(like.jacobian.points())),
         seed_(1, like.batch(), 1, like.jacobian.points()),
         narrow_(1, like.batch(), first_pull_rank, like.jacobian.points()),
-        basis_(Shape{like.batch(), first_rank, like.parameters()}),
-        basis_images_(Shape{like.batch(), first_rank, like.jacobian.points()}),
-        first_weights_(Shape{like.batch(), first_rank, layout_.columns}),
-        bound_(like.jacobian, layout_.columns) {
+        mean_gradient_(Shape{like.batch(), 1, like.parameters()}) {
+    if (is_wide()) {
+      basis_ = Tensor<T, B>(Shape{like.batch(), first_rank, like.parameters()});
+      basis_images_ = Tensor<T, B>(Shape{like.batch(), first_rank, like.jacobian.points()});
+      first_weights_ = Tensor<T, B>(Shape{like.batch(), first_rank, layout_.columns});
+      if constexpr (can_look) bound_.emplace(like.jacobian, layout_.columns);
+    }
     if (settings.preconditioned) preconditioner_.emplace(like.jacobian, settings.damping);
   }
 
@@ -80,12 +84,11 @@ class Unroll {
     const UnrollTrace<T> t = trace(qp, controls);
     const auto start = start_of(controls);
     const View<T, B> out = velocity.split(1, 1, qp.parameters());
-    const bool wide = layout_.columns > first_rank;
+    const bool wide = is_wide();
     const Index last = layout_.steps - 1;
     shortcuts_.members += qp.batch();
-    took_mean_ = false;
     for (Index k = 0; k <= last; ++k) {
-      const bool tries_mean = k == last && (std::isinf(qp.box) || (can_look && wide && k > 0));
+      const bool tries_mean = k == last && (std::isinf(qp.box) || (bound_ && k > 0));
       const PullFinish<T> pull{t, k, tries_mean};
       if (k == 1 && wide && is_inside_box(qp, iterates_[0])) {
         multiply(qp.jacobian, basis_, basis_images_.view());
@@ -96,14 +99,18 @@ class Unroll {
         multiply(qp.jacobian, k == 0 ? start : iterates_[k - 1], k == 0 ? seed_[0] : images_[k], qp.slabs(),
                  2 * layout_.columns, pull);
       }
-      if (tries_mean && finish_with_mean(qp, t, start, out)) return;
+      took_mean_ = tries_mean && mean_suffices(qp);
+      if (took_mean_) break;
       if (k == 0 && wide) {
         first_step_from_factors(qp, start);
       } else {
         multiply_transposed_then(pulling(qp), pulls_[k], StepFinish<T>{t, k});
       }
     }
-    decode(iterates_[last], start, out);
+    if (took_mean_) shortcuts_.last += qp.batch();
+    const Columns<const T> pending = took_mean_ ? columns_of(std::as_const(mean_gradient_).view()) : Columns<const T>{};
+    B::template for_each_element<T>(out.shape().extents(),
+                                    DecodeKernel<T>{t, took_mean_ ? last : layout_.steps, pending, columns_of(out)});
   }
 
  private:
@@ -112,6 +119,8 @@ class Unroll {
 
   static constexpr Index first_rank = first_pull_rank + 1;
   static constexpr bool can_look = std::same_as<B, Cpu>;
+
+  bool is_wide() const { return layout_.columns > first_rank; }
 
   static Shape sizes_of(const SampledQp<T, B>& qp) {
     return {qp.batch(), qp.parameters(), qp.jacobian.points(), qp.constraints() * qp.slab_size() + qp.slabs()};
@@ -178,28 +187,17 @@ class Unroll {
     return std::isinf(qp.box);
   }
 
-  /// Takes the last step for the mean of the columns alone, unless the box might bind.
-  bool finish_with_mean(const SampledQp<T, B>& qp, const UnrollTrace<T>& t, [[maybe_unused]] ConstView<T, B> start,
-                        const View<T, B>& out) {
+  /// Pulls the mean of the last step's columns through Jᵀ. That is enough unless the box might bind.
+  bool mean_suffices(const SampledQp<T, B>& qp) {
     const View<T, B> mean_pull = narrow_[0].slice(1, 0, 1);
-    took_mean_ = std::isinf(qp.box);
-    if (took_mean_) {
-      multiply_transposed_then(pulling(qp), mean_pull, MeanStepFinish<T>{t, columns_of(out)});
-    } else if constexpr (can_look) {
+    multiply_transposed(pulling(qp), mean_pull, mean_gradient_.view());
+    if constexpr (can_look) {
       const Index last = layout_.steps - 1;
-      took_mean_ = bound_(pulling(qp), iterates_[last - 1], tau_of(last), pulls_[last], mean_pull) < qp.box;
-      if (!took_mean_) return false;
-      decode(iterates_[last - 1], start, out);
-      out -= bound_.mean_step();
+      if (!std::isinf(qp.box))
+        return (*bound_)(pulling(qp), iterates_[last - 1], tau_of(last), pulls_[last], mean_pull, mean_gradient_) <
+               qp.box;
     }
-    shortcuts_.last += qp.batch();
     return true;
-  }
-
-  /// The mean over the columns of X − x⁰ e_xᵀ.
-  void decode(ConstView<T, B> iterate, ConstView<T, B> start, const View<T, B>& out) const {
-    const auto spread = spread_of(layout_.spread_x()).transposed();
-    sum_into(out, (iterate - start * (spread - 1)) * (1 / static_cast<T>(layout_.columns)));
   }
 
   ControlLayout layout_;
@@ -215,10 +213,11 @@ class Unroll {
   HistoryTensor<T, B> pulls_;
   HistoryTensor<T, B> seed_;
   HistoryTensor<T, B> narrow_;
-  Tensor<T, B> basis_;
+  Tensor<T, B> mean_gradient_;
+  Tensor<T, B> basis_;  // this and the next two only when wide
   Tensor<T, B> basis_images_;
   Tensor<T, B> first_weights_;  // [batch, basis, columns]
-  StepBound<T, B> bound_;
+  std::optional<StepBound<T, B>> bound_;
   bool took_mean_ = false;
   Shortcuts shortcuts_;
 };

@@ -207,20 +207,30 @@ struct StepFinish {
   }
 };
 
-/// The last step without a box, which commutes with the mean over the columns, and the decoding of v.
+/// v = the mean over the columns of X − x⁰ e_xᵀ, with X after `steps` steps. Where no box binds, the next step commutes
+/// with the mean, so it can be taken here from the mean's gradient.
 template <Real T>
-struct MeanStepFinish {
+struct DecodeKernel {
   UnrollTrace<T> t;
+  Index steps;
+  Columns<const T> mean_gradient;  // P Jᵀ r̄, or null
   Columns<T> velocity;
 
-  HEAP_INLINE void operator()(Index member, Index /*column*/, Index parameter, T gradient) const {
-    const Index step = t.layout.steps - 1;
-    T moved = 0;
-    for (Index e = 0; e < t.layout.columns; ++e) {
-      moved += t.iterate(step, member, e, parameter) - t.iterate(0, member, e, parameter);
+  template <LaneType V>
+  HEAP_INLINE void at(const Coord& position) const {
+    const Index member = position[1];
+    const Index parameter = position[3];
+    const T* schedule = t.schedule(member);
+    const V start = V::load(t.start(member, 0) + parameter);
+    V moved = 0;
+    for (Index e = 0; steps > 0 && e < t.layout.columns; ++e) {
+      moved += V::load(t.iterates(steps - 1, member, e) + parameter) - start * schedule[t.layout.spread_x() + e];
     }
-    velocity(member, 0)[parameter] = t.start(member, 0)[parameter] + moved / static_cast<T>(t.layout.columns) -
-                                     t.schedule(member)[ControlLayout::tau(step)] * gradient;
+    V v = start + moved * (1 / static_cast<T>(t.layout.columns));
+    if (mean_gradient.data != nullptr) {
+      v -= V::load(mean_gradient(member, 0) + parameter) * schedule[ControlLayout::tau(steps)];
+    }
+    v.store(velocity(member, 0) + parameter);
   }
 };
 

@@ -121,6 +121,17 @@ namespace detail {
 template <class T, class B>
 inline constexpr bool owns_memory<Tensor<T, B>> = true;
 
+/// In runs of a fixed length, which the compiler turns into SIMD instructions.
+template <Real To, Real From>
+void convert(To* out, std::span<const From> values) {
+  constexpr std::size_t run = 16;
+  const std::size_t whole = values.size() / run * run;
+  for (std::size_t i = 0; i < whole; i += run) {
+    for (std::size_t k = 0; k < run; ++k) out[i + k] = static_cast<To>(values[i + k]);
+  }
+  for (std::size_t i = whole; i < values.size(); ++i) out[i] = static_cast<To>(values[i]);
+}
+
 /// A tensor of any precision and backend from host values.
 template <Real T, Backend B, class Range>
 Tensor<T, B> to_tensor(const Shape& shape, const Range& values) {
@@ -128,10 +139,27 @@ Tensor<T, B> to_tensor(const Shape& shape, const Range& values) {
   return {shape, converted};
 }
 
+/// Fills a contiguous view of either precision.
+template <Real T, Backend B>
+void upload_rounded(const View<T, B>& view, std::span<const double> values) {
+  if constexpr (std::same_as<T, double>) {
+    view.upload(values);
+  } else {
+    const Buffer<T, Cpu> rounded(std::ssize(values));
+    convert(rounded.data(), values);
+    view.upload({rounded.data(), values.size()});
+  }
+}
+
 template <TensorLike E>
 std::vector<double> to_doubles(const E& tensor) {
-  const auto values = tensor.to_vector();
-  return {values.begin(), values.end()};
+  if constexpr (std::same_as<ScalarOf<E>, double>) {
+    return tensor.to_vector();
+  } else {
+    std::vector<double> values(tensor.shape().size());
+    convert<double, float>(values.data(), tensor.to_vector());
+    return values;
+  }
 }
 
 }  // namespace detail

@@ -111,6 +111,7 @@ template <Backend B>
 void whole_solve(Notebook& book) {
   const SolveOptions options{.accuracy = Accuracy::draft, .points = 64, .ansatz = {.widths = {8, 6}}};
   book.note("values", solve<B>(capped_burgers(), options).values(probe_points), 1e-4);
+  book.note("in float", solve<float, B>(capped_burgers(), options).values(probe_points), 1e-3);
 }
 
 }  // namespace heap::test

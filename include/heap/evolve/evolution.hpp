@@ -1,0 +1,87 @@
+#pragma once
+
+#include <heap/evolve/conflicts.hpp>
+#include <heap/evolve/integrate.hpp>
+#include <heap/evolve/prepare.hpp>
+#include <heap/evolve/run.hpp>
+#include <heap/qp/apdhg_sampled.hpp>
+
+namespace heap::detail {
+
+/// The library's ansatzes grow and decay with their parameters. A user's may have any parameters, so its values count.
+inline double solution_size(const Setting& setting, const Ansatz& ansatz, double t, const std::vector<double>& theta) {
+  const auto length = [](const Vector& entries) { return std::sqrt(inner(entries, entries)); };
+  if (ansatz.kind != AnsatzKind::traced) return length(theta);
+  constexpr int count = 256;
+  const Vector values = Evaluator<double, Cpu>(ansatz).values(theta, sample(setting.sampler(t), 0x512E, count));
+  // A solution that starts far below the scale, as from zero, has yet to grow into it.
+  return std::max(length(values) / std::sqrt(count) / ansatz.scale, t == 0 ? 1 : 1e-6);
+}
+
+/// Carries a fitted start to the horizon, with no training. It refers to its arguments.
+template <Real T, Backend B>
+class Evolution {
+ public:
+  Evolution(const Instance<B>& instance, const Start& start, const SolveOptions& options)
+      : start_(start),
+        options_(options),
+        setting_(*instance.setting),
+        effort_(options.accuracy, start.ansatz, setting_),
+        // A-PDHG stops at a tolerance, so its velocity is too rough a function of θ for an error estimate to control.
+        steps_(options.time_steps > 0 || options.method == Method::gram ? options.time_steps : 20),
+        assembler_(start.ansatz, std::span(&instance, 1),
+                   {.points = options.points > 0 ? options.points : effort_.points,
+                    .relaxation = std::max(effort_.relaxation, steps_ > 0 ? 1.0 / steps_ : 0.0),
+                    .box = options.box > 0 ? options.box : HUGE_VAL,
+                    .face_relaxation = steps_ > 0 ? Interval{} : effort_.face_relaxation,
+                    .keeps_points = true}) {}
+
+  Run by_gram() {
+    GramSolver<T, B> gram(
+        assembler_.qp(),
+        {.regularisation = effort_.regularisation, .iterations = effort_.gram_iterations, .slack = options_.slack});
+    return run([&](const View<T, B>& v) { gram.solve(v); });
+  }
+
+  Run by_apdhg() {
+    SampledApdhg<T, B> apdhg(options_.iterations);
+    return run([&](const View<T, B>& v) {
+      const QpReport report = apdhg.solve(assembler_.qp(), v);
+      if (report.status == QpStatus::infeasible)
+        report_conflict(reached_, "one", report.conflict * start_.ansatz.scale, "du/dt");
+    });
+  }
+
+ private:
+  Run run(const typename Integrator<T, B>::Velocity& velocity) {
+    const SampledQp<T, B>& qp = assembler_.qp();
+    RowIntervals<T, B> intervals(qp);
+    const auto inspect = [&](double t) {
+      reached_ = t;
+      if (options_.progress) options_.progress(t / setting_.horizon);
+      if (qp.constraints() < 2 || options_.slack > 0) return;
+      intervals.update(qp, true);
+      require_consistent(intervals.conflicts(), setting_, assembler_.stencils(), start_.ansatz.scale, start_.fit.worst,
+                         assembler_.relaxation(), t);
+    };
+    const auto size = [&](double t, const Vector& theta) { return solution_size(setting_, start_.ansatz, t, theta); };
+    Integrator<T, B> integrator(assembler_, velocity, inspect, setting_.horizon, split_key(options_.seed, 3));
+    return {assembler_.members()[0].setting,
+            start_.ansatz,
+            steps_ > 0 ? integrator.with_equal_steps(start_.fit.theta, steps_)
+                       : integrator.with_adaptive_steps(start_.fit.theta, effort_.step_tolerance, size),
+            start_.fit.error,
+            assembler_.relaxation(),
+            options_.seed};
+  }
+
+  const Start& start_;
+  const SolveOptions& options_;
+  const Setting& setting_;
+  Effort effort_;
+  int steps_;
+  Assembler<T, B> assembler_;
+  double reached_ = 0;
+};
+
+}  // namespace heap::detail
