@@ -16,10 +16,22 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from safetensors.numpy import load_file
 
+from .page import figure
 from .peers.network import Ansatz, Array
 
 Name = TypeVar("Name")
 ALL_DIMS = (5, 10, 15, 20, 50, 100)
+TURNS = 15
+
+
+class Timing(NamedTuple):
+    """In seconds. Whatever else the machine does can only add time, so ratios are taken of the best."""
+
+    best: float
+    median: float
+
+    def cell(self, unit: float) -> str:
+        return f"{figure(self.best / unit)} ({figure(self.median / unit)})"
 
 
 class Reading(NamedTuple):
@@ -67,20 +79,21 @@ class Harness:
             calls += 1
         return (clock() - start) / calls
 
-    def in_turns(self, contenders: Mapping[Name, Callable[[], float]], budget: float) -> dict[Name, float]:
-        """Each one's median over up to seven turns, as many as start within `budget` seconds."""
+    def in_turns(self, contenders: Mapping[Name, Callable[[], float]], budget: float) -> dict[Name, Timing]:
+        """Over up to `TURNS` turns, as many as start within `budget` seconds."""
         start = time.perf_counter()
         turns: list[list[float]] = []
-        while not turns or (not self.rough and len(turns) < 7 and time.perf_counter() - start < budget):
+        while not turns or (not self.rough and len(turns) < TURNS and time.perf_counter() - start < budget):
             turns.append([measure() for measure in contenders.values()])
-        return dict(zip(contenders, map(statistics.median, zip(*turns, strict=True)), strict=True))
+        timings = (Timing(min(own), statistics.median(own)) for own in zip(*turns, strict=True))
+        return dict(zip(contenders, timings, strict=True))
 
     def workers(self, batch: int) -> list[int]:
         """The ways to try for a peer: one worker that has all the threads, and one for each thread."""
         return sorted({1, math.gcd(batch, self.threads)})
 
 
-def fastest(seconds: dict[tuple[str, int], float]) -> dict[str, float]:
+def fastest(seconds: dict[tuple[str, int], Timing]) -> dict[str, Timing]:
     """Of each program's ways."""
     return {name: min(taken for (other, _), taken in seconds.items() if other == name) for name, _ in seconds}
 

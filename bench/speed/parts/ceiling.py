@@ -13,7 +13,7 @@ from ..page import Section, table
 
 @cache
 def rates(harness: Harness) -> dict[str, float]:
-    """In FLOP/s. A ceiling is the best that was seen, not the median."""
+    """In FLOP/s."""
     size = 2048 if harness.rough else 3072
     array = np.random.default_rng(0).standard_normal((size, size), np.float32)
     tensor, on_jax = torch.from_numpy(array), jax.device_put(array)
@@ -28,8 +28,7 @@ def rates(harness: Harness) -> dict[str, float]:
         "PyTorch": timed(lambda: tensor @ tensor),
         "JAX": timed(lambda: (on_jax @ on_jax).block_until_ready()),
     }
-    turns = range(1 if harness.rough else 4)
-    return {name: 2 * size**3 / min(measure() for _ in turns) for name, measure in contenders.items()}
+    return {name: 2 * size**3 / timing.best for name, timing in harness.in_turns(contenders, 30).items()}
 
 
 def ceiling(harness: Harness) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 import torch_peer
 
-from ..harness import Harness, fastest, require_same
+from ..harness import Harness, Timing, fastest, require_same
 from ..page import Section, Target, by_dim, labels, table
 from ..peers import with_jax, with_torch
 from ..peers.network import Array
@@ -27,7 +27,7 @@ def yardstick(theta: Array, x: Array) -> Callable[[], Array]:
     return partial(torch_peer.evaluate, torch_peer.assemble_by_hand, theta, torch.randn(x.mT.shape), net)
 
 
-def compare(harness: Harness, dim: int, tight: bool) -> tuple[dict[str, float], float, float]:
+def compare(harness: Harness, dim: int, tight: bool) -> tuple[dict[str, Timing], float, float]:
     """Each one's seconds, heap's FLOP/s, and the largest distance of a peer's velocity from heap's."""
     case = f"HeapOperator/{dim}{'/tight:1' if tight else ''}"
     arrays = harness.exported(case)
@@ -51,8 +51,8 @@ def compare(harness: Harness, dim: int, tight: bool) -> tuple[dict[str, float], 
     if reading.counters["short_cuts"] != (0 if tight else 2 * BATCH):
         raise RuntimeError(f"{case}: the box does not bind as the page says")
     peers = {way: partial(harness.seconds, call) for way, call in calls.items()}
-    seconds = fastest(harness.in_turns({(HEAP, 1): lambda: harness.heap(case).seconds, **peers}, 3 if tight else 5))
-    return seconds, reading.flop_per_s * reading.seconds / seconds[HEAP], max(gaps)
+    seconds = fastest(harness.in_turns({(HEAP, 1): lambda: harness.heap(case).seconds, **peers}, 8 if tight else 25))
+    return seconds, reading.flop_per_s * reading.seconds / seconds[HEAP].best, max(gaps)
 
 
 def run(harness: Harness) -> Section:
@@ -61,13 +61,13 @@ def run(harness: Harness) -> Section:
     for tight, results in runs.items():
         times, rates, _ = zip(*results, strict=True)
         rows: list[list[str | float]] = [
-            [f"{name}, ms a sample", *(1e3 * t[name] / BATCH for t in times)] for name in times[0]
+            [f"{name}, ms a sample", *(t[name].cell(1e-3 * BATCH) for t in times)] for name in times[0]
         ]
         rows.append(["heap, GFLOP/s", *(rate / 1e9 for rate in rates)])
         tables.append(table(["A box that binds" if tight else "The paper's box", *labels(harness.dims)], rows))
         what = "Operator in a box that binds" if tight else "Operator"
         for name, least in [(BY_HAND, None), (JAX, None)] if tight else LEAST_RATIOS.items():
-            ratios = by_dim(harness.dims, (t[name] / t[HEAP] for t in times))
+            ratios = by_dim(harness.dims, (t[name].best / t[HEAP].best for t in times))
             targets.append(Target(f"{what}: speed over {name}", ratios, least, plotted=True))
         shares = by_dim(harness.dims, (100 * rate / ceiling(harness) for rate in rates))
         targets.append(Target(f"{what}: % of the SGEMM rate", shares, None if tight else 60))

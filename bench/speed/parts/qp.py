@@ -34,7 +34,7 @@ def compare(harness: Harness, dim: int) -> tuple[list[list[str | float]], float]
         "A-PDHG": partial(heap_seconds, "QpApdhg"),
         "OSQP": lambda: harness.seconds(lambda: answers.update(OSQP=solve())),
     }
-    seconds = harness.in_turns(contenders, 3)
+    seconds = {name: timing.best for name, timing in harness.in_turns(contenders, 5).items()}
     require_same(f"OSQP's J v at d = {dim}", jacobian @ answers["OSQP"], jacobian @ answers["Gram"], 1e-2)
 
     def share(miss: Array) -> str:

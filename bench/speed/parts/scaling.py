@@ -21,8 +21,8 @@ def grow(harness: Harness, case: str, usual: int) -> tuple[list[float], list[flo
         readings[size] = harness.heap(case.format(size))
         return readings[size].seconds
 
-    seconds = harness.in_turns({size: partial(measure, size) for size in (usual, 10 * usual)}, 2)
-    return list(seconds.values()), [reading.peak_bytes for reading in readings.values()]
+    seconds = harness.in_turns({size: partial(measure, size) for size in (usual, 10 * usual)}, 10)
+    return [timing.best for timing in seconds.values()], [reading.peak_bytes for reading in readings.values()]
 
 
 def run(harness: Harness) -> Section:

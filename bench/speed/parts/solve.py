@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
@@ -87,8 +87,9 @@ class Contest:
 
     def trial(self, entry: Entry, seed: int, least_seconds: float) -> Result:
         if entry.program == "heap":
+            family = "FloatSolveTrial" if entry.precision == "float32" else "SolveTrial"
             try:
-                reading = self.harness.heap(self.case("SolveTrial", entry.settings, seed), None, least_seconds)
+                reading = self.harness.heap(self.case(family, entry.settings, seed), None, least_seconds)
             except CaseFailed:
                 return Result(entry, 0, math.inf)
             return Result(entry, reading.seconds, reading.counters["error"])
@@ -106,7 +107,7 @@ class Contest:
 
         @cache
         def attempt(settings: Settings, seed: int) -> Result:
-            return self.trial(Entry("heap", settings, "float64"), seed, 1e-6)
+            return self.trial(Entry("heap", settings, "float32"), seed, 1e-6)
 
         def reaches(settings: Settings) -> bool:
             return all(attempt(settings, seed).error <= ERROR for seed in self.seeds(attempt(settings, 0).seconds))
@@ -125,30 +126,39 @@ class Contest:
         results = sorted((attempt(settings, 0) for settings in found), key=lambda result: result.seconds)
         return results[: 1 if results[0].seconds > SLOW else 2]
 
-    def race(self, entries: list[Entry], seeds: range) -> list[Result]:
-        """Medians over the seeds, one turn for each."""
+    def race(self, entries: list[Entry], heap_seconds: float) -> list[Result]:
+        """Medians over the seeds, each at its best of three turns."""
         for entry in entries:
             if entry.program != "heap":
                 self.warm_up(entry)
-        turns = [[self.trial(entry, seed, 0.03) for entry in entries] for seed in seeds]
+
+        def best(seed: int) -> list[Result]:
+            turns = [[self.trial(entry, seed, max(0.03, 1.5 * heap_seconds)) for entry in entries] for _ in range(3)]
+            return [min(own, key=lambda result: result.seconds) for own in zip(*turns, strict=True)]
+
         return [
             Result(own[0].entry, statistics.median(r.seconds for r in own), statistics.median(r.error for r in own))
-            for own in zip(*turns, strict=True)
+            for own in zip(*map(best, self.seeds(heap_seconds)), strict=True)
         ]
 
     def winners(self) -> list[Result]:
-        """Each program's fastest entry that reaches the error, or else its most accurate. heap's comes first."""
+        """The fastest entry that reaches the error, or else the most accurate, of each peer and of each of ours."""
         found = self.search()
-        results: list[Result] = []
-        for programs, precision in [(["heap", *PEERS], "float32"), (list(PEERS), "float64")]:
-            waiting = [p for p in programs if not any(r.entry.program == p and r.error <= ERROR for r in results)]
-            entries = [
-                r.entry if p == "heap" else Entry(p, r.entry.settings, precision) for r in found for p in waiting
-            ]
-            results += self.race(entries, self.seeds(found[0].seconds))
+        ours = [("heap", "float32"), ("heap", "float64")]
+
+        def raced(runners: list[tuple[str, str]]) -> list[Result]:
+            entries = [Entry(program, r.entry.settings, precision) for r in found for program, precision in runners]
+            return self.race(entries, found[0].seconds)
+
+        def winner(among: Iterable[Result]) -> Result:
+            return min(among, key=lambda r: (max(r.error, ERROR), r.seconds))
+
+        results = raced([*ours, *((peer, "float32") for peer in PEERS)])
+        failed = [peer for peer in PEERS if winner(r for r in results if r.entry.program == peer).error > ERROR]
+        results += raced([(peer, "float64") for peer in failed])
         return [
-            min((r for r in results if r.entry.program == program), key=lambda r: (max(r.error, ERROR), r.seconds))
-            for program in ["heap", *PEERS]
+            *(winner(r for r in results if (r.entry.program, r.entry.precision) == runner) for runner in ours),
+            *(winner(r for r in results if r.entry.program == peer) for peer in PEERS),
         ]
 
 
@@ -156,18 +166,19 @@ def run(harness: Harness) -> Section:
     rows: list[list[str | float]] = []
     targets, gaps = [], []
     for kind, symmetry in [("heap's own", True), ("plain", False)]:
-        ratios = []
+        ratios: list[tuple[float, float]] = []
         for dim in harness.dims:
             contest = Contest(harness, dim, symmetry)
             gaps += [contest.check(name) for name in PEERS]
-            ours, *theirs = contest.winners()
-            ratios.append(min(result.seconds for result in theirs) / ours.seconds)
-            for (program, (accuracy, points, steps), precision), seconds, error in [ours, *theirs]:
+            single, double, *theirs = winners = contest.winners()
+            peer = min(result.seconds for result in theirs)
+            ratios.append((peer / single.seconds, peer / double.seconds))
+            for (program, (accuracy, points, steps), precision), seconds, error in winners:
                 settings = f"{ACCURACIES[accuracy]}, {points}, {steps}"
                 rows.append([kind, str(dim), program, settings, precision, f"{error:.1e}", 1e3 * seconds])
-        targets.append(
-            Target(f"Solve, {kind} ansatz: speed over the faster peer", by_dim(harness.dims, ratios), 3, plotted=True)
-        )
+        for numbers, own, least in zip(("float", "double"), zip(*ratios, strict=True), (3, None), strict=True):
+            what = f"Solve in `{numbers}`, {kind} ansatz: speed over the faster peer"
+            targets.append(Target(what, by_dim(harness.dims, own), least, plotted=True))
     text = table(["Ansatz", "d", "", "Accuracy, points, steps", "Numbers", "Error", "ms"], rows)
     return Section(
         f"{text}\n\nFrom heap's random numbers, the peers' solutions agree with heap's to {max(gaps):.0e}.", targets

@@ -4,7 +4,7 @@ from functools import partial
 
 import torch
 
-from ..harness import Harness, fastest, require_same
+from ..harness import Harness, Timing, fastest, require_same
 from ..page import Section, Target, by_dim, labels, table
 from ..peers import with_torch
 from ..peers.network import Array, spread_points
@@ -22,7 +22,7 @@ def check_sampler(x: Array) -> None:
     require_same(f"the sample's spread at d = {dim}", drawn.std(), x.std(), 0.03)
 
 
-def compare(harness: Harness, dim: int) -> tuple[dict[str, float], dict[str, float], float, float]:
+def compare(harness: Harness, dim: int) -> tuple[dict[str, Timing], dict[str, float], float, float]:
     """Each one's seconds and bytes beyond the state, the state's bytes, and the largest distance of a gradient."""
     arrays = harness.exported(f"TrainingStep/{dim}/batch:8")
     load = Workload(arrays, dim, torch.tensor)
@@ -42,15 +42,16 @@ def compare(harness: Harness, dim: int) -> tuple[dict[str, float], dict[str, flo
         if workers == 1:  # the profiler sees only its own thread
             memory[name] = with_torch.peak_bytes(step)
         contenders[name, workers] = partial(harness.seconds, step)
-    return fastest(harness.in_turns(contenders, 6)), memory, state, max(gaps)
+    return fastest(harness.in_turns(contenders, 35)), memory, state, max(gaps)
 
 
 def run(harness: Harness) -> Section:
     times, memories, states, gaps = zip(*(compare(harness, dim) for dim in harness.dims), strict=True)
-    rows: list[list[str | float]] = [[f"{name}, seconds", *(t[name] for t in times)] for name in times[0]]
+    rows: list[list[str | float]] = [[f"{name}, seconds", *(t[name].cell(1) for t in times)] for name in times[0]]
     rows += [[f"{name}, MB beyond the state", *(m[name] / 1e6 for m in memories)] for name in memories[0]]
     rows.append(["The state, MB", *(state / 1e6 for state in states)])
     text = table(["", *labels(harness.dims)], rows) + f"\n\nThe peers' gradients agree with heap's to {max(gaps):.0e}."
+    best = tuple({name: timing.best for name, timing in t.items()} for t in times)
     targets = [
         Target(
             f"Training step: {what.format(name)}",
@@ -58,7 +59,7 @@ def run(harness: Harness) -> Section:
             least,
             plotted=True,
         )
-        for what, measured, least in [("speed over {}", times, 3), ("memory of {} over heap's", memories, 5)]
+        for what, measured, least in [("speed over {}", best, 3), ("memory of {} over heap's", memories, 5)]
         for name in PEERS
     ]
     return Section(text, targets)

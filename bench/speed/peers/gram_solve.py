@@ -92,6 +92,8 @@ def least_squares(library: Library, blocks: list[Block], target: Array, regulari
     for top in range(0, target.shape[-1], PANEL):
         first, *others = (math.prod(f[:, top : top + PANEL].mT @ f[:, top:] for f in block) for block in blocks)
         panels.append(sum(others, first))
+    rounding = float(library.xp.finfo(target.dtype).eps) / math.sqrt(target.shape[-1])
+    regularisation = regularisation.clip(min=10 * rounding)
     return Factored(library.xp, blocks).transposed_times(library.solve_damped(panels, regularisation, target))[0]
 
 

@@ -22,7 +22,7 @@ struct Start {
 template <Real T, Backend B>
 FitResult fit_initial(const Ansatz& ansatz, Index points, const Setting& setting, std::span<const double> start,
                       const FitSettings& settings) {
-  return Fitter<T, B>(ansatz, points)(setting.initial, setting.initial_points(), start, settings);
+  return Fitter<T, B>(ansatz, points)(setting.initial, setting.initial_points<T>(), start, settings);
 }
 
 using InitialFit = FitResult (*)(const Ansatz&, Index, const Setting&, std::span<const double>, const FitSettings&);

@@ -2,9 +2,10 @@
 
 #include <heap/pde/probes.hpp>
 
-#include <algorithm>
+#include <cstring>
 #include <functional>
 #include <numeric>
+#include <utility>
 
 /// Moves of a whole set of points that a symmetry would not notice. Neighbouring points share a map, so that it runs
 /// along the rows.
@@ -24,7 +25,9 @@ inline PointSet permuted(const PointSet& points, std::uint64_t key) {
       std::swap(order[i], order[digits % (i + 1)]);
       digits /= i + 1;
     }
-    for (Index i = 0; i < points.dim(); ++i) std::copy_n(points.row(order[i]) + first, run, image.row(i) + first);
+    for (Index i = 0; i < points.dim(); ++i) {
+      std::memcpy(image.row(i) + first, points.row(order[i]) + first, run * sizeof(double));
+    }
   }
   return image;
 }

@@ -111,6 +111,26 @@ inline void sample_into(PointSet& points, const Sampler<double>& sampler, std::u
   }
 }
 
+/// The same to the rounding of `T`, which in `float` takes half the time.
+template <Real T>
+void sample_rounded(PointSet& points, const Sampler<double>& sampler, std::uint64_t key) {
+  if constexpr (std::same_as<T, float>) {
+    if (sampler.host == nullptr) {
+      using V = Packet<T>;
+      Sampler<double> bare = sampler;
+      bare.drifts = nullptr;  // only an equation reads them
+      const Sampler<T> rounded = bare.as<T>(nullptr, nullptr);
+      return parallel_for(points.pitch() / V::size, 8 * points.coordinates.size(), [&](Index packet) {
+        const Rows<V> x{thread_scratch<T>(2 * V::size * sampler.dim), V::size};
+        rounded(key, packet * V::size, x, x.from(sampler.dim));
+        for (int i = 0; i < sampler.dim; ++i)
+          convert<double, T>(points.row(i) + packet * V::size, {x.from(i).data, V::size});
+      });
+    }
+  }
+  sample_into(points, sampler, key);
+}
+
 inline PointSet sample(const Sampler<double>& sampler, std::uint64_t key, Index count) {
   PointSet points = PointSet::unset(sampler.dim, count);
   sample_into(points, sampler, key);

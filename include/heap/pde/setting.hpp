@@ -22,8 +22,9 @@ struct Setting : Space {
   std::vector<Coefficient> equation_coefficients;
   std::function<Packet<double>(const PointState<Packet<double>>&)> rhs;
 
+  template <Real T = double>
   PointSource initial_points() const {
-    return [spread = sampler(0)](PointSet& points, std::uint64_t key) { sample_into(points, spread, key); };
+    return [spread = sampler(0)](PointSet& points, std::uint64_t key) { sample_rounded<T>(points, spread, key); };
   }
 
   /// Every number that a model must know of the problem, the initial condition aside.

@@ -26,18 +26,31 @@ struct GramKernel {
     const Index panels = jacobian.points / point_group;
     const Index top = (member % 2 == 0 ? member / 2 : panels - 1 - member / 2) * point_group;
     if (upper_only && point < top) return;
+    if constexpr (V::registers == 2) {
+      if (upper_only && point < top + point_group) {  // the diagonal, where the last rows need only the right half
+        using Half = Lanes<T, V::width, 1>;
+        const Index middle = point + Half::size;
+        fill(top, middle - top, point, scratch);
+        return fill(middle, Half::size, middle, Rows<Half>{scratch.data, Half::size});
+      }
+    }
+    fill(top, point_group, point, scratch);
+  }
+
+  template <LaneType V>
+  HEAP_HD void fill(Index top, Index height, Index point, Rows<V> scratch) const {
     const Rows<V> total = scratch.from(2 * point_group);
     for (int b = 0; b < jacobian.block_count; ++b) {
       const FactorBlock block = jacobian.blocks[b];
       const auto products = [&](Rows<V> out, int row, int count) {
         const T* rows = jacobian.row(0, row);
-        dense_into<V>(out, {rows + top, jacobian.pitch, 1}, count, point_group, {rows + point, jacobian.pitch});
+        dense_into<V>(out, {rows + top, jacobian.pitch, 1}, count, height, {rows + point, jacobian.pitch});
       };
       products(scratch, block.input_row, block.inputs);
       products(scratch.from(point_group), block.delta_row, block.deltas);
       const Rows<V> out = b + 1 < jacobian.block_count ? total : Rows<V>{gram + top * pitch + point, pitch};
       HEAP_ROLLED
-      for (Index j = 0; j < point_group; ++j) {
+      for (Index j = 0; j < height; ++j) {
         out.set(j, scratch[j] * scratch[point_group + j] + (b > 0 ? total[j] : 0));
       }
     }
