@@ -13,8 +13,8 @@ namespace heap::detail {
 /// so that 40 rows fill whole registers in either precision.
 template <Real T>
 struct Crossed {
-  static constexpr int depth = 8 / sizeof(T);  // numbers in a lane
-  static constexpr int lanes = register_width<T> / depth > 0 ? register_width<T> / depth : 1;
+  static constexpr int depth = register_width<T> / register_width<double>;  // numbers in a lane
+  static constexpr int lanes = register_width<double>;
   static constexpr int registers = register_count == 32 ? 5 : 2;
   static constexpr int rows = registers * lanes;
   static constexpr int partners = 5;  // the rows that meet them at a time
@@ -45,7 +45,7 @@ struct Crossed {
   }
 
  private:
-  using V = Lanes<T, lanes * depth, 1>;
+  using V = HalfPacket<T>;
   using Sums = Lanes<T, lanes, 1>;
   using Words = typename RegisterOf<std::uint64_t, lanes>::type;
 
@@ -61,7 +61,7 @@ struct Crossed {
       HEAP_UNROLL
       for (int i = 0; i < Count; ++i) {
         std::uint64_t word = 0;
-        std::memcpy(&word, a.from(i).data + k, sizeof(word));
+        std::memcpy(&word, a.from(i).data + k, depth * sizeof(T));
         V repeated;
         repeated.part[0] = (typename V::Register)(Words{} + word);
         HEAP_UNROLL

@@ -12,9 +12,11 @@ inline constexpr int dot_columns = register_count == 32 ? 5 : 4;
 
 /// Asks for the numbers of a `V` at `address` to be brought into the second-level cache.
 template <LaneType V>
-[[gnu::always_inline]] inline void prefetch(const typename V::Scalar* address) {
+HEAP_INLINE void prefetch([[maybe_unused]] const typename V::Scalar* address) {
+#if !defined(__CUDA_ARCH__)
   constexpr Index line = 64 / sizeof(*address);
   for (Index at = 0; at < V::size; at += line) __builtin_prefetch(address + at, 0, 2);
+#endif
 }
 
 /// Rows of numbers, `pitch` apart.
