@@ -29,8 +29,8 @@ HEAP_ASSEMBLY(RiskNeutral)
 
 HEAP_CUDA_LINKAGE template Start prepare(std::span<const Instance<Cuda>>, const SolveOptions&, InitialFit);
 HEAP_CUDA_LINKAGE template Solution solve_instance(const Instance<Cuda>&, const SolveOptions&,
-                                                   const NetworkRoutines<Cuda>&);
-HEAP_CUDA_LINKAGE template NetworkRoutines<Cuda> routines_in_float();
+                                                   const FloatRoutines<Cuda>&);
+HEAP_CUDA_LINKAGE template FloatRoutines<Cuda> routines_in_float();
 HEAP_CUDA_LINKAGE template Model train_family(const InstanceFamily<Cuda>&, const TrainOptions&);
 HEAP_CUDA_LINKAGE template std::vector<Solution> solve_with_model(std::span<const Instance<Cuda>>, const Model&,
                                                                   const ModelSolveOptions&);

@@ -2,7 +2,7 @@
 
 namespace heap::detail {
 
-template Solution solve_instance(const Instance<Cpu>&, const SolveOptions&, const NetworkRoutines<Cpu>&);
-template NetworkRoutines<Cpu> routines_in_float();
+template Solution solve_instance(const Instance<Cpu>&, const SolveOptions&, const FloatRoutines<Cpu>&);
+template FloatRoutines<Cpu> routines_in_float();
 
 }  // namespace heap::detail

@@ -35,15 +35,22 @@ TEST_CASE("a solve in float follows the closed form too, and the solve in double
   CHECK(apart < 1e-4);
 }
 
-TEST_CASE("a solve in float keeps a cap, and leaves a product in double") {
+TEST_CASE("a solve in float keeps a cap") {
   const heap::Problem front{heap::Burgers{3}, heap::logistic(0.25), {0.1}};
   const auto falling = [](heap::Point x) { return heap::logistic(0.25)(x) - 0.05; };  // the cap binds everywhere
   CHECK(error_in_region(front, heap::solve<float>(front.subject_to(heap::rate_at_most(-0.5)), quick()), falling) <
         3e-3);
+}
 
-  const heap::Problem heat{heap::Heat{6}, heap::sine_product(1), {0.01}};
-  const std::vector<double> x(6, 0.3);
-  CHECK(heap::solve<float>(heat, quick()).value(x) == solve(heat, quick()).value(x));
+TEST_CASE("a product, a tiny solution and a distant region stay in double when float is asked for") {
+  const heap::SolveOptions tiny{.accuracy = heap::Accuracy::draft, .points = 32, .time_steps = 2, .ansatz = {{4}}};
+  const auto check = [&](const auto& problem, double coordinate) {
+    const std::vector<double> x(2, coordinate);
+    CHECK(heap::solve<float>(problem, tiny).value(x) == solve(problem, tiny).value(x));
+  };
+  check(heap::Problem{heap::Heat{2}, heap::sine_product(1), {0.01}}, 0.3);
+  check(heap::Problem{heap::Burgers{2}, heap::sine_wave(0, 1e-50), {0.01}}, 0.3);
+  check(heap::Problem{heap::Burgers{2}, heap::logistic(-1e6), {0.01, {1e6 - 1, 1e6 + 1}}}, 1e6);
 }
 
 TEST_CASE("Heat keeps its product form in 30 dimensions") {

@@ -13,9 +13,10 @@ DOUBLE = ["GramStep/{}", "Solve/{}"]
 
 
 def run(harness: Harness) -> Section:
-    readings = {
-        case: [harness.heap(case.format(dim), None, 0.05) for dim in harness.all_dims] for case in SINGLE + DOUBLE
-    }
+    names = [case.format(dim) for case in SINGLE + DOUBLE for dim in harness.all_dims]
+    turns = [{name: harness.heap(name, None, 0.05) for name in names} for _ in range(1 if harness.rough else 3)]
+    best = {name: min((turn[name] for turn in turns), key=lambda reading: reading.seconds) for name in names}
+    readings = {case: [best[case.format(dim)] for dim in harness.all_dims] for case in SINGLE + DOUBLE}
 
     def rate(case: str, reading: Reading) -> str:
         limit = ceiling(harness) / (2 if case in DOUBLE else 1)

@@ -58,6 +58,10 @@ concept Real = std::same_as<T, float> || std::same_as<T, double>;
 
 namespace detail {
 
+/// A pack of these ends the template arguments that a caller may give. Without it, some compilers would try the `Cuda`
+/// of `solve<float, Cuda>` as the equation of another overload, and stop there.
+enum class ThenDeduced {};
+
 HEAP_HD constexpr Index ceil_div(Index count, Index group) { return (count + group - 1) / group; }
 HEAP_HD constexpr Index round_up(Index count, Index group) { return ceil_div(count, group) * group; }
 

@@ -19,6 +19,18 @@ struct Start {
   FitResult fit;
 };
 
+/// Whether `float` has the range for the problem's scales, and the digits to tell its points apart. A product spans
+/// more than its range, and a user's parameters need less damping than its digits allow.
+inline bool suits_float(const Ansatz& ansatz, const Setting& setting) {
+  const auto moderate = [](double size) { return size > 1e-9 && size < 1e9; };
+  bool suits = ansatz.is_network() && moderate(ansatz.scale) && moderate(setting.horizon);
+  for (int i = 0; i < setting.dim; ++i) {
+    const double farthest = std::max(std::abs(setting.region[i].lower), std::abs(setting.region[i].upper));
+    suits = suits && moderate(setting.length_scale(i)) && farthest < 100 * setting.length_scale(i);
+  }
+  return suits;
+}
+
 template <Real T, Backend B>
 FitResult fit_initial(const Ansatz& ansatz, Index points, const Setting& setting, std::span<const double> start,
                       const FitSettings& settings) {
@@ -31,8 +43,8 @@ using InitialFit = FitResult (*)(const Ansatz&, Index, const Setting&, std::span
 template <Backend B>
 class Preparer {
  public:
-  Preparer(std::span<const Instance<B>> members, const SolveOptions& options, InitialFit network_fit)
-      : members_(members), options_(options), network_fit_(network_fit) {}
+  Preparer(std::span<const Instance<B>> members, const SolveOptions& options, InitialFit float_fit)
+      : members_(members), options_(options), float_fit_(float_fit) {}
 
   Start operator()() const {
     const Setting& setting = *members_[0].setting;
@@ -107,7 +119,8 @@ class Preparer {
     Effort effort(options_.accuracy, ansatz, *members_[0].setting);
     effort.fit.seed = split_key(options_.seed, 2);
     if (!improve) effort.fit.iterations = 0;
-    const InitialFit fit = ansatz.is_network() && network_fit_ != nullptr ? network_fit_ : fit_initial<double, B>;
+    const InitialFit fit =
+        float_fit_ != nullptr && suits_float(ansatz, *members_[0].setting) ? float_fit_ : fit_initial<double, B>;
     const Index points = options_.points > 0 ? options_.points : effort.points;
     return {ansatz, fit(ansatz, points, *members_[0].setting, theta, effort.fit)};
   }
@@ -152,13 +165,13 @@ class Preparer {
 
   std::span<const Instance<B>> members_;
   const SolveOptions& options_;
-  InitialFit network_fit_;
+  InitialFit float_fit_;
 };
 
-/// Reads `accuracy`, `points`, `ansatz` and `seed` of the options. Fits are in `double`, but for `network_fit`.
+/// Reads `accuracy`, `points`, `ansatz` and `seed` of the options. `float_fit` takes the fits that suit it.
 template <Backend B>
-Start prepare(std::span<const Instance<B>> members, const SolveOptions& options, InitialFit network_fit = nullptr) {
-  return Preparer<B>(members, options, network_fit)();
+Start prepare(std::span<const Instance<B>> members, const SolveOptions& options, InitialFit float_fit = nullptr) {
+  return Preparer<B>(members, options, float_fit)();
 }
 
 #if defined(HEAP_PRECOMPILED)

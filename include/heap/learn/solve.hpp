@@ -96,7 +96,7 @@ extern template std::vector<Solution> solve_with_model(std::span<const Instance<
 /// Solves many members of a model's family in lock step. Throws `InputError` if the model is for another equation,
 /// dimension or kind of constraint, and `RunError` if a run diverges. A coefficient outside the trained range, or an
 /// unfamiliar initial condition, is a warning in that solution's report.
-template <Backend B = Cpu, Equation E>
+template <Backend B = Cpu, detail::ThenDeduced..., Equation E>
 std::vector<Solution> solve(const std::vector<Problem<E>>& problems, const Model& model,
                             const ModelSolveOptions& options = {}) {
   std::vector<detail::Instance<B>> instances;
@@ -105,8 +105,8 @@ std::vector<Solution> solve(const std::vector<Problem<E>>& problems, const Model
   return detail::solve_with_model<B>(instances, model, options);
 }
 
-/// The same for one problem.
-template <Backend B = Cpu, Equation E, std::same_as<Model> M>  // a template, so that `{...}` means `SolveOptions`
+/// The same for one problem. The model's type is deduced, so that `{...}` means `SolveOptions`.
+template <Backend B = Cpu, detail::ThenDeduced..., Equation E, std::same_as<Model> M>
 Solution solve(const Problem<E>& problem, const M& model, const ModelSolveOptions& options = {}) {
   return solve<B>(std::vector{problem}, model, options)[0];
 }
