@@ -40,6 +40,8 @@ struct GramKernel {
   template <LaneType V>
   HEAP_HD void fill(Index top, Index height, Index point, Rows<V> scratch) const {
     const Rows<V> total = scratch.from(2 * point_group);
+    // The tile's place may be in another core's cache, and is on its way while the products are formed.
+    for (Index j = 0; V::size > 1 && j < height; ++j) prefetch<V, true>(gram + (top + j) * pitch + point);
     for (int b = 0; b < jacobian.block_count; ++b) {
       const FactorBlock block = jacobian.blocks[b];
       const auto products = [&](Rows<V> out, int row, int count) {

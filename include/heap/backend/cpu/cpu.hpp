@@ -88,7 +88,7 @@ struct Cpu {
   static void for_each_point(Index batch, Index points, Index scratch_rows, const Kernel& kernel) {
     using V = detail::Packet<T>;
     const Index packets = points / V::size;
-    detail::parallel_ranges(batch * packets, batch * points * (50 + scratch_rows), [&](Index begin, Index end) {
+    detail::parallel_ranges(batch * packets, batch * points * (50 + 4 * scratch_rows), [&](Index begin, Index end) {
       const detail::Rows<V> scratch{detail::thread_scratch<T>(scratch_rows * V::size), V::size};
       for (Index task = begin; task < end; ++task) kernel(task / packets, task % packets * V::size, scratch);
     });

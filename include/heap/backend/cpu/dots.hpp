@@ -11,11 +11,11 @@ inline constexpr int dot_rows = register_count == 32 ? 5 : 3;
 inline constexpr int dot_columns = register_count == 32 ? 5 : 4;
 
 /// Asks for the numbers of a `V` at `address` to be brought into the second-level cache.
-template <LaneType V>
+template <LaneType V, bool ToWrite = false>
 HEAP_INLINE void prefetch([[maybe_unused]] const typename V::Scalar* address) {
 #if !defined(__CUDA_ARCH__)
   constexpr Index line = 64 / sizeof(*address);
-  for (Index at = 0; at < V::size; at += line) __builtin_prefetch(address + at, 0, 2);
+  for (Index at = 0; at < V::size; at += line) __builtin_prefetch(address + at, ToWrite ? 1 : 0, 2);
 #endif
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/backend/cpu/dots.hpp>
 #include <heap/backend/cpu/pipeline.hpp>
 #include <heap/core/rows.hpp>
 
@@ -28,8 +29,10 @@ struct CpuCholesky {
         if (top < column) earlier.await(top / V::size + 1);
         // Other cores may still hold the mirror's place from the last matrix, and are slow to give it up.
         for (Index i = column; !is_last && top * sizeof(T) % 64 == 0 && i < column + V::size; ++i) {
-          __builtin_prefetch(matrix + i * pitch + top, 1, 2);
+          prefetch<Lane<T>, true>(matrix + i * pitch + top);
         }
+        for (Index i = top + tile; i < top + 2 * tile && i < column + V::size; ++i)
+          prefetch<V, true>(matrix + i * pitch + column);
         finish_tile(top, column);
       }
       if (!is_last) mirror(column);
@@ -57,7 +60,7 @@ struct CpuCholesky {
     for (Index first = 0; first < top; first += tile, square += diagonal ? tile * step : tile) {
       for (int i = 0; i < tile; ++i) {
         const V above = strip[first + i];
-        if (!diagonal) __builtin_prefetch(square + (i + tile) * step, 0, 2);  // the next tile's
+        if (!diagonal) prefetch<Lane<T>>(square + (i + tile) * step);  // the next tile's
         HEAP_UNROLL
         for (int j = 0; j < tile; ++j) rows[j] -= above * square[i * step + j];
       }
