@@ -69,6 +69,18 @@ TEST_CASE("shared tasks are each done once, and every worker takes part") {
   CHECK(visits == std::vector(40, 1));
 }
 
+TEST_CASE("a thread works alone for as long as any guard says so") {
+  const Index threads = detail::available_threads();
+  {
+    const detail::WorkAlone idle(false);
+    CHECK(detail::available_threads() == threads);
+    const detail::WorkAlone outer(true);
+    const detail::WorkAlone inner(false);
+    CHECK(detail::available_threads() == 1);
+  }
+  CHECK(detail::available_threads() == threads);
+}
+
 TEST_CASE("a buffer is aligned, round-trips, and refuses too many values") {
   const std::vector<int> values = {1, 2, 3};
   detail::Buffer<int, Cpu> buffer(values);

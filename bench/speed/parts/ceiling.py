@@ -12,8 +12,8 @@ from ..page import Section, table
 
 
 @cache
-def rates(harness: Harness) -> dict[str, float]:
-    """In FLOP/s."""
+def products(harness: Harness) -> tuple[dict[str, Callable[[], float]], int]:
+    """Each library's way to time one, and its operations."""
     size = 2048 if harness.rough else 3072
     array = np.random.default_rng(0).standard_normal((size, size), np.float32)
     tensor, on_jax = torch.from_numpy(array), jax.device_put(array)
@@ -28,7 +28,20 @@ def rates(harness: Harness) -> dict[str, float]:
         "PyTorch": timed(lambda: tensor @ tensor),
         "JAX": timed(lambda: (on_jax @ on_jax).block_until_ready()),
     }
-    return {name: 2 * size**3 / timing.best for name, timing in harness.in_turns(contenders, 30).items()}
+    return contenders, 2 * size**3
+
+
+@cache
+def rates(harness: Harness) -> dict[str, float]:
+    """In FLOP/s."""
+    contenders, operations = products(harness)
+    return {name: operations / timing.best for name, timing in harness.in_turns(contenders, 30).items()}
+
+
+def fastest_product(harness: Harness) -> tuple[Callable[[], float], int]:
+    """To take turns with something else, as the machine's rate drifts."""
+    contenders, operations = products(harness)
+    return contenders[max(contenders, key=rates(harness).__getitem__)], operations
 
 
 def ceiling(harness: Harness) -> float:

@@ -12,7 +12,7 @@ from ..harness import Harness, Timing, fastest, require_same
 from ..page import Section, Target, by_dim, labels, table
 from ..peers import with_jax, with_torch
 from ..peers.network import Array
-from .ceiling import ceiling
+from .ceiling import fastest_product
 from .workload import Workload
 
 HEAP, YARDSTICK, BY_HAND, TUNED, JAX = "heap", "the yardstick", "PyTorch `by_hand`", "PyTorch tuned", "JAX"
@@ -27,8 +27,8 @@ def yardstick(theta: Array, x: Array) -> Callable[[], Array]:
     return partial(torch_peer.evaluate, torch_peer.assemble_by_hand, theta, torch.randn(x.mT.shape), net)
 
 
-def compare(harness: Harness, dim: int, tight: bool) -> tuple[dict[str, Timing], float, float]:
-    """Each one's seconds, heap's FLOP/s, and the largest distance of a peer's velocity from heap's."""
+def compare(harness: Harness, dim: int, tight: bool) -> tuple[dict[str, Timing], float, float, float]:
+    """Each one's seconds, heap's FLOP/s and SGEMM's, and the largest distance of a peer's velocity from heap's."""
     case = f"HeapOperator/{dim}{'/tight:1' if tight else ''}"
     arrays = harness.exported(case)
     on_torch, on_jax = Workload(arrays, dim, torch.tensor), Workload(arrays, dim, np.asarray)
@@ -51,26 +51,29 @@ def compare(harness: Harness, dim: int, tight: bool) -> tuple[dict[str, Timing],
     if reading.counters["short_cuts"] != (0 if tight else 2 * BATCH):
         raise RuntimeError(f"{case}: the box does not bind as the page says")
     peers = {way: partial(harness.seconds, call) for way, call in calls.items()}
-    seconds = fastest(harness.in_turns({(HEAP, 1): lambda: harness.heap(case).seconds, **peers}, 8 if tight else 25))
-    return seconds, reading.flop_per_s * reading.seconds / seconds[HEAP].best, max(gaps)
+    product, operations = fastest_product(harness)
+    contenders = {(HEAP, 1): lambda: harness.heap(case).seconds, **peers, ("SGEMM", 1): product}
+    seconds = fastest(harness.in_turns(contenders, 8 if tight else 30))
+    ceiling = operations / seconds.pop("SGEMM").best
+    return seconds, reading.flop_per_s * reading.seconds / seconds[HEAP].best, ceiling, max(gaps)
 
 
 def run(harness: Harness) -> Section:
     runs = {tight: [compare(harness, dim, tight) for dim in harness.dims] for tight in (False, True)}
     tables, targets = [], []
     for tight, results in runs.items():
-        times, rates, _ = zip(*results, strict=True)
+        times, rates, ceilings, _ = zip(*results, strict=True)
         rows: list[list[str | float]] = [
             [f"{name}, ms a sample", *(t[name].cell(1e-3 * BATCH) for t in times)] for name in times[0]
         ]
         rows.append(["heap, GFLOP/s", *(rate / 1e9 for rate in rates)])
+        rows.append(["SGEMM in the same turns, GFLOP/s", *(ceiling / 1e9 for ceiling in ceilings)])
         tables.append(table(["A box that binds" if tight else "The paper's box", *labels(harness.dims)], rows))
         what = "Operator in a box that binds" if tight else "Operator"
         for name, least in [(BY_HAND, None), (JAX, None)] if tight else LEAST_RATIOS.items():
             ratios = by_dim(harness.dims, (t[name].best / t[HEAP].best for t in times))
             targets.append(Target(f"{what}: speed over {name}", ratios, least, plotted=True))
-        shares = by_dim(harness.dims, (100 * rate / ceiling(harness) for rate in rates))
+        shares = by_dim(harness.dims, (100 * rate / ceiling for rate, ceiling in zip(rates, ceilings, strict=True)))
         targets.append(Target(f"{what}: % of the SGEMM rate", shares, None if tight else 60))
-    gap = max(gap for results in runs.values() for _, _, gap in results)
-    notes = f"The ceiling in this run was {ceiling(harness) / 1e9:.0f} GFLOP/s."
-    return Section("\n\n".join([*tables, f"{notes} The peers' velocities agree with heap's to {gap:.0e}."]), targets)
+    gap = max(gap for results in runs.values() for *_, gap in results)
+    return Section("\n\n".join([*tables, f"The peers' velocities agree with heap's to {gap:.0e}."]), targets)

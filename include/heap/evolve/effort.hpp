@@ -9,6 +9,10 @@
 
 namespace heap::detail {
 
+/// At so few points the loops take microseconds. Sharing them gains little at best, and a thread that waits between
+/// them slows the one that works wherever the two share a core.
+inline bool too_few_to_share(Index points) { return points > 0 && points < 256; }
+
 /// What an `Accuracy` means for one ansatz and problem.
 struct Effort {
   Index points;

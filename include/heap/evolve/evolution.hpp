@@ -55,6 +55,7 @@ class Evolution {
  private:
   Run run(const typename Integrator<T, B>::Velocity& velocity) {
     const SampledQp<T, B>& qp = assembler_.qp();
+    const WorkAlone alone(too_few_to_share(qp.jacobian.points()));
     RowIntervals<T, B> intervals(qp);
     const auto inspect = [&](double t) {
       reached_ = t;

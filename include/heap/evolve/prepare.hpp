@@ -122,6 +122,7 @@ class Preparer {
     const InitialFit fit =
         float_fit_ != nullptr && suits_float(ansatz, *members_[0].setting) ? float_fit_ : fit_initial<double, B>;
     const Index points = options_.points > 0 ? options_.points : effort.points;
+    const WorkAlone alone(too_few_to_share(points));
     return {ansatz, fit(ansatz, points, *members_[0].setting, theta, effort.fit)};
   }
 

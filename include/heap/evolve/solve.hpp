@@ -24,6 +24,8 @@ template <Backend B>
 Solution solve_instance(const Instance<B>& instance, const SolveOptions& options,
                         const FloatRoutines<B>& in_float = {}) {
   validate(options);
+  // Constraints may add points, so with any the fit and the steps decide for themselves.
+  const WorkAlone alone(instance.setting->constraints.empty() && too_few_to_share(options.points));
   if (options.slack == 0) require_room(*instance.setting);
   const Start start = prepare<B>({&instance, 1}, options, in_float.fit);
   if (in_float.evolve != nullptr && suits_float(start.ansatz, *instance.setting) && options.method == Method::gram) {

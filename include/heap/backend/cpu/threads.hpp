@@ -7,6 +7,7 @@
 #include <exception>
 #include <memory>
 #include <new>
+#include <utility>
 
 #if defined(_OPENMP)
 #include <omp.h>
@@ -16,10 +17,29 @@ namespace heap::detail {
 
 inline constexpr std::align_val_t cache_line{64};
 
+/// While one that `holds` lives, its thread starts no others.
+class WorkAlone {
+ public:
+  explicit WorkAlone(bool holds) : before_(std::exchange(flag(), flag() || holds)) {}
+  WorkAlone(const WorkAlone&) = delete;
+  WorkAlone& operator=(const WorkAlone&) = delete;
+  ~WorkAlone() { flag() = before_; }
+
+  static bool is_on() { return flag(); }
+
+ private:
+  static bool& flag() {
+    thread_local bool on = false;
+    return on;
+  }
+
+  bool before_;
+};
+
 /// The threads that a loop started here may use: one, when already inside a parallel loop.
 inline Index available_threads() {
 #if defined(_OPENMP)
-  return omp_in_parallel() != 0 ? 1 : omp_get_max_threads();
+  return omp_in_parallel() != 0 || WorkAlone::is_on() ? 1 : omp_get_max_threads();
 #else
   return 1;
 #endif
