@@ -52,7 +52,8 @@ def compare(harness: Harness, dim: int, tight: bool) -> tuple[dict[str, Timing],
         raise RuntimeError(f"{case}: the box does not bind as the page says")
     peers = {way: partial(harness.seconds, call) for way, call in calls.items()}
     product, operations = fastest_product(harness)
-    contenders = {(HEAP, 1): lambda: harness.heap(case).seconds, **peers, ("SGEMM", 1): product}
+    contenders: dict[tuple[str, int], Callable[[], float]] = {(HEAP, 1): lambda: harness.heap(case).seconds, **peers}
+    contenders["SGEMM", 1] = product
     seconds = fastest(harness.in_turns(contenders, 8 if tight else 30))
     ceiling = operations / seconds.pop("SGEMM").best
     return seconds, reading.flop_per_s * reading.seconds / seconds[HEAP].best, ceiling, max(gaps)
