@@ -22,7 +22,8 @@ foreach(suite core backend tensor ad qp ansatz pde evolve learn reference io)
 endforeach()
 
 # Pricing needs the solver, so it shares that suite's instantiations.
-target_sources(test_evolve PRIVATE finance/price.cpp)
+target_sources(test_evolve PRIVATE finance/price.cpp solution/solution.cpp solution/solve.cpp)
+target_sources(test_pde PRIVATE design/structure.cpp)
 
 add_test(NAME compile_errors COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CXX_COMPILER} -P
                                      ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/check.cmake)

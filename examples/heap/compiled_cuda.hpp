@@ -1,14 +1,14 @@
 #pragma once
 
 #include <heap/cuda.hpp>
-#include <heap/evolve/solve.hpp>
 #include <heap/finance/market.hpp>
 #include <heap/learn/solve.hpp>
 #include <heap/learn/train.hpp>
-#include <heap/pde/black_scholes.hpp>
-#include <heap/pde/burgers.hpp>
-#include <heap/pde/heat.hpp>
-#include <heap/pde/reaction_diffusion.hpp>
+#include <heap/pde/models/black_scholes.hpp>
+#include <heap/pde/models/burgers.hpp>
+#include <heap/pde/models/heat.hpp>
+#include <heap/pde/models/reaction_diffusion.hpp>
+#include <heap/solution/solve.hpp>
 
 /// What engine_cuda.cu compiles for the card. The device tests and benchmarks link it rather than compile it again.
 #if !defined(HEAP_CUDA_LINKAGE)

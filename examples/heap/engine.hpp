@@ -1,9 +1,9 @@
 #pragma once
 
-#include <heap/evolve/options.hpp>
-#include <heap/evolve/solution.hpp>
+#include <heap/design/options.hpp>
 #include <heap/io/problem/any_problem.hpp>
-#include <heap/learn/train_options.hpp>
+#include <heap/learn/training/train_options.hpp>
+#include <heap/solution/solution.hpp>
 
 #include <cstdint>
 #include <functional>

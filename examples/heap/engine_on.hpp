@@ -1,8 +1,8 @@
 #pragma once
 
-#include <heap/evolve/solve.hpp>
 #include <heap/learn/solve.hpp>
 #include <heap/learn/train.hpp>
+#include <heap/solution/solve.hpp>
 
 #include <variant>
 

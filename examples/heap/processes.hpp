@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/learn/team.hpp>
+#include <heap/learn/training/team.hpp>
 
 namespace heap::program {
 

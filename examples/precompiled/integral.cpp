@@ -1,4 +1,4 @@
-#include <heap/evolve/integral.hpp>
+#include <heap/evolve/integrals/integral.hpp>
 
 namespace heap::detail {
 

@@ -1,4 +1,4 @@
-#include <heap/evolve/solve.hpp>
+#include <heap/solution/solve.hpp>
 
 namespace heap::detail {
 

@@ -1,4 +1,4 @@
-#include <heap/evolve/solved_run.hpp>
+#include <heap/solution/solved_run.hpp>
 
 namespace heap::detail {
 

@@ -1,14 +1,14 @@
 #pragma once
 
 #include <heap/ad/jet.hpp>
-#include <heap/evolve/integral.hpp>
-#include <heap/evolve/solve.hpp>
+#include <heap/evolve/integrals/integral.hpp>
 #include <heap/finance/price.hpp>
 #include <heap/learn/solve.hpp>
 #include <heap/learn/train.hpp>
-#include <heap/pde/black_scholes.hpp>
-#include <heap/pde/burgers.hpp>
-#include <heap/pde/heat.hpp>
-#include <heap/pde/lambda_equation.hpp>
-#include <heap/pde/reaction_diffusion.hpp>
+#include <heap/pde/equation/lambda_equation.hpp>
+#include <heap/pde/models/black_scholes.hpp>
+#include <heap/pde/models/burgers.hpp>
+#include <heap/pde/models/heat.hpp>
+#include <heap/pde/models/reaction_diffusion.hpp>
 #include <heap/qp/sparse_qp.hpp>
+#include <heap/solution/solve.hpp>

@@ -1,5 +1,5 @@
 #include <heap/ad/jet.hpp>
-#include <heap/qp/products.hpp>
+#include <heap/qp/jacobian/products.hpp>
 #include <heap/tensor/reduce.hpp>
 
 #include <support/ansatz_samples.hpp>

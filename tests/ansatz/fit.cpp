@@ -1,5 +1,5 @@
-#include <heap/ansatz/product_fit.hpp>
-#include <heap/pde/initial.hpp>
+#include <heap/ansatz/product/product_fit.hpp>
+#include <heap/pde/models/initial.hpp>
 
 #include <support/ansatz_samples.hpp>
 #include <support/catch.hpp>

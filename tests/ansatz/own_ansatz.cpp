@@ -1,9 +1,9 @@
-#include <heap/ansatz/own_ansatz.hpp>
+#include <heap/ansatz/own/own_ansatz.hpp>
 
 #include <support/ansatz_samples.hpp>
 #include <support/catch.hpp>
 
-#include <heap/qp/products.hpp>
+#include <heap/qp/jacobian/products.hpp>
 #include <heap/tensor/reduce.hpp>
 
 namespace own_ansatz_test {

@@ -1,4 +1,4 @@
-#include <heap/evolve/quadrature.hpp>
+#include <heap/evolve/integrals/quadrature.hpp>
 
 #include <support/catch.hpp>
 #include <support/quick_solve.hpp>

@@ -1,4 +1,4 @@
-#include <heap/ansatz/own_ansatz.hpp>
+#include <heap/ansatz/own/own_ansatz.hpp>
 #include <heap/io/points_file.hpp>
 #include <heap/io/table_file.hpp>
 

@@ -1,4 +1,4 @@
-#include <heap/learn/adam.hpp>
+#include <heap/learn/training/adam.hpp>
 #include <heap/tensor/random.hpp>
 #include <support/allocations.hpp>
 #include <support/catch.hpp>

@@ -1,4 +1,4 @@
-#include <heap/learn/hypernetwork.hpp>
+#include <heap/learn/operator/hypernetwork.hpp>
 #include <support/allocations.hpp>
 #include <support/catch.hpp>
 

@@ -1,6 +1,6 @@
-#include <heap/learn/local_gradient.hpp>
-#include <heap/learn/scope.hpp>
-#include <heap/pde/burgers.hpp>
+#include <heap/learn/operator/scope.hpp>
+#include <heap/learn/training/local_gradient.hpp>
+#include <heap/pde/models/burgers.hpp>
 
 #include <support/catch.hpp>
 #include <support/random_factors.hpp>

@@ -1,4 +1,4 @@
-#include <heap/pde/heat.hpp>
+#include <heap/pde/models/heat.hpp>
 
 #include <support/allocations.hpp>
 #include <support/catch.hpp>

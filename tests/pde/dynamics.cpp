@@ -1,6 +1,6 @@
-#include <heap/pde/lambda_equation.hpp>
+#include <heap/design/structure.hpp>
+#include <heap/pde/equation/lambda_equation.hpp>
 #include <heap/pde/problem.hpp>
-#include <heap/pde/structure.hpp>
 
 #include <support/catch.hpp>
 

@@ -1,5 +1,5 @@
-#include <heap/qp/apdhg.hpp>
-#include <heap/qp/apdhg_sampled.hpp>
+#include <heap/qp/apdhg/apdhg.hpp>
+#include <heap/qp/apdhg/sampled.hpp>
 
 #include "support/allocations.hpp"
 #include "support/catch.hpp"

@@ -1,4 +1,4 @@
-#include <heap/qp/gram.hpp>
+#include <heap/qp/gram/gram.hpp>
 
 #include <support/allocations.hpp>
 #include <support/catch.hpp>

@@ -1,4 +1,4 @@
-#include <heap/qp/products.hpp>
+#include <heap/qp/jacobian/products.hpp>
 #include <heap/tensor/matmul.hpp>
 #include <heap/tensor/reduce.hpp>
 

@@ -1,6 +1,6 @@
-#include <heap/qp/unroll_adjoint.hpp>
-#include <heap/qp/unroll_plain.hpp>
-#include <heap/qp/unroll_qp_adjoint.hpp>
+#include <heap/qp/unroll/adjoint.hpp>
+#include <heap/qp/unroll/plain.hpp>
+#include <heap/qp/unroll/qp_adjoint.hpp>
 
 #include "support/catch.hpp"
 #include "support/random_factors.hpp"

@@ -2,7 +2,7 @@
 
 #include <heap/learn/solve.hpp>
 #include <heap/learn/train.hpp>
-#include <heap/pde/burgers.hpp>
+#include <heap/pde/models/burgers.hpp>
 
 namespace heap::test {
 

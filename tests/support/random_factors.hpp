@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/qp/sampled_qp.hpp>
+#include <heap/qp/jacobian/sampled_qp.hpp>
 #include <heap/tensor/random.hpp>
 
 #include <cstdint>

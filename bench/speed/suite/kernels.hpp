@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/qp/products.hpp>
+#include <heap/qp/jacobian/products.hpp>
 
 #include "workload.hpp"
 

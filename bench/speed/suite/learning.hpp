@@ -1,7 +1,7 @@
 #pragma once
 
-#include <heap/learn/adam.hpp>
-#include <heap/learn/batch_work.hpp>
+#include <heap/learn/training/adam.hpp>
+#include <heap/learn/training/batch_work.hpp>
 
 #include "workload.hpp"
 

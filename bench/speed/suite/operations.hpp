@@ -1,8 +1,8 @@
 #pragma once
 
-#include <heap/ansatz/spokes.hpp>
-#include <heap/learn/model.hpp>
-#include <heap/qp/unroll.hpp>
+#include <heap/ansatz/network/weight_root.hpp>
+#include <heap/learn/operator/model.hpp>
+#include <heap/qp/unroll/unroll.hpp>
 
 #include <algorithm>
 #include <vector>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/evolve/solve.hpp>
+#include <heap/solution/solve.hpp>
 
 #include <cmath>
 #include <optional>

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <heap/ad/operations.hpp>
-#include <heap/qp/products.hpp>
-#include <heap/qp/unroll_controls.hpp>
+#include <heap/qp/jacobian/products.hpp>
+#include <heap/qp/unroll/controls.hpp>
 
 #include <vector>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <heap/qp/unroll_adjoint.hpp>
-#include <heap/qp/unroll_plain.hpp>
+#include <heap/qp/unroll/adjoint.hpp>
+#include <heap/qp/unroll/plain.hpp>
 
 #include "taped_unroll.hpp"
 #include "workload.hpp"

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <heap/evolve/rate_slopes.hpp>
-#include <heap/learn/rollout.hpp>
-#include <heap/learn/scope.hpp>
-#include <heap/learn/train_options.hpp>
-#include <heap/pde/burgers.hpp>
+#include <heap/evolve/assembly/rate_slopes.hpp>
+#include <heap/learn/operator/rollout.hpp>
+#include <heap/learn/operator/scope.hpp>
+#include <heap/learn/training/train_options.hpp>
+#include <heap/pde/models/burgers.hpp>
 
 #include <concepts>
 #include <cstdint>

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <heap/ansatz/program.hpp>
 #include <heap/core/error.hpp>
 #include <heap/core/random.hpp>
-#include <heap/qp/factored.hpp>
+#include <heap/expr/program.hpp>
+#include <heap/qp/jacobian/factored.hpp>
 
 #include <algorithm>
 #include <cmath>

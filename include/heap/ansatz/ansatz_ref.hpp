@@ -1,8 +1,8 @@
 #pragma once
 
 #include <heap/ansatz/ansatz.hpp>
-#include <heap/ansatz/metric.hpp>
 #include <heap/backend/cpu/dots.hpp>
+#include <heap/pde/equation/metric.hpp>
 
 #include <algorithm>
 #include <span>

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <heap/ansatz/network/weight_root.hpp>
 #include <heap/ansatz/point.hpp>
-#include <heap/ansatz/point_set.hpp>
-#include <heap/ansatz/spokes.hpp>
+#include <heap/pde/sampling/point_set.hpp>
 
 #include <span>
 #include <vector>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <heap/ansatz/separable.hpp>
-#include <heap/ansatz/summed_features.hpp>
-#include <heap/ansatz/traced.hpp>
+#include <heap/ansatz/features/summed_features.hpp>
+#include <heap/ansatz/own/traced.hpp>
+#include <heap/ansatz/product/separable.hpp>
 
 namespace heap::detail {
 

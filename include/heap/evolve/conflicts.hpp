@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/evolve/stencils.hpp>
+#include <heap/pde/constraints/stencils.hpp>
 
 #include <algorithm>
 #include <span>

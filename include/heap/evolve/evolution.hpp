@@ -1,10 +1,10 @@
 #pragma once
 
 #include <heap/evolve/conflicts.hpp>
-#include <heap/evolve/integrate.hpp>
 #include <heap/evolve/prepare.hpp>
 #include <heap/evolve/run.hpp>
-#include <heap/qp/apdhg_sampled.hpp>
+#include <heap/evolve/stepping/time_stepper.hpp>
+#include <heap/qp/apdhg/sampled.hpp>
 
 namespace heap::detail {
 

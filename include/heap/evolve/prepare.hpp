@@ -1,11 +1,11 @@
 #pragma once
 
-#include <heap/ansatz/product_fit.hpp>
-#include <heap/evolve/assembler.hpp>
-#include <heap/evolve/constraint_scale.hpp>
-#include <heap/evolve/effort.hpp>
-#include <heap/evolve/network_design.hpp>
-#include <heap/qp/gram.hpp>
+#include <heap/ansatz/product/product_fit.hpp>
+#include <heap/design/constraint_scale.hpp>
+#include <heap/design/effort.hpp>
+#include <heap/design/network_design.hpp>
+#include <heap/evolve/assembly/assembler.hpp>
+#include <heap/qp/gram/gram.hpp>
 
 #include <optional>
 #include <span>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/evolve/trajectory.hpp>
+#include <heap/evolve/stepping/trajectory.hpp>
 #include <heap/pde/setting.hpp>
 
 #include <cstdint>

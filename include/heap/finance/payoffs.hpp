@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/pde/initial.hpp>
+#include <heap/pde/models/initial.hpp>
 
 #include <algorithm>
 #include <cmath>

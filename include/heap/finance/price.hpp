@@ -1,9 +1,9 @@
 #pragma once
 
-#include <heap/evolve/solve.hpp>
 #include <heap/finance/market.hpp>
 #include <heap/finance/payoffs.hpp>
 #include <heap/finance/valuation.hpp>
+#include <heap/solution/solve.hpp>
 
 namespace heap {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/evolve/solution.hpp>
+#include <heap/solution/solution.hpp>
 
 #include <algorithm>
 #include <span>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heap/io/fields.hpp>
-#include <heap/learn/model_fields.hpp>
+#include <heap/learn/operator/model_fields.hpp>
 
 #include <filesystem>
 #include <string>

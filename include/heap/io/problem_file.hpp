@@ -1,9 +1,9 @@
 #pragma once
 
-#include <heap/evolve/options.hpp>
+#include <heap/design/options.hpp>
 #include <heap/io/file.hpp>
 #include <heap/io/problem/reader.hpp>
-#include <heap/learn/train_options.hpp>
+#include <heap/learn/training/train_options.hpp>
 
 #include <filesystem>
 #include <string>

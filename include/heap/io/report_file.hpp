@@ -2,7 +2,7 @@
 
 #include <heap/io/report/binding.hpp>
 #include <heap/io/table_file.hpp>
-#include <heap/learn/model.hpp>
+#include <heap/learn/operator/model.hpp>
 
 #include <filesystem>
 #include <optional>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heap/io/json.hpp>
-#include <heap/learn/model.hpp>
+#include <heap/learn/operator/model.hpp>
 #include <heap/qp/sparse_qp.hpp>
 
 #include <string>

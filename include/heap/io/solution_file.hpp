@@ -1,8 +1,8 @@
 #pragma once
 
 #include <heap/ansatz/ansatz_fields.hpp>
-#include <heap/evolve/surface.hpp>
 #include <heap/io/fields.hpp>
+#include <heap/solution/surface.hpp>
 
 #include <filesystem>
 #include <memory>

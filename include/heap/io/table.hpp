@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heap/core/config.hpp>
-#include <heap/evolve/solution.hpp>
+#include <heap/solution/solution.hpp>
 
 #include <optional>
 #include <string>

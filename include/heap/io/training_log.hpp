@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heap/io/file.hpp>
-#include <heap/learn/training_record.hpp>
+#include <heap/learn/operator/training_record.hpp>
 
 #include <filesystem>
 #include <string>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <heap/evolve/instance.hpp>
-#include <heap/learn/model.hpp>
+#include <heap/evolve/assembly/instance.hpp>
+#include <heap/learn/operator/model.hpp>
 
 #include <functional>
 #include <span>

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <heap/evolve/conflicts.hpp>
-#include <heap/evolve/solved_run.hpp>
-#include <heap/learn/member_fit.hpp>
-#include <heap/learn/rollout.hpp>
-#include <heap/learn/scope.hpp>
+#include <heap/learn/operator/member_fit.hpp>
+#include <heap/learn/operator/rollout.hpp>
+#include <heap/learn/operator/scope.hpp>
+#include <heap/solution/solved_run.hpp>
 
 #include <algorithm>
 #include <concepts>

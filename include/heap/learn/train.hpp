@@ -1,8 +1,8 @@
 #pragma once
 
 #include <heap/evolve/prepare.hpp>
-#include <heap/learn/scope.hpp>
-#include <heap/learn/trainer.hpp>
+#include <heap/learn/operator/scope.hpp>
+#include <heap/learn/training/trainer.hpp>
 
 #include <algorithm>
 #include <chrono>

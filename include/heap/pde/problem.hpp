@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/pde/equation_checks.hpp>
+#include <heap/pde/equation/equation_checks.hpp>
 #include <heap/pde/setting.hpp>
 
 #include <memory>

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <heap/ansatz/fit.hpp>
-#include <heap/pde/constraint.hpp>
-#include <heap/pde/constraint_faces.hpp>
-#include <heap/pde/equation.hpp>
-#include <heap/pde/scales.hpp>
+#include <heap/ansatz/fit/fit.hpp>
+#include <heap/pde/constraints/constraint.hpp>
+#include <heap/pde/constraints/faces.hpp>
+#include <heap/pde/equation/equation.hpp>
+#include <heap/pde/sampling/scales.hpp>
 
 #include <algorithm>
 #include <functional>

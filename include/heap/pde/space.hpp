@@ -1,9 +1,9 @@
 #pragma once
 
-#include <heap/pde/draws.hpp>
-#include <heap/pde/dynamics.hpp>
+#include <heap/pde/equation/dynamics.hpp>
 #include <heap/pde/region.hpp>
-#include <heap/pde/sampler.hpp>
+#include <heap/pde/sampling/draws.hpp>
+#include <heap/pde/sampling/sampler.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <heap/qp/apdhg.hpp>
-#include <heap/qp/sparse_matrix.hpp>
+#include <heap/qp/apdhg/apdhg.hpp>
+#include <heap/qp/apdhg/sparse_matrix.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <heap/finance/payoffs.hpp>
-#include <heap/pde/black_scholes.hpp>
-#include <heap/pde/burgers.hpp>
-#include <heap/pde/heat.hpp>
-#include <heap/pde/initial.hpp>
-#include <heap/pde/reaction_diffusion.hpp>
+#include <heap/pde/models/black_scholes.hpp>
+#include <heap/pde/models/burgers.hpp>
+#include <heap/pde/models/heat.hpp>
+#include <heap/pde/models/initial.hpp>
+#include <heap/pde/models/reaction_diffusion.hpp>
 
 #include <cmath>
 #include <functional>

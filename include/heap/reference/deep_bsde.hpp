@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heap/ad/operations.hpp>
-#include <heap/learn/adam.hpp>
+#include <heap/learn/training/adam.hpp>
 #include <heap/reference/driver.hpp>
 #include <heap/reference/estimate.hpp>
 

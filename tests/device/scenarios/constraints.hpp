@@ -1,7 +1,7 @@
 #pragma once
 
 #include <device/scenarios/learning.hpp>
-#include <heap/evolve/integral.hpp>
+#include <heap/evolve/integrals/integral.hpp>
 
 #include <span>
 #include <vector>

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <device/scenario.hpp>
-#include <heap/evolve/assembler.hpp>
-#include <heap/evolve/solve.hpp>
+#include <heap/evolve/assembly/assembler.hpp>
 #include <heap/finance/market.hpp>
-#include <heap/pde/black_scholes.hpp>
-#include <heap/pde/burgers.hpp>
-#include <heap/pde/heat.hpp>
-#include <heap/pde/reaction_diffusion.hpp>
+#include <heap/pde/models/black_scholes.hpp>
+#include <heap/pde/models/burgers.hpp>
+#include <heap/pde/models/heat.hpp>
+#include <heap/pde/models/reaction_diffusion.hpp>
+#include <heap/solution/solve.hpp>
 
 #include <vector>
 

@@ -3,10 +3,10 @@
 #include <device/scenario.hpp>
 #include <device/scenarios/equations.hpp>
 #include <heap/ad/operations.hpp>
-#include <heap/learn/adam.hpp>
-#include <heap/learn/local_gradient.hpp>
 #include <heap/learn/solve.hpp>
 #include <heap/learn/train.hpp>
+#include <heap/learn/training/adam.hpp>
+#include <heap/learn/training/local_gradient.hpp>
 
 #include <vector>
 

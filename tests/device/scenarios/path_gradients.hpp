@@ -4,7 +4,7 @@
 #include <device/scenarios/constraints.hpp>
 #include <device/scenarios/learning.hpp>
 #include <heap/finance/payoffs.hpp>
-#include <heap/learn/path_gradient.hpp>
+#include <heap/learn/through_time/path_gradient.hpp>
 
 #include <vector>
 

@@ -2,7 +2,7 @@
 
 #include <device/scenario.hpp>
 #include <device/scenarios/backend.hpp>
-#include <heap/qp/products.hpp>
+#include <heap/qp/jacobian/products.hpp>
 
 #include <array>
 #include <vector>

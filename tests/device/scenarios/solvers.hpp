@@ -1,10 +1,10 @@
 #pragma once
 
 #include <device/scenario.hpp>
-#include <heap/qp/apdhg_sampled.hpp>
-#include <heap/qp/gram.hpp>
-#include <heap/qp/unroll_adjoint.hpp>
-#include <heap/qp/unroll_plain.hpp>
+#include <heap/qp/apdhg/sampled.hpp>
+#include <heap/qp/gram/gram.hpp>
+#include <heap/qp/unroll/adjoint.hpp>
+#include <heap/qp/unroll/plain.hpp>
 #include <support/random_factors.hpp>
 
 #include <cmath>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/evolve/integral.hpp>
+#include <heap/evolve/integrals/integral.hpp>
 #include <heap/io/problem/functions.hpp>
 
 #include <vector>

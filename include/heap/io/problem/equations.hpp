@@ -1,10 +1,10 @@
 #pragma once
 
 #include <heap/io/problem/part.hpp>
-#include <heap/pde/black_scholes.hpp>
-#include <heap/pde/burgers.hpp>
-#include <heap/pde/heat.hpp>
-#include <heap/pde/reaction_diffusion.hpp>
+#include <heap/pde/models/black_scholes.hpp>
+#include <heap/pde/models/burgers.hpp>
+#include <heap/pde/models/heat.hpp>
+#include <heap/pde/models/reaction_diffusion.hpp>
 
 #include <variant>
 #include <vector>

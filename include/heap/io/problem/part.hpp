@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/pde/constraint.hpp>
+#include <heap/pde/constraints/constraint.hpp>
 
 #include <map>
 #include <optional>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <heap/evolve/violations.hpp>
 #include <heap/io/report/slices.hpp>
+#include <heap/solution/violations.hpp>
 
 #include <memory>
 #include <string>

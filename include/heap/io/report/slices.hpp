@@ -1,7 +1,7 @@
 #pragma once
 
-#include <heap/evolve/surface.hpp>
 #include <heap/io/report/chart.hpp>
+#include <heap/solution/surface.hpp>
 
 #include <algorithm>
 #include <numeric>

@@ -1,0 +1,231 @@
+#pragma once
+
+#include <heap/design/pools.hpp>
+#include <heap/design/structure.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+/// Feature maps and output scales for the tanh network, derived from a problem's own sample.
+namespace heap::detail {
+
+class NetworkDesign {
+ public:
+  NetworkDesign(const Setting& setting, std::vector<int> widths)
+      : setting_(setting), y_(sample(setting.sampler(0), key, count)) {
+    const Vector values = initial_values(setting.initial, y_);
+    const auto [offset, deviation] = moments_of(values);
+    base_ = {.dim = setting.dim, .logarithmic = setting.logarithmic, .widths = std::move(widths), .offset = offset};
+    base_.scale = std::max({deviation, 1e-2 * std::abs(offset), reaction_size(y_, values) * setting.horizon / 2});
+    if (base_.scale == 0) base_.scale = 1;
+    if (setting.logarithmic) y_.coordinates = log(y_.coordinates);
+  }
+
+  /// What to try for a problem that is not periodic, the most promising first.
+  std::vector<Ansatz> candidates(const Structure& structure) const {
+    const std::vector<Vector> directions = structure.directions();
+    // Only the diagonal can be all that a symmetric problem depends on: other directions come from too few probes.
+    const bool on_diagonal = directions.size() == 1 && square(total(directions[0])) > setting_.dim * (1 - 1e-9);
+    const bool projects = structure.is_low_dimensional() && std::ssize(directions) < setting_.dim &&
+                          (on_diagonal || !structure.is_exchangeable());
+    if (projects) return {projected(directions)};
+    if (setting_.dim == 1) return {plain()};
+    if (structure.is_radial()) return {radial(structure.centre()), plain()};
+    const PoolSearch search(setting_, y_, sample(setting_.sampler(0), key, 128));
+    if (structure.is_exchangeable() && !structure.starts_radial()) {
+      return {pooled(AnsatzKind::pooled, search.even()), plain()};
+    }
+    // Without a symmetry every coordinate is needed, but what shapes the initial condition still leads.
+    if (structure.starts_radial()) return {with_coordinates(radial(structure.centre())), plain()};
+    const PoolChoice choice = search.any();
+    if (choice.explained < 0.5 || structure.axes().size() < 2) return {plain()};
+    return {with_coordinates(pooled(AnsatzKind::guided, choice)), plain()};
+  }
+
+  /// Every coordinate, whitened.
+  Ansatz plain() const {
+    if (!setting_.is_uniform() && !axes_are_alike()) {
+      Ansatz bare = without_features(AnsatzKind::guided);
+      bare.origin.resize(setting_.dim);
+      return with_coordinates(bare);
+    }
+    if (setting_.is_uniform() && setting_.metric.common != 0) return projected(helmert_basis(), true);
+    const auto [centre, deviation] = moments_of({y_.row(0), y_.row(setting_.dim)});
+    Ansatz ansatz = base_;
+    ansatz.matrix = {deviation > 0 ? 1 / deviation : 1};
+    ansatz.centre = {centre * ansatz.matrix[0]};
+    return ansatz;
+  }
+
+  /// With `first_leads`, the other directions together weigh as much as the first.
+  Ansatz projected(const std::vector<Vector>& directions, bool first_leads = false) const {
+    Ansatz ansatz = without_features(AnsatzKind::projected);
+    for (const Vector& direction : directions) {
+      const bool leads = first_leads && ansatz.centre.empty();
+      append_feature(ansatz, direction, y_, leads ? std::sqrt(directions.size()) : 1);
+    }
+    return ansatz;
+  }
+
+  Ansatz periodic(std::vector<int> axes) const {
+    Ansatz ansatz = without_features(AnsatzKind::periodic);
+    ansatz.axes = std::move(axes);
+    ansatz.frequency = 2 * std::numbers::pi / setting_.period;
+    return ansatz;
+  }
+
+  /// The logarithm resolves the centre, which few points come near in many dimensions.
+  Ansatz radial(const Vector& centre) const {
+    Ansatz ansatz = without_features(AnsatzKind::radial);
+    ansatz.origin = centre;
+    const Vector squares = y_.map([&](Point y) {
+      const Vector offset = less({y.begin(), y.end()}, centre);
+      return inner(offset, offset);
+    });
+    ansatz.softening = average(squares) > 0 ? average(squares) / 4 : 1;
+    PointSet sums(1, count);
+    for (Index p = 0; p < count; ++p) sums.row(0)[p] = std::log(ansatz.softening + squares[p]);
+    append_feature(ansatz, {1}, sums, 1);
+    return ansatz;
+  }
+
+ private:
+  static constexpr Index count = 1024;
+  static constexpr std::uint64_t key = 0xD351;
+
+  /// Appends every coordinate. The first layer's weights fall with its fan-in, so the features before them grow.
+  Ansatz with_coordinates(Ansatz ansatz) const {
+    const bool led = !ansatz.centre.empty();
+    const double growth = led ? std::sqrt(1 + setting_.dim / static_cast<double>(ansatz.centre.size())) : 1;
+    for (Vector* numbers : {&ansatz.matrix, &ansatz.centre}) {
+      for (double& number : *numbers) number *= growth;
+    }
+    for (int i = 0; i < setting_.dim; ++i) {
+      const auto [centre, deviation] = moments_along(i);
+      const double spread = led ? 0.6 : 1;
+      ansatz.axis_scales.push_back(spread /
+                                   (deviation > 1e-12 * std::abs(centre) ? deviation : length_in_y(setting_, i)));
+      ansatz.centre.push_back(centre * ansatz.axis_scales.back());
+    }
+    return ansatz;
+  }
+
+  Moments moments_along(int axis) const { return moments_of({y_.row(axis), y_.row(axis + 1)}); }
+
+  bool axes_are_alike() const {
+    const Moments first = moments_along(0);
+    for (int i = 1; i < setting_.dim; ++i) {
+      const Moments other = moments_along(i);
+      if (std::hypot(other.mean - first.mean, other.deviation - first.deviation) > 0.25 * first.deviation) return false;
+    }
+    return true;
+  }
+
+  /// The pool that best explains the initial condition leads. Diffusion softens it, so the others are softer pools,
+  /// made uncorrelated with those before them.
+  Ansatz pooled(AnsatzKind kind, const PoolChoice& choice) const {
+    const double unit = choice.unit;
+    const double leading = choice.rate;
+    Ansatz ansatz = without_features(kind);
+    if (kind == AnsatzKind::guided) ansatz.origin = choice.origin;
+    ansatz.rates = {leading};
+    for (double rate = leading / 2; std::abs(rate) > 0.75 * unit; rate /= 2) ansatz.rates.push_back(rate);
+    for (const double rate : {unit / 2, 0.0, -unit / 2}) {
+      if (std::abs(rate - leading) > 0.05 * unit) ansatz.rates.push_back(rate);
+    }
+
+    PointSet pools(std::ssize(ansatz.rates), count);
+    for (Index k = 0; k < pools.dim(); ++k) {
+      const auto pool_at = [&](Point y) { return pool(less({y.begin(), y.end()}, choice.origin), ansatz.rates[k]); };
+      std::ranges::copy(y_.map(pool_at), pools.row(k));
+    }
+    std::vector<Vector> found;  // combinations of the pools
+    const double spread = std::sqrt(covariance(pools, unit_vector(ansatz.rates.size(), 0)));
+    for (std::size_t k = 0; k < ansatz.rates.size(); ++k) {
+      Vector combination = unit_vector(ansatz.rates.size(), k);
+      for (const Vector& earlier : found) {
+        const double share = covariance(pools, combination, earlier) / covariance(pools, earlier);
+        add_scaled(combination.data(), -share, earlier.data(), std::ssize(earlier));
+      }
+      // What is left of a nearly repeated pool is too rough to be worth magnifying.
+      const double own = std::sqrt(covariance(pools, combination));
+      if (k > 0 && !(own > 1e-6 * spread)) continue;
+      append_feature(ansatz, combination, pools, k == 0 ? 2 : own / std::hypot(own, 0.3 * spread));
+      found.push_back(combination);
+    }
+    return ansatz;
+  }
+
+  /// The typical rate of change that needs no derivatives. A source can move u far more than the initial condition
+  /// varies.
+  double reaction_size(const PointSet& points, const Vector& values) const {
+    using V = Packet<double>;
+    const Tensor<double> zeros(Shape{V::size});
+    double total = 0;
+    for (Index point = 0; point < count; point += V::size) {
+      const V rate = abs(
+          setting_.rhs({setting_.dim, 0, V::load(values.data() + point), 0, points.packet(point), {zeros.data(), 0}}));
+      total += sum_lanes(select(rate < HUGE_VAL, rate, 0));
+    }
+    return total / count;
+  }
+
+  Ansatz without_features(AnsatzKind kind) const {
+    Ansatz ansatz = base_;
+    ansatz.kind = kind;
+    ansatz.matrix.clear();
+    ansatz.centre.clear();
+    return ansatz;
+  }
+
+  static Vector unit_vector(std::size_t size, std::size_t axis) {
+    Vector unit(size);
+    unit[axis] = 1;
+    return unit;
+  }
+
+  static Vector combine(const PointSet& samples, const Vector& weights) {
+    Vector values(count);
+    for (Index i = 0; i < samples.dim(); ++i) add_scaled(values.data(), weights[i], samples.row(i), count);
+    return values;
+  }
+
+  static double covariance(const PointSet& samples, const Vector& a, const Vector& b = {}) {
+    Vector left = combine(samples, a);
+    Vector right = combine(samples, b.empty() ? a : b);
+    for (Vector* values : {&left, &right}) {
+      const double centre = average(*values);
+      for (double& value : *values) value -= centre;
+    }
+    return inner(left, right) / count;
+  }
+
+  /// The feature weights · sample, centred, with a standard deviation of `spread`.
+  static void append_feature(Ansatz& ansatz, const Vector& weights, const PointSet& samples, double spread) {
+    const auto [centre, deviation] = moments_of(combine(samples, weights));
+    const double factor = deviation > 1e-12 * std::abs(centre) ? spread / deviation : 1;
+    for (const double weight : weights) ansatz.matrix.push_back(weight * factor);
+    ansatz.centre.push_back(centre * factor);
+  }
+
+  /// An orthogonal basis that starts with (1, …, 1), along which correlated prices spread the most.
+  std::vector<Vector> helmert_basis() const {
+    std::vector<Vector> basis{Vector(setting_.dim, 1.0)};
+    for (int k = 1; k < setting_.dim; ++k) {
+      Vector& direction = basis.emplace_back(setting_.dim);
+      std::fill_n(direction.begin(), k, 1.0);
+      direction[k] = -k;
+    }
+    return basis;
+  }
+
+  const Setting& setting_;
+  PointSet y_;
+  Ansatz base_;
+};
+
+}  // namespace heap::detail

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <heap/pde/constraints/stencils.hpp>
+
+#include <algorithm>
+#include <vector>
+
+namespace heap::detail {
+
+/// The part of each row's bound that comes from a user's function, [batch, rows, slab size].
+///
+/// The host reads the functions once a step. One that moves is read at the start, middle and end of the step, and the
+/// stages take the parabola through those on the device.
+template <Real T, Backend B>
+class ConstraintFields {
+ public:
+  ConstraintFields(const Shape& shape, const Setting& like, Index points)
+      : values_(shape), anchored_(like.dim, points), point_(like.dim) {
+    const auto moves = [](const ConstraintData& constraint) { return constraint.field_moves; };
+    const bool any_moves = std::any_of(like.constraints.begin(), like.constraints.end(), moves);
+    if (any_moves) powers_ = Tensor<T, B>(Shape{3, shape[0], shape[1], shape[2]});
+    host_.resize(any_moves ? powers_.size() : values_.size());
+  }
+
+  /// The span of one step, and the time over which a bound on the state is restored, as shares of the horizon.
+  struct Window {
+    double progress;
+    double length;
+    double relaxation;
+    double face_relaxation;
+  };
+
+  /// `points` are the member's residual points, drawn by `sampler` under `key`.
+  void read(Index member, const Setting& setting, const Stencils& stencils, const Sampler<double>& sampler,
+            std::uint64_t key, const PointSet& points, const Window& window) {
+    const Index slab_size = points.pitch();
+    for (Index r = 0; r < std::ssize(stencils.rows); ++r) {
+      const auto [c, sign] = stencils.rows[r];
+      const ConstraintData& constraint = setting.constraints[c];
+      if (!constraint.field) continue;
+      T* row = host_.data() + (member * std::ssize(stencils.rows) + r) * slab_size;
+      if (sign < 0) {  // the other side of an equality
+        for (T* at = row; at < host_.data() + host_.size(); at += values_.size()) {
+          std::transform(at - slab_size, at, at, [](T value) { return -value; });
+        }
+        continue;
+      }
+      anchored_ = points;
+      Stencils::move(anchored_, stencils.anchors[c], sampler, key);
+      const double lead = constraint.on_rate() ? 0 : constraint.on_faces() ? window.face_relaxation : window.relaxation;
+      const double factor = stencils.units[c] / (constraint.on_rate() ? 1 : lead * setting.horizon);
+      for (Index p = 0; p < points.count; ++p) {
+        anchored_.get(p, point_);
+        const auto [value, slope, bend] = parabola(constraint, setting.horizon, window);
+        // Aiming ahead of a moving level by the time of its restoring leaves no lag behind it.
+        row[p] = static_cast<T>((value + lead * slope) * factor);
+        if (!constraint.field_moves) continue;
+        row[p + values_.size()] = static_cast<T>((slope + 2 * lead * bend) * factor);
+        row[p + 2 * values_.size()] = static_cast<T>(bend * factor);
+      }
+    }
+  }
+
+  void upload() { (powers_.size() > 0 ? powers_ : values_).view().upload(host_); }
+
+  /// At `elapsed` shares of the horizon into the step.
+  const T* at(double elapsed) {
+    if (powers_.size() > 0) values_ = powers_[0] + (powers_[1] + powers_[2] * elapsed) * elapsed;
+    return values_.data();
+  }
+
+ private:
+  struct Parabola {
+    double value;
+    double slope;
+    double bend;
+  };
+
+  /// The field at `point_`, in powers of the share of the horizon since the step began.
+  Parabola parabola(const ConstraintData& constraint, double horizon, const Window& window) const {
+    const auto field = [&](double share) { return constraint.field_at(point_, std::min(share, 1.0) * horizon); };
+    if (!constraint.field_moves) return {field(0), 0, 0};
+    const double half = std::clamp(window.length, 1e-5, 1.0) / 2;
+    const double first = std::min(window.progress, 1 - 2 * half);
+    const double before = field(first);
+    const double middle = field(first + half);
+    const double after = field(first + 2 * half);
+    const double slope = (after - before) / (2 * half);
+    const double bend = (after - 2 * middle + before) / (2 * half * half);
+    const double start = window.progress - first - half;  // from the middle
+    return {middle + (slope + bend * start) * start, slope + 2 * bend * start, bend};
+  }
+
+  Tensor<T, B> values_;
+  Tensor<T, B> powers_;
+  std::vector<T> host_;
+  PointSet anchored_;
+  std::vector<double> point_;
+};
+
+}  // namespace heap::detail

@@ -1,0 +1,158 @@
+#pragma once
+
+#include <heap/ansatz/point.hpp>
+#include <heap/pde/constraints/stencils.hpp>
+#include <heap/pde/equation/formula.hpp>
+
+#include <cstdint>
+
+namespace heap::detail {
+
+/// What changes from one time step to the next. It lives in device memory, so a recorded step can be replayed.
+template <Real T>
+struct MemberClock {
+  Sampler<T> sampler;
+  std::uint64_t key;
+  T time;
+  T horizon;
+
+  /// A normalised row of a tiny product can have a bound near overflow. It cannot bind, so it is kept moderate.
+  HEAP_INLINE T least_bound() const { return T(-1e4) / horizon; }
+};
+
+/// A row's bound is level + field + Σ_s stencil_s (gain u_s − curvature Δu_s).
+template <Real T>
+struct BoundTerms {
+  T level;
+  T gain;
+  T curvature;
+};
+
+struct SlabPlan {
+  int first_edit;
+  int edits;
+  Order order;
+};
+
+/// What the adjoint needs to know of each point. The `dim` coordinates are followed by the gradient and by the
+/// metric's local rows.
+enum TraceRow : int { trace_u, trace_weight, trace_diffusion, trace_x };
+
+template <Real T>
+struct AssemblyArguments {
+  AnsatzRef<T> ansatz;
+  Index batch;
+  Index count;
+  int slab_count;
+  int constraint_count;
+  T elapsed;  // as a share of each member's horizon
+  const T* theta;
+  const MemberClock<T>* clocks;
+  const SlabPlan* slabs;
+  const PointEdit* edits;
+  const T* stencil;
+  const BoundTerms<T>* terms;  // [batch, constraints]
+  const T* fields;             // [batch, constraints, slab size]
+  T* factors;
+  Index factor_pitch;
+  T* target;
+  T* bounds;
+  T* trace;        // [batch, trace rows, factor_pitch], or null
+  int local_rows;  // the most that any member's metric has
+  const T* spokes = nullptr;
+  T* kept_points = nullptr;  // [batch, dim, pitch_for(count)], or null
+  bool points_are_kept = false;
+
+  HEAP_INLINE Index trace_rows() const { return trace_x + 2 * ansatz.dim + local_rows; }
+
+  template <LaneType V>
+  HEAP_INLINE Rows<V> trace_at(Index member, Index point) const {
+    return {trace + member * trace_rows() * factor_pitch + point, factor_pitch};
+  }
+
+  Index scratch_rows() const { return 3 * ansatz.dim + 2 * slab_count + local_rows + ansatz.work_rows; }
+};
+
+/// Builds the QP at the points of `V` in one visit: sampling, features, derivatives, the equation's right-hand side,
+/// the constraints' rows and the Jacobian's factors.
+template <Real T, Equation E>
+struct AssemblyKernel {
+  AssemblyArguments<T> in;
+  const Held<E>* equations;
+
+  template <LaneType V>
+  HEAP_HD void operator()(Index member, Index point, Rows<V> scratch) const {
+    const int dim = in.ansatz.dim;
+    const Index slab_size = padded(in.count);
+    const MemberClock<T>& clock = in.clocks[member];
+    const Index kept_pitch = pitch_for(in.count);
+    const Rows<V> x =
+        in.kept_points != nullptr ? Rows<V>{in.kept_points + member * dim * kept_pitch + point, kept_pitch} : scratch;
+    const Rows<V> moved = scratch.from(dim);
+    const Rows<V> gradient = moved.from(dim);
+    const Rows<V> values = gradient.from(dim);
+    const Rows<V> laplacians = values.from(in.slab_count);
+    const Rows<V> local = laplacians.from(in.slab_count);
+    const FactorBlock last = in.ansatz.blocks[in.ansatz.block_count - 1];
+    if (!in.points_are_kept) clock.sampler(clock.key, point, x, moved);
+    const Formula<E>& formula = formula_of(equations[member]);
+    const V time = clock.time + in.elapsed * clock.horizon;
+    fill_local_sigma(formula, Place<V>{dim, time, read_only(x)}, clock.sampler.metric.column_count(dim), local);
+
+    PointTask<V> task{in.theta + member * (last.offset + last.inputs * last.deltas),
+                      clock.sampler.metric,
+                      Order::value,
+                      read_only(x),
+                      {in.factors + member * in.ansatz.factor_rows * in.factor_pitch + point, in.factor_pitch},
+                      gradient,
+                      local.from(in.local_rows),
+                      live_lanes<V>(point, in.count),
+                      V(0),
+                      read_only(local),
+                      in.spokes == nullptr ? nullptr : in.spokes + member * square(in.ansatz.blocks[0].deltas)};
+    for (int s = 0; s < in.slab_count; ++s, task.factors.data += slab_size) {
+      const SlabPlan slab = in.slabs[s];
+      if (s > 0) {
+        for (int i = 0; i < dim; ++i) moved.set(i, x[i]);
+        for (int e = 0; e < slab.edits; ++e)
+          in.edits[slab.first_edit + e].apply(clock.sampler, clock.key, point, moved);
+        task.x = read_only(moved);
+      }
+      task.order = slab.order;
+      const PointJet<V> jet = evaluate_point<V>(in.ansatz, task);
+      values.set(s, jet.u);
+      laplacians.set(s, jet.laplacian);
+      if (in.trace != nullptr) keep(task, jet, in.template trace_at<V>(member, s * slab_size + point));
+      if (s > 0) continue;
+      task.weight = jet.weight;
+      const V rate = rate_of(formula, PointState<V>{dim, time, jet.u, jet.diffusion, task.x, read_only(gradient)},
+                             clock.sampler.constant_drift());
+      select(task.live, rate * jet.weight, 0).store(in.target + member * slab_size + point);
+    }
+
+    for (int c = 0; c < in.constraint_count; ++c) {
+      const Index row = member * in.constraint_count + c;
+      const BoundTerms<T> terms = in.terms[row];
+      V bound = V::load(in.fields + row * slab_size + point) + terms.level;
+      for (int s = 0; s < in.slab_count; ++s) {
+        bound += (values[s] * terms.gain - laplacians[s] * terms.curvature) * in.stencil[c * in.slab_count + s];
+      }
+      max(bound * task.weight, clock.least_bound()).store(in.bounds + row * slab_size + point);
+    }
+  }
+
+  template <LaneType V>
+  HEAP_HD void keep(const PointTask<V>& task, const PointJet<V>& jet, Rows<V> trace) const {
+    trace.set(trace_u, jet.u);
+    trace.set(trace_weight, jet.weight);
+    trace.set(trace_diffusion, jet.diffusion);
+    for (int i = 0; i < in.ansatz.dim; ++i) {
+      trace.set(trace_x + i, task.x[i]);
+      trace.set(trace_x + in.ansatz.dim + i, task.gradient[i]);
+    }
+    for (int row = 0; row < task.metric.local_rows(in.ansatz.dim); ++row)
+      trace.set(trace_x + 2 * in.ansatz.dim + row, task.local[row]);
+  }
+};
+
+}  // namespace heap::detail

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <heap/evolve/assembly/assembler.hpp>
+#include <heap/evolve/integrals/multipliers.hpp>
+
+#include <memory>
+#include <vector>
+
+namespace heap::detail {
+
+/// The integral constraints of an assembler's batch, for one run from t = 0. Without any it only passes calls on.
+template <Real T, Backend B>
+class Integrals {
+ public:
+  Integrals() = default;
+
+  explicit Integrals(Assembler<T, B>& assembler) : assembler_(&assembler) {
+    for (const Instance<B>& member : assembler.members()) {
+      const ConstraintData* integral = member.setting->integral();
+      if (integral == nullptr) return;
+      keepers_.push_back(
+          maker(*integral)(assembler.ansatz(), *member.setting, assembler.qp().count, assembler.relaxation()));
+    }
+  }
+
+  bool empty() const { return keepers_.empty(); }
+
+  /// After the assembler's `draw`, outside a replayed step. `theta` is [batch, parameters].
+  void begin_step(ConstView<T, B> theta) {
+    for (Index m = 0; m < std::ssize(keepers_); ++m) keepers_[m]->begin_step(theta[m], assembler_->points_of(m));
+  }
+
+  /// Calls solve(), which writes the `velocity` of the QP just assembled for `theta`, and makes it keep the integrals.
+  template <class Solve>
+  void keep(ConstView<T, B> theta, bool first_stage, const View<T, B>& velocity, const Solve& solve) {
+    for (Index m = 0; m < std::ssize(keepers_); ++m) keepers_[m]->shift(theta[m], first_stage, assembler_->target(m));
+    solve();
+    for (Index m = 0; m < std::ssize(keepers_); ++m) keepers_[m]->correct(first_stage, velocity[m]);
+  }
+
+ private:
+  static auto maker([[maybe_unused]] const ConstraintData& integral) {
+    if constexpr (std::same_as<T, double> && std::same_as<B, Cpu>) {
+      return integral.support->make_keeper;
+    } else {
+      return &make_keeper<T, B>;
+    }
+  }
+
+  Assembler<T, B>* assembler_ = nullptr;
+  std::vector<std::unique_ptr<Keeper<T, B>>> keepers_;
+};
+
+}  // namespace heap::detail

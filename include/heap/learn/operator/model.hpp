@@ -1,0 +1,140 @@
+#pragma once
+
+#include <heap/ansatz/ansatz.hpp>
+#include <heap/learn/operator/hypernetwork.hpp>
+#include <heap/learn/operator/training_record.hpp>
+#include <heap/qp/unroll/controls.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace heap {
+
+/// The values that a named number takes in a family of problems.
+struct Range {
+  std::string name;
+  double lower = 0;
+  double upper = 0;
+};
+
+enum class OperatorKind {
+  heap,  // the hypernetwork steers an unroll of A-PDHG
+  cso,   // it emits dθ/dt itself: the baseline of Gaby and Ye (2024)
+};
+
+/// The form and size of a learned operator. CSO has no unroll, and only its loss knows of the box.
+struct OperatorOptions {
+  int points = 0;              // sampled in each time step; 0 lets training choose
+  int iterations = 4;          // K, the unrolled steps
+  int columns = 1;             // E
+  bool preconditioned = true;  // false gives the paper's form
+  double damping = 2;          // of the preconditioner
+  double box = 0;              // a bound on each entry of dθ/dt; 0 for none
+  int width = 64;              // of the hypernetwork
+  int blocks = 2;              // its residual blocks
+  int time_steps = 0;          // of RK4; 0 lets training choose
+  OperatorKind kind = OperatorKind::heap;
+};
+
+namespace detail {
+
+/// What only the library reads of a model.
+struct Learned {
+  Ansatz ansatz;
+  std::vector<double> base;   // θ fitted to the family's central member
+  double fit_error = 0;       // its relative error
+  double state_scale = 1;     // the hypernetwork reads (θ − base) / state_scale
+  double velocity_scale = 1;  // and emits x⁰ in units of velocity_scale
+  std::vector<float> weights;
+  bool random_start = false;  // then `base` is one more random network
+  std::optional<TrainingState> unfinished{};
+};
+
+}  // namespace detail
+
+/// A trained operator and the problems that it is for. It is plain host data, and serves every backend.
+struct Model {
+  std::string equation;
+  int dim = 0;
+  std::vector<std::string> constraints;  // their kinds
+  std::vector<Range> coefficients;       // of the equation, the domain and the constraints, as trained
+  OperatorOptions options;
+  TrainingRecord training;
+  detail::Learned learned;
+
+  /// Whether it comes from an unfinished run, which `TrainOptions::resume` can continue exactly. It solves like any
+  /// other model, with the best weights so far.
+  bool is_checkpoint() const { return learned.unfinished.has_value(); }
+};
+
+namespace detail {
+
+inline UnrollSettings unroll_settings(const OperatorOptions& options) {
+  return {options.iterations, options.columns, options.preconditioned, options.damping};
+}
+
+/// The hypernetwork reads θ, the time and the coefficients. Its last outputs are x⁰, which is all that CSO has.
+inline HypernetworkSizes hypernetwork_sizes(const Model& model) {
+  const Index parameters = model.learned.ansatz.parameters();
+  const OperatorOptions& options = model.options;
+  const Index steering =
+      options.kind == OperatorKind::cso ? 0 : ControlLayout{options.iterations, options.columns}.start();
+  return {parameters + 1 + std::ssize(model.coefficients), steering + parameters, options.width, options.blocks};
+}
+
+/// In units of the ansatz's scale: the rate that moves u by a thousandth of that over the longest horizon.
+inline double negligible_rate(const Model& model) {
+  for (const Range& range : model.coefficients) {
+    if (range.name == "horizon") return 1e-3 / range.upper;
+  }
+  return 1e-3;
+}
+
+inline void validate(const Range& range) {
+  require(std::isfinite(range.lower) && std::isfinite(range.upper) && range.lower <= range.upper, "the range of ",
+          range.name, " must be finite and ordered, got [", range.lower, ", ", range.upper, "]");
+}
+
+inline void validate(const OperatorOptions& options) {
+  require_between(options.points, 0, 1 << 20, "points");
+  require_between(options.iterations, 1, 1000, "iterations");
+  require_between(options.columns, 1, 256, "columns");
+  require_positive(options.damping, "damping");
+  require(std::isfinite(options.box) && options.box >= 0, "box must be positive, or 0 for none, got ", options.box);
+  require_between(options.width, 1, 1e6, "width");
+  require_between(options.blocks, 0, 1000, "blocks");
+  require_between(options.time_steps, 0, 1e5, "time_steps");
+  require_between(static_cast<int>(options.kind), 0, 1, "kind");
+}
+
+/// Kernels trust these sizes, so a model from a file or a user's hands passes here first.
+inline void validate(const Model& model) {
+  const Learned& learned = model.learned;
+  require(!learned.weights.empty(), "the model is empty: it comes from `train` or from a file");
+  validate(model.options);
+  require(model.options.points > 0 && model.options.time_steps > 0,
+          "the model's points and time_steps must be positive");
+  for (const Range& range : model.coefficients) validate(range);
+  learned.ansatz.validate();
+  require(learned.ansatz.dim == model.dim, "the model's dim is ", model.dim, ", its ansatz's ", learned.ansatz.dim);
+  require_positive(learned.state_scale, "the model's state_scale");
+  require_positive(learned.velocity_scale, "the model's velocity_scale");
+  require_finite(learned.fit_error, "the model's fit_error");
+
+  const auto require_array = [](const auto& array, Index size, const char* name) {
+    require(std::ssize(array) == size, "the model's ", name, " has ", array.size(), " numbers, expected ", size);
+    require(std::all_of(array.begin(), array.end(), [](double x) { return std::isfinite(x); }), "the model's ", name,
+            " is not finite");
+  };
+  require_array(learned.base, learned.ansatz.parameters(), "base");
+  require_array(learned.weights, Hypernetwork<float>::weight_count(hypernetwork_sizes(model)), "weights");
+  if (!learned.unfinished) return;
+  validate(*learned.unfinished, std::ssize(learned.weights), std::ssize(learned.base));
+  require(learned.unfinished->step <= model.training.steps, "the checkpoint has more steps than its model");
+}
+
+}  // namespace detail
+}  // namespace heap

@@ -1,0 +1,155 @@
+#pragma once
+
+#include <heap/core/random.hpp>
+#include <heap/pde/equation/formula.hpp>
+#include <heap/pde/equation/metric.hpp>
+
+#include <algorithm>
+#include <functional>
+#include <vector>
+
+namespace heap::detail {
+
+/// An equation's drift and diffusion as the process dy = b dt + σ dW, on the host. y is x, or log x.
+class Dynamics {
+ public:
+  using V = Packet<double>;
+  /// Fills rows with what depends on the point.
+  using Local = std::function<void(const Place<V>&, Rows<V>)>;
+
+  struct Parts {
+    DiffusionData diffusion{1, {}};
+    PerAxis drift{};
+    Varying varying = Varying::no;
+    int noises = 0;  // the columns of a σ whose entries vary
+    Local local_sigma{};
+    Local local_drift{};
+  };
+
+  Dynamics(int dim, Parts parts)
+      : dim_(dim),
+        logarithmic_(parts.diffusion.logarithmic),
+        local_sigma_(std::move(parts.local_sigma)),
+        local_drift_(std::move(parts.local_drift)) {
+    const CorrelationData& correlation = parts.diffusion.correlation;
+    require(correlation.dim == 0 || correlation.dim == dim, "the correlation or diffusion matrix has ", correlation.dim,
+            " rows, but there are ", dim, " dimensions");
+    const std::vector<double> drifts = on_each_axis(parts.drift, dim, "drift");
+    const std::vector<double> scales = on_each_axis(parts.diffusion.scales, dim, logarithmic_ ? "volatility" : "sigma");
+    const auto all_are = [&](const auto& values, double value) { return std::ranges::count(values, value) == dim; };
+    const bool one_scale = correlation.root.empty() && all_are(scales, scales[0]);
+    if (correlation.root.empty()) metric_ = equicorrelated(one_scale ? scales[0] : 1, correlation.common);
+
+    table_.reserve(drifts.size() + scales.size() + correlation.root.size());  // so that the pointers stay good
+    const auto append = [&](const std::vector<double>& values) {
+      return &*table_.insert(table_.end(), values.begin(), values.end());
+    };
+    if (!all_are(drifts, 0)) drifts_ = append(drifts);
+    if (!one_scale) metric_.scales = append(scales);
+    if (!correlation.root.empty()) metric_.matrix = append(correlation.root);
+    metric_.columns = static_cast<int>(correlation.root.size()) / dim;
+    measure_variances();
+    uniform_ = metric_.is_uniform() && all_are(drifts, drifts[0]) && !local_sigma_ && !local_drift_;
+
+    if (parts.varying == Varying::entries) {
+      require(metric_.is_uniform() && metric_.own == 1 && metric_.common == 0,
+              "diffusion(at, i, k) gives all of sigma, so the constant diffusion must be isotropic(1) or lognormal(1)");
+      const int most_noises = most_entries / dim;
+      require_between(parts.noises, 1, most_noises, "noises, the columns of diffusion(at, i, k),");
+      metric_.columns = parts.noises;
+    }
+    metric_.varying = parts.varying;
+  }
+
+  Dynamics(const Dynamics&) = delete;  // the metric points into the table
+  Dynamics& operator=(const Dynamics&) = delete;
+
+  const Metric<double>& metric() const { return metric_; }
+  ConstantDrift<double> constant_drift() const { return {drifts_, logarithmic_}; }
+  /// All that `metric` and `constant_drift` point at.
+  const std::vector<double>& table() const { return table_; }
+
+  /// Whether it is constant, and alike on all axes.
+  bool is_uniform() const { return uniform_; }
+  bool is_constant() const { return !local_sigma_ && !local_drift_; }
+  bool has_local_drift() const { return static_cast<bool>(local_drift_); }
+  /// Of y along one axis over unit time, from the constant part of σ.
+  double variance(int axis) const { return variances_[axis]; }
+
+  /// The metric's `local` rows.
+  void local_sigma(const Place<V>& at, Rows<V> out) const {
+    if (local_sigma_) local_sigma_(at, out);
+  }
+
+  /// As the equation states it: of x, or relative.
+  void drift(const Place<V>& at, Rows<V> out) const {
+    if (local_drift_) return local_drift_(at, out);
+    for (int i = 0; i < dim_; ++i) out.set(i, drifts_ != nullptr ? drifts_[i] : 0);
+  }
+
+  Index work_rows() const { return metric_.local_rows(dim_) + metric_.column_count(dim_) + dim_; }
+
+  /// Adds to `move` a random step of the diffusion in y, over `time`. In log x that includes Itô's term.
+  void diffuse(const Place<V>& at, const V& time, std::uint64_t key, Index point, Rows<V> move, Rows<V> work) const {
+    const int columns = metric_.column_count(dim_);
+    const Rows<V> normal = work.from(metric_.local_rows(dim_));
+    const Rows<V> mixed = normal.from(columns);
+    local_sigma(at, work);
+    V shared = 0;
+    for (int k = 0; k < columns; ++k) {
+      normal.set(k, draw<V>(key, point, k).normal);
+      shared += normal[k];
+    }
+    if (metric_.matrix != nullptr) dense_into<V>(mixed, {metric_.matrix, dim_, 1}, columns, dim_, read_only(normal));
+    const V root = sqrt(time);
+    for (int i = 0; i < dim_; ++i) {
+      V noise = 0;
+      V spread = 0;  // the variance over unit time
+      if (metric_.varying == Varying::entries) {
+        for (int k = 0; k < columns; ++k) {
+          noise += work[k * dim_ + i] * normal[k];
+          spread += square(work[k * dim_ + i]);
+        }
+      } else {
+        const V factor = metric_.varying == Varying::rows ? work[i] : V(1);
+        noise = metric_.matrix != nullptr ? mixed[i] : normal[i] * metric_.own + shared * metric_.common;
+        noise *= factor * (metric_.scales != nullptr ? metric_.scales[i] : 1);
+        spread = square(factor) * variances_[i];
+      }
+      move.add(i, logarithmic_ ? root * noise - time * spread / 2 : root * noise);
+    }
+  }
+
+ private:
+  static constexpr int most_entries = 1 << 18;
+
+  /// The symmetric square root of the covariance.
+  Metric<double> equicorrelated(double sigma, double correlation) const {
+    if (dim_ == 1) return {sigma, 0};
+    const double along_diagonal = 1 + (dim_ - 1) * correlation;
+    require(along_diagonal >= -matrix_slack * dim_, "correlation must be at least ", -1.0 / (dim_ - 1), " for ", dim_,
+            " assets, or their correlation matrix is not positive semi-definite; got ", correlation);
+    const double own = sigma * std::sqrt(std::max(1 - correlation, 0.0));
+    return {own, (sigma * std::sqrt(std::max(along_diagonal, 0.0)) - own) / dim_};
+  }
+
+  void measure_variances() {
+    for (int i = 0; i < dim_; ++i) {
+      double total = square(metric_.own) + metric_.common * (2 * metric_.own + dim_ * metric_.common);
+      for (int k = 0; k < metric_.columns; ++k) total += square(metric_.matrix[k * dim_ + i]);
+      variances_.push_back(total * square(metric_.scales != nullptr ? metric_.scales[i] : 1));
+    }
+  }
+
+  int dim_;
+  bool logarithmic_;
+  bool uniform_ = true;
+  Local local_sigma_;
+  Local local_drift_;
+  std::vector<double> table_;
+  std::vector<double> variances_;
+  Metric<double> metric_{};
+  const double* drifts_ = nullptr;
+};
+
+}  // namespace heap::detail

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <heap/solution/error_estimate.hpp>
+#include <heap/solution/violations.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+
+namespace heap::detail {
+
+/// Through the whole run, and at each time alone.
+inline void measure_residual(const Run& run, Report& report) {
+  LocalRate rate(run, run.relaxation);
+  const auto relative = [](double miss, double size) {
+    return miss > 0 ? std::sqrt(miss / std::max(size, miss * 1e-12)) : 0;
+  };
+  double misses = 0;
+  double sizes = 0;
+  bool undefined = false;
+  visit_fresh_points(run, [&](double t, const auto& theta, const auto& slope, const PointSet& points, std::uint64_t) {
+    const Tensor<double> speeds = rate.speeds(theta, slope, points);
+    const Tensor<double>& wanted = rate(t, theta, points, false);
+    const double miss = sum(square((speeds - wanted) / run.ansatz.scale));
+    const double size = sum(square(wanted / run.ansatz.scale));
+    undefined |= !std::isfinite(miss + size);
+    if (!std::isfinite(miss + size)) return;
+    misses += miss;
+    sizes += size;
+    if (!report.residual_times.empty() && report.residual_times.back() == t) return;
+    report.residual_times.push_back(t);
+    report.residuals.push_back(relative(miss, size));
+  });
+  report.residual = undefined && report.residuals.empty() ? 1 : relative(misses, sizes);
+  if (undefined)
+    report.warnings.emplace_back("the equation is not finite at some points; the residual leaves those times out");
+}
+
+inline std::string describe(const Ansatz& ansatz) {
+  if (ansatz.kind == AnsatzKind::traced) {
+    return concat("the user's own, of ", ansatz.program.size() / Instruction::size, " operations");
+  }
+  if (ansatz.kind == AnsatzKind::separable) {
+    return concat("separable, rank ", ansatz.rank, ", ", ansatz.modes, " harmonics on ", ansatz.axes.size(), " axes");
+  }
+  constexpr std::array maps{"scaled", "projected", "periodic", "pooled", "", "", "guided", "radial"};
+  std::string text =
+      concat("tanh network on ", maps.at(static_cast<int>(ansatz.kind)), " features, ", ansatz.features());
+  for (const int width : ansatz.widths) text += concat("-", width);
+  return text + "-1";
+}
+
+/// Initial conditions that the solver cannot take at their word.
+inline void check_initial_condition(const Setting& setting, std::vector<std::string>& warnings) {
+  PointSet points = sample(setting.sampler(0), 0xC4EC, 1024);
+  const Tensor<double> values({points.count}, points.map(setting.initial));
+  const double size = maximum(abs(values));
+  if (size == 0 && setting.walls.empty())  // between faces, a start from zero is usual
+    warnings.emplace_back("the initial condition is zero at every sampled point, and was taken to be zero");
+  if (setting.period == 0) return;
+  points.coordinates += setting.period;
+  const Tensor<double> moved({points.count}, points.map(setting.initial));
+  if (!(maximum(abs(moved - values)) <= 1e-6 * size)) {
+    warnings.push_back(concat("the initial condition is not periodic: only its values within ", setting.period / 2,
+                              " of the origin were used"));
+  }
+}
+
+inline Report make_report(const Run& run) {
+  Report report{.error_estimate = ErrorEstimate(run)(),
+                .fit_error = run.fit_error,
+                .residual = 0,
+                .violations = {},
+                .steps = static_cast<int>(run.trajectory.steps()),
+                .parameters = static_cast<int>(run.ansatz.parameters()),
+                .ansatz = describe(run.ansatz),
+                .warnings = run.warnings};
+  measure_residual(run, report);
+  std::string unfollowed;
+  for (const ConstraintData& constraint : run.setting->constraints) {
+    const auto [shortfalls, worrying] = measure_constraint(run, constraint);
+    const Violation& violation = report.violations.emplace_back(violation_of(constraint, shortfalls));
+    if (violation.rms > worrying) {
+      report.warnings.push_back(concat(constraint.name, " is violated by ", violation.rms,
+                                       " in the root mean square; the constraints may contradict each other"));
+    }
+    if (!constraint.is_local() && !constraint.on_faces()) unfollowed = constraint.name;
+    if (constraint.curvature > 0) {
+      report.warnings.push_back(
+          concat(constraint.name, " with curvature is backward diffusion where it binds: judge ",
+                 "the run by its violation, as there is no converged answer to estimate against"));
+    }
+  }
+  check_initial_condition(*run.setting, report.warnings);
+  if (report.fit_error > 0.05) {
+    report.warnings.push_back(concat("the ansatz fits the initial condition only to ", report.fit_error));
+  }
+  if (report.error_estimate > 0.02) {
+    const bool is_own = run.ansatz.kind == AnsatzKind::traced;
+    const std::string advice = unfollowed.empty()
+                                   ? concat("; try a higher accuracy or a ", is_own ? "richer ansatz" : "wider network")
+                                   : concat("; that and the residual include all that ", unfollowed,
+                                            " does to the solution, so they cannot be trusted if it binds");
+    report.warnings.push_back(concat("the estimated relative error is ", report.error_estimate, advice));
+  }
+  return report;
+}
+
+}  // namespace heap::detail

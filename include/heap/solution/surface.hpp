@@ -1,0 +1,133 @@
+#pragma once
+
+#include <heap/ansatz/evaluator.hpp>
+#include <heap/evolve/stepping/trajectory.hpp>
+#include <heap/solution/coverage.hpp>
+#include <heap/solution/solution.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <vector>
+
+namespace heap::detail {
+
+/// u(x, t) and its derivatives, from an ansatz and the path of its parameters. It refers to all three of its arguments.
+///
+/// Gradients are the ansatz's own. Second derivatives are central differences of those, and ∂t u is one along dθ/dt, so
+/// an ansatz needs no code for either.
+class Surface {
+ public:
+  Surface(const Ansatz& ansatz, const Trajectory& trajectory, const Coverage& coverage)
+      : ansatz_(ansatz), trajectory_(trajectory), coverage_(coverage), dim_(ansatz.dim), evaluate_(ansatz) {}
+
+  const Ansatz& ansatz() const { return ansatz_; }
+  const Trajectory& trajectory() const { return trajectory_; }
+  const Coverage& coverage() const { return coverage_; }
+  double horizon() const { return trajectory_.times.back(); }
+
+  /// The points lie one after another, and so do their answers.
+  std::vector<double> operator()(Quantity quantity, std::span<const double> points, double t) const {
+    require_between(t, 0, horizon(), "t");
+    coverage_.require_points(points);
+    const std::vector<double> theta = trajectory_.at(t);
+    std::vector<double> answers;
+    const bool second = quantity == Quantity::hessian || quantity == Quantity::hessian_diagonal;
+    const Index stride = std::max<Index>(second ? batch / (2 * dim_) : batch, 1) * dim_;
+    for (Index first = 0; first < std::ssize(points); first += stride) {
+      const auto some = points.subspan(first, std::min(stride, std::ssize(points) - first));
+      const std::vector<double> part = second ? curvatures(theta, some, quantity == Quantity::hessian)
+                                       : quantity == Quantity::rate ? rates(theta, trajectory_.slope_at(t), some)
+                                                                    : direct(theta, some, quantity);
+      answers.insert(answers.end(), part.begin(), part.end());
+    }
+    for (const double answer : answers) {
+      if (!std::isfinite(answer)) throw RunError("the solution is not finite at one of the points");
+    }
+    return answers;
+  }
+
+ private:
+  static constexpr Index batch = 4096;
+  static constexpr double relative_step = 1e-5;  // balances rounding against truncation, each near 1e-10
+
+  /// Values or gradients.
+  std::vector<double> direct(const std::vector<double>& theta, std::span<const double> points,
+                             Quantity quantity) const {
+    const bool values = quantity == Quantity::value;
+    PointSet set(dim_, std::ssize(points) / dim_);
+    for (Index p = 0; p < set.count; ++p) set.set(p, points.subspan(p * dim_, dim_));
+    Tensor<double> jets;
+    evaluate_(View<const double>(theta.data(), {std::ssize(theta)}), set.coordinates, set.count,
+              values ? Order::value : Order::gradient, jets);
+    const View<double> rows = jets.view().slice(0, values ? value_row : gradient_row, values ? 1 : dim_);
+    return rows.slice(1, 0, set.count).transposed().to_vector();
+  }
+
+  std::vector<double> rates(std::vector<double> theta, const std::vector<double>& slope,
+                            std::span<const double> points) const {
+    const Index count = std::ssize(theta);
+    const double step =
+        relative_step / std::max(std::sqrt(dot_product(slope.data(), slope.data(), count)), 1 / horizon());
+    add_scaled(theta.data(), step, slope.data(), count);
+    std::vector<double> ahead = direct(theta, points, Quantity::value);
+    add_scaled(theta.data(), -2 * step, slope.data(), count);
+    const std::vector<double> behind = direct(theta, points, Quantity::value);
+    for (std::size_t p = 0; p < ahead.size(); ++p) ahead[p] = (ahead[p] - behind[p]) / (2 * step);
+    return ahead;
+  }
+
+  /// Whole Hessians, or their diagonals.
+  std::vector<double> curvatures(const std::vector<double>& theta, std::span<const double> points, bool whole) const {
+    std::vector<double> moved;  // for each point and axis: the point a step ahead, then a step behind
+    std::vector<double> spans;
+    for (Index k = 0; k < std::ssize(points); ++k) {
+      const Index axis = k % dim_;
+      const double x = points[k];
+      const double length = coverage_.logarithmic ? std::min(coverage_.length[axis], x) : coverage_.length[axis];
+      const double step = std::max(relative_step * length, 1e-10 * std::abs(x));
+      for (const double coordinate : {x + step, x - step}) {
+        moved.insert(moved.end(), points.begin() + (k - axis), points.begin() + (k - axis + dim_));
+        moved.end()[axis - dim_] = coordinate;
+      }
+      spans.push_back((x + step) - (x - step));  // as rounded
+    }
+    const std::vector<double> gradients = direct(theta, moved, Quantity::gradient);
+    const auto change = [&](Index k, Index of) {
+      return (gradients[2 * k * dim_ + of] - gradients[(2 * k + 1) * dim_ + of]) / spans[k];
+    };
+    std::vector<double> answers;
+    for (Index k = 0; k < std::ssize(points); ++k) {
+      const Index i = k % dim_;
+      if (!whole) answers.push_back(change(k, i));
+      for (Index j = 0; whole && j < dim_; ++j) answers.push_back((change(k, j) + change(k - i + j, i)) / 2);
+    }
+    return answers;
+  }
+
+  const Ansatz& ansatz_;
+  const Trajectory& trajectory_;
+  const Coverage& coverage_;
+  Index dim_;
+  Evaluator<double, Cpu> evaluate_;
+};
+
+/// The part of a `Solution` that needs only its surface, which a solved run and a loaded file both have.
+class SurfaceState : public SolutionState {
+ public:
+  int dim() const override { return surface().coverage().dim(); }
+  double horizon() const override { return surface().horizon(); }
+
+  Interval region(int axis) const override {
+    require_between(axis, 0, dim() - 1, "axis");
+    return {surface().coverage().lower[axis], surface().coverage().upper[axis]};
+  }
+
+  std::vector<double> evaluate(Quantity quantity, std::span<const double> points, double t) const override {
+    return surface()(quantity, points, t);
+  }
+
+  std::optional<std::string> warning_at(Point x) const override { return surface().coverage().warning_at(x); }
+};
+
+}  // namespace heap::detail
