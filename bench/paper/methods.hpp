@@ -36,9 +36,9 @@ inline Json run_apdhg(const Json& job) {
       solved += report.status == QpStatus::solved ? 1 : 0;
       iterations += report.iterations;
     };
-    Integrator<double, Cpu> integrator(
+    TimeStepper<double, Cpu> stepper(
         assembler, velocity, [](double /*t*/) {}, member.setting->horizon, 0);
-    Run run{member.setting, model.learned.ansatz, integrator.with_equal_steps(start.theta, steps), start.error};
+    Run run{member.setting, model.learned.ansatz, stepper.with_equal_steps(start.theta, steps), start.error};
     require_sound(run, "the run");
     return make_solution(std::move(run));
   };

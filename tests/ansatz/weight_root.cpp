@@ -8,12 +8,12 @@
 
 using namespace heap;
 
-TEMPLATE_TEST_CASE("spokes give the Laplacian that the axes give one by one", "", float, double) {
+TEMPLATE_TEST_CASE("weight_root give the Laplacian that the axes give one by one", "", float, double) {
   using T = TestType;
   const int dim = GENERATE(9, 12, 60);  // with the first, the weights' Gram matrix is singular
   const std::vector<int> widths = GENERATE(std::vector{12}, std::vector{12, 7}, std::vector{12, 7, 5});
   const detail::Ansatz ansatz{.dim = dim, .widths = widths, .matrix = {0.8}};
-  REQUIRE(detail::spokes_pay(ansatz.kind, dim, widths[0]));
+  REQUIRE(detail::weight_root_pays(ansatz.kind, dim, widths[0]));
   Tensor<T> theta = detail::to_tensor<T, Cpu>({ansatz.parameters()}, detail::random_parameters(ansatz, dim));
   const View<T> weights = theta.view().slice(0, 0, dim * 12L).split(0, dim, 12);
   weights.pick(1, 3).assign(0);

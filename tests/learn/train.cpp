@@ -192,15 +192,15 @@ TEST_CASE("a batch gives each problem its own answer") {
   CHECK(solve(std::vector<Problem<Burgers>>{}, front_model()).empty());
 }
 
-TEST_CASE("a member's fit is a regression if that is enough, and is polished if not") {
+TEST_CASE("a member's fit is a regression if that is enough, and is refitted if not") {
   detail::MemberFitter<Cpu> fit(front_model().learned);
   const auto error_of = [&](const Function& g) {
     return fit(detail::Access::data(Problem{Burgers{3}, g, {.horizon = 0.2}})).error;
   };
   CHECK(error_of([](Point x) { return 2 + 3 * logistic(0.2)(x); }) < 2 * front_model().learned.fit_error);
-  CHECK(fit.polishes() == 0);
+  CHECK(fit.refits() == 0);
   CHECK(error_of(sine_wave(2)) < 0.02);
-  CHECK(fit.polishes() == 1);
+  CHECK(fit.refits() == 1);
 }
 
 TEST_CASE("the time loop does not allocate") {

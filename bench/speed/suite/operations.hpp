@@ -20,7 +20,7 @@ class Operations {
         points_(static_cast<double>(points)),
         parameters_(static_cast<double>(ansatz.parameters())),
         features_(ansatz.features()),
-        has_spokes_(detail::spokes_pay(ansatz.kind, ansatz.dim, layers_[0].deltas)) {
+        has_weight_root_(detail::weight_root_pays(ansatz.kind, ansatz.dim, layers_[0].deltas)) {
     for (const detail::FactorBlock& layer : layers_) {
       inputs_ += layer.inputs;
       deltas_ += layer.deltas;
@@ -32,14 +32,14 @@ class Operations {
   /// The values, and the sweep back to the first layer's deltas.
   double factors() const { return values() + points_ * (dense(1, std::ssize(layers_)) + 3 * deltas_); }
 
-  /// The factors, the gradient, and a tangent through the hidden layers for each feature, or else for each spoke, of
-  /// which about half is zero.
+  /// The factors, the gradient, and a tangent through the hidden layers for each feature, or else for each row of the
+  /// weight root, of which about half is zero.
   double laplacian() const {
     const double width = layers_[0].deltas;
-    const double filled = has_spokes_ ? (width + 1) / (2 * width) : 1;
+    const double filled = has_weight_root_ ? (width + 1) / (2 * width) : 1;
     const double tangent =
         filled * (6 * width + dense(1, 2)) + dense(2, std::ssize(layers_) - 1) + 4 * (deltas_ - width - 1);
-    return factors() + points_ * (dense(0, 1) + (has_spokes_ ? width : features_) * tangent);
+    return factors() + points_ * (dense(0, 1) + (has_weight_root_ ? width : features_) * tangent);
   }
 
   double assembly() const { return laplacian(); }
@@ -147,7 +147,7 @@ class Operations {
   double points_;
   double parameters_;
   double features_;
-  bool has_spokes_;
+  bool has_weight_root_;
   double inputs_ = 0;
   double deltas_ = 0;
 };

@@ -58,13 +58,13 @@ struct PointTask {
   Metric<typename V::Scalar> metric;
   Order order;
   ConstRows<V> x;
-  Rows<V> factors;                             // factor_rows; written at every order
-  Rows<V> gradient;                            // dim rows of ∂u/∂x, from Order::gradient on
-  Rows<V> work;                                // work_rows
-  V live;                                      // 0 at a padding point, which zeroes its row of J
-  V weight;                                    // of the row of J, or 0 to let the ansatz choose
-  ConstRows<V> local{};                        // the metric's, from Order::diffusion on
-  const typename V::Scalar* spokes = nullptr;  // of `theta`, if the caller has them
+  Rows<V> factors;                                  // factor_rows; written at every order
+  Rows<V> gradient;                                 // dim rows of ∂u/∂x, from Order::gradient on
+  Rows<V> work;                                     // work_rows
+  V live;                                           // 0 at a padding point, which zeroes its row of J
+  V weight;                                         // of the row of J, or 0 to let the ansatz choose
+  ConstRows<V> local{};                             // the metric's, from Order::diffusion on
+  const typename V::Scalar* weight_root = nullptr;  // of `theta`, if the caller has them
 };
 
 /// Keeps an ansatz's tables in a backend's memory.

@@ -24,7 +24,7 @@ struct EvaluateKernel {
   T* factors;  // null to keep them in the scratch
   Index factor_pitch;
   const T* local;
-  const T* spokes;
+  const T* weight_root;
 
   template <LaneType V>
   HEAP_HD void operator()(Index /*member*/, Index point, Rows<V> scratch) const {
@@ -40,7 +40,7 @@ struct EvaluateKernel {
                  live_lanes<V>(point, count),
                  V(0),
                  {local != nullptr ? local + point : nullptr, padded(count)},
-                 spokes});
+                 weight_root});
     out.set(value_row, jet.u);
     out.set(weight_row, jet.weight);
     out.set(diffusion_row, jet.diffusion);
@@ -69,12 +69,13 @@ class Evaluator {
     const Shape shape{gradient_row + (order >= Order::gradient ? ansatz.dim : 0), padded(count)};
     if (jets.shape() != shape) jets = Tensor<T, B>(shape);
     Tensor<T, B> storage;
-    const T* spokes =
-        order >= Order::diffusion ? spokes_of(ansatz, theta.reshaped({1, parameters_}), storage) : nullptr;
-    B::template for_each_point<T>(1, padded(count), ansatz.work_rows + (jacobian != nullptr ? 0 : ansatz.factor_rows),
-                                  EvaluateKernel<T>{ansatz, theta.data(), metric_, order, x.data(), count, jets.data(),
-                                                    jacobian != nullptr ? jacobian->factors().data() : nullptr,
-                                                    jacobian != nullptr ? jacobian->ref().pitch : 0, local, spokes});
+    const T* weight_root =
+        order >= Order::diffusion ? weight_roots_of(ansatz, theta.reshaped({1, parameters_}), storage) : nullptr;
+    B::template for_each_point<T>(
+        1, padded(count), ansatz.work_rows + (jacobian != nullptr ? 0 : ansatz.factor_rows),
+        EvaluateKernel<T>{ansatz, theta.data(), metric_, order, x.data(), count, jets.data(),
+                          jacobian != nullptr ? jacobian->factors().data() : nullptr,
+                          jacobian != nullptr ? jacobian->ref().pitch : 0, local, weight_root});
   }
 
   /// On the host: u at `points`, with the padding.

@@ -20,7 +20,7 @@ HEAP_OUTLINE V second_order(const Map& map, const PointTask<V>& task) {
     if (shared != 0) {
       for (int i = 0; i < dim; ++i) frame.direction.set(i, 1);
       const V own = map.turn(read_only(frame.direction));
-      total += (own + frame.bend_along_tangent()) * shared;
+      total += (own + frame.curvature_along_tangent()) * shared;
     }
     for (int i = 0; logarithmic && i < dim; ++i) total -= task.gradient[i] * (square(metric.own) + shared);
     return total;
@@ -32,7 +32,7 @@ HEAP_OUTLINE V second_order(const Map& map, const PointTask<V>& task) {
     }
     return total;
   }
-  return frame.bend_along_all(metric.column_count(dim), [&](int k) {
+  return frame.curvature_along_all(metric.column_count(dim), [&](int k) {
     metric.column(k, dim, task.local, frame.direction);
     V own = map.turn(read_only(frame.direction));
     for (int i = 0; logarithmic && i < dim; ++i) own -= task.gradient[i] * square(frame.direction[i]);
@@ -82,7 +82,7 @@ HEAP_OUTLINE PointJet<V> evaluate_point(const AnsatzRef<typename V::Scalar>& ans
   for (int i = 0; ansatz.logarithmic && i < ansatz.dim; ++i) logarithms.set(i, log(task.x[i]));
   const FeatureFrame<V> frame{
       ansatz,
-      {ansatz.blocks, ansatz.block_count, task.theta, task.spokes, task.factors, task.work, ansatz.widest},
+      {ansatz.blocks, ansatz.block_count, task.theta, task.weight_root, task.factors, task.work, ansatz.widest},
       ansatz.logarithmic ? read_only(logarithms) : task.x,
       slope,
       tangent,

@@ -83,7 +83,7 @@ class NetworkDesign {
     Ansatz ansatz = without_features(AnsatzKind::radial);
     ansatz.origin = centre;
     const Vector squares = y_.map([&](Point y) {
-      const Vector offset = less({y.begin(), y.end()}, centre);
+      const Vector offset = difference({y.begin(), y.end()}, centre);
       return inner(offset, offset);
     });
     ansatz.softening = average(squares) > 0 ? average(squares) / 4 : 1;
@@ -140,7 +140,9 @@ class NetworkDesign {
 
     PointSet pools(std::ssize(ansatz.rates), count);
     for (Index k = 0; k < pools.dim(); ++k) {
-      const auto pool_at = [&](Point y) { return pool(less({y.begin(), y.end()}, choice.origin), ansatz.rates[k]); };
+      const auto pool_at = [&](Point y) {
+        return pool(difference({y.begin(), y.end()}, choice.origin), ansatz.rates[k]);
+      };
       std::ranges::copy(y_.map(pool_at), pools.row(k));
     }
     std::vector<Vector> found;  // combinations of the pools

@@ -18,7 +18,7 @@ inline double pool(const Vector& y, double rate) {
   return shift + std::log(mass / static_cast<double>(y.size())) / rate;
 }
 
-inline Vector less(Vector y, const Vector& origin) {
+inline Vector difference(Vector y, const Vector& origin) {
   add_scaled(y.data(), -1.0, origin.data(), std::ssize(origin));
   return y;
 }
@@ -74,7 +74,7 @@ class PoolSearch {
       add_scaled(means.data(), 1.0 / static_cast<double>(y_.size()), y_[p].data(), setting_.dim);
     }
     double dispersion = 0;
-    for (const Vector& y : y_) dispersion += square(moments_of(less(y, means)).deviation);
+    for (const Vector& y : y_) dispersion += square(moments_of(difference(y, means)).deviation);
     dispersion *= setting_.dim / (setting_.dim - 1.0) / static_cast<double>(y_.size());
     PoolChoice best{origin, dispersion > 0 ? 1 / std::sqrt(dispersion) : 1};
 
@@ -91,7 +91,7 @@ class PoolSearch {
     double parallel = 0;
     double all = 0;
     for (std::size_t p = 0; p < slopes_.size(); ++p) {
-      Vector shares = less(y_[p], origin);
+      Vector shares = difference(y_[p], origin);
       const double level = pool(shares, rate);
       for (double& share : shares) share = std::exp(rate * (share - level));
       parallel += square(inner(shares, slopes_[p])) / inner(shares, shares);

@@ -132,7 +132,7 @@ class EquationProbe {
   EquationProbe(const Setting& setting, const Vector& values, std::uint64_t key,
                 const std::function<PointSet()>& tangents)
       : slopes(tangents()),
-        bends(tangents()),
+        hessian_roots(tangents()),
         setting_(setting),
         state_(3, slopes.count),
         work_(Shape{setting.dim + setting.metric.local_rows(setting.dim), V::size}) {
@@ -144,7 +144,7 @@ class EquationProbe {
       state_.packet(first).set(2, draw<V>(key, first, 1).normal * (size / setting.horizon));
     }
     slopes.coordinates *= size;
-    bends.coordinates *= std::sqrt(size);
+    hessian_roots.coordinates *= std::sqrt(size);
   }
 
   /// A made-up state may lie outside the equation's domain, where the rate is not finite.
@@ -177,8 +177,8 @@ class EquationProbe {
     return all;
   }
 
-  PointSet slopes;  // ∂u/∂y
-  PointSet bends;   // the h of a Hessian h hᵀ
+  PointSet slopes;         // ∂u/∂y
+  PointSet hessian_roots;  // the h of a Hessian h hᵀ
 
  private:
   using V = Packet<double>;
@@ -201,7 +201,7 @@ class EquationProbe {
       V along = 0;
       for (int i = metric.is_diagonal() ? k : 0; i < (metric.is_diagonal() ? k + 1 : dim); ++i) {
         const V entry = metric.entry(i, k, dim, read_only(local));
-        along += entry * bends.packet(first)[i];
+        along += entry * hessian_roots.packet(first)[i];
         if (setting_.logarithmic) diffusion -= square(entry) * slopes.packet(first)[i] / 2;
       }
       diffusion += square(along) / 2;

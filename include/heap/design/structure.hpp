@@ -249,7 +249,7 @@ class Structure {
     const auto changes_under = [&](const std::function<PointSet(const PointSet&, bool)>& map, double tolerance) {
       EquationProbe image = probe;
       image.slopes = map(probe.slopes, false);
-      image.bends = map(probe.bends, false);
+      image.hessian_roots = map(probe.hessian_roots, false);
       return differ(rates, image(map(points, true)), tolerance);
     };
     const auto permutation = [&](const PointSet& set, bool /*are_points*/) { return permuted(set, key); };

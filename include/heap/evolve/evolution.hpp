@@ -53,7 +53,7 @@ class Evolution {
   }
 
  private:
-  Run run(const typename Integrator<T, B>::Velocity& velocity) {
+  Run run(const typename TimeStepper<T, B>::Velocity& velocity) {
     const SampledQp<T, B>& qp = assembler_.qp();
     const WorkAlone alone(too_few_to_share(qp.jacobian.points()));
     RowIntervals<T, B> intervals(qp);
@@ -66,11 +66,11 @@ class Evolution {
                          assembler_.relaxation(), t);
     };
     const auto size = [&](double t, const Vector& theta) { return solution_size(setting_, start_.ansatz, t, theta); };
-    Integrator<T, B> integrator(assembler_, velocity, inspect, setting_.horizon, split_key(options_.seed, 3));
+    TimeStepper<T, B> stepper(assembler_, velocity, inspect, setting_.horizon, split_key(options_.seed, 3));
     return {assembler_.members()[0].setting,
             start_.ansatz,
-            steps_ > 0 ? integrator.with_equal_steps(start_.fit.theta, steps_)
-                       : integrator.with_adaptive_steps(start_.fit.theta, effort_.step_tolerance, size),
+            steps_ > 0 ? stepper.with_equal_steps(start_.fit.theta, steps_)
+                       : stepper.with_adaptive_steps(start_.fit.theta, effort_.step_tolerance, size),
             start_.fit.error,
             assembler_.relaxation(),
             options_.seed};

@@ -17,7 +17,7 @@ inline Problem<Burgers> boxed_burgers(double shift) {
       .subject_to(conserved(integral()));
 }
 
-inline OwnAnsatz bent_logistic() {
+inline OwnAnsatz skewed_logistic() {
   const auto forward = [](const auto& theta, const auto& x) {
     const auto mean = (x[0] + x[1] + x[2]) / 3;
     return theta[0] / (1 + exp(-theta[1] - theta[2] * mean)) + theta[3] * sin(x[0]) * max(x[1], -0.5);
@@ -28,7 +28,7 @@ inline OwnAnsatz bent_logistic() {
 template <Backend B>
 void solve_in_box(Notebook& book) {
   const SolveOptions options{
-      .accuracy = Accuracy::draft, .points = 64, .time_steps = 3, .ansatz = {.own = bent_logistic()}};
+      .accuracy = Accuracy::draft, .points = 64, .time_steps = 3, .ansatz = {.own = skewed_logistic()}};
   book.note("values", solve<B>(boxed_burgers(0.2), options).values(probe_points), 1e-4);
 }
 

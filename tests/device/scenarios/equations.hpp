@@ -59,7 +59,7 @@ inline std::vector<detail::Ansatz> scenario_ansatzes(bool logarithmic) {
     ansatz.widths = {13, 9};
   }
   all.push_back(all[0]);
-  all.back().widths = {4, 9};  // narrow enough for spokes
+  all.back().widths = {4, 9};  // narrow enough for a weight root
   return all;
 }
 

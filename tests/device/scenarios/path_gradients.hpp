@@ -19,7 +19,7 @@ void assembly_adjoint(Notebook& book) {
         detail::differentiable_instance_of<float, B>(option.subject_to(theta_floor(0.02, 0.1)))}) {
     const std::vector<detail::Instance<B>> members(2, problem);
     std::vector<detail::Ansatz> ansatzes = scenario_ansatzes(problem.setting->logarithmic);
-    if (!problem.setting->logarithmic) ansatzes.push_back(traced(bent_logistic(), 3));
+    if (!problem.setting->logarithmic) ansatzes.push_back(traced(skewed_logistic(), 3));
     for (const detail::Ansatz& ansatz : ansatzes) {
       detail::Assembler<float, B> assembler(ansatz, members, {.points = 45});
       detail::AssemblyAdjoint<float, B> adjoint(ansatz, assembler);

@@ -22,12 +22,12 @@ struct FeatureFrame {
   Rows<V> direction;  // a row per coordinate
 
   /// The second derivative along `length` times one feature's axis.
-  HEAP_INLINE V bend_along(int feature, typename V::Scalar length) const {
+  HEAP_INLINE V curvature_along(int feature, typename V::Scalar length) const {
     tangent.set(0, length);
-    return network.bend(feature, 1, read_only(tangent));
+    return network.curvature(feature, 1, read_only(tangent));
   }
 
-  HEAP_INLINE V bend_along_tangent() const { return network.bend(0, ansatz.features, read_only(tangent)); }
+  HEAP_INLINE V curvature_along_tangent() const { return network.curvature(0, ansatz.features, read_only(tangent)); }
 
   /// z = matrix · raw − centre, for the first `outputs` features
   HEAP_INLINE void encode_affine(ConstRows<V> raw, int count, int outputs) const {
@@ -40,7 +40,7 @@ struct FeatureFrame {
   /// directions enter only through Σ tangent tangentᵀ, so where there are fewer features, the columns of that matrix's
   /// Cholesky factor stand in for them.
   template <class SetTangent>
-  HEAP_INLINE V bend_along_all(int count, const SetTangent& set_tangent) const {
+  HEAP_INLINE V curvature_along_all(int count, const SetTangent& set_tangent) const {
     const bool by_gram = ansatz.gram_rows > 0 && ansatz.features < count;
     for (int entry = 0; by_gram && entry < ansatz.gram_rows; ++entry) gram.set(entry, 0);
     V total = 0;
@@ -49,13 +49,13 @@ struct FeatureFrame {
       if (by_gram) {
         add_outer_product(0, 1);
       } else {
-        total += bend_along_tangent();
+        total += curvature_along_tangent();
       }
     }
-    return by_gram ? total + bend_along_gram() : total;
+    return by_gram ? total + curvature_along_gram() : total;
   }
 
-  HEAP_OUTLINE V bend_along_gram() const {
+  HEAP_OUTLINE V curvature_along_gram() const {
     const int m = ansatz.features;
     V noise = 0;
     for (int k = 0; k < m; ++k) noise += gram[k * m + k] * (std::same_as<typename V::Scalar, float> ? 1e-7 : 1e-15);
@@ -65,7 +65,7 @@ struct FeatureFrame {
       const V scale = select(pivot > noise, 1 / sqrt(abs(pivot)), 0);
       for (int j = k; j < m; ++j) tangent.set(j, gram[k * m + j] * scale);
       add_outer_product(k, -1);
-      total += network.bend(k, m - k, read_only(tangent.from(k)));
+      total += network.curvature(k, m - k, read_only(tangent.from(k)));
     }
     return total;
   }
@@ -98,8 +98,8 @@ struct ScaledFeatures {
   HEAP_HD void gradient(Rows<V> out) const {
     for (int i = 0; i < frame.ansatz.dim; ++i) out.set(i, frame.slope[i] * frame.ansatz.matrix[0]);
   }
-  HEAP_HD V axis_curvature(int i) const { return frame.bend_along(i, frame.ansatz.matrix[0]); }
-  HEAP_HD V laplacian() const { return frame.network.bend_along_features() * square(frame.ansatz.matrix[0]); }
+  HEAP_HD V axis_curvature(int i) const { return frame.curvature_along(i, frame.ansatz.matrix[0]); }
+  HEAP_HD V laplacian() const { return frame.network.curvature_along_features() * square(frame.ansatz.matrix[0]); }
   HEAP_HD V turn(ConstRows<V> w) const {
     for (int i = 0; i < frame.ansatz.dim; ++i) frame.tangent.set(i, w[i] * frame.ansatz.matrix[0]);
     return 0;
@@ -117,17 +117,17 @@ struct ProjectedFeatures {
   }
   HEAP_HD V axis_curvature(int i) const {
     set_tangent(i);
-    return frame.bend_along_tangent();
+    return frame.curvature_along_tangent();
   }
   /// The Laplacian is the same in any orthonormal basis, so orthogonal rows of the matrix serve as the directions.
   HEAP_HD V laplacian() const {
     const auto& a = frame.ansatz;
-    if (!a.orthogonal) return frame.bend_along_all(a.dim, [&](int i) { return set_tangent(i); });
+    if (!a.orthogonal) return frame.curvature_along_all(a.dim, [&](int i) { return set_tangent(i); });
     V total = 0;
     for (int k = 0; k < a.features; ++k) {
       typename V::Scalar squared_length = 0;
       for (int i = 0; i < a.dim; ++i) squared_length += square(a.matrix[k * a.dim + i]);
-      total += frame.bend_along(k, 1) * squared_length;
+      total += frame.curvature_along(k, 1) * squared_length;
     }
     return total;
   }
@@ -167,7 +167,7 @@ struct PeriodicFeatures {
     for (int k = 0; k < frame.ansatz.axis_count; ++k) {
       if (frame.ansatz.axes[k] != i) continue;
       set_tangent(k, frame.tangent);
-      return frame.network.bend(2 * k, 2, read_only(frame.tangent)) + own_curvature(k);
+      return frame.network.curvature(2 * k, 2, read_only(frame.tangent)) + own_curvature(k);
     }
     return 0;
   }

@@ -40,13 +40,13 @@ struct SummedFeatures {
   /// This and those below need the slopes that `gradient` leaves.
   HEAP_HD V axis_curvature(int i) const {
     const auto& a = frame.ansatz;
-    if (leading() == 0) return frame.bend_along(i, a.axis_scales[i]);
+    if (leading() == 0) return frame.curvature_along(i, a.axis_scales[i]);
     const V own = set_tangent(i);
-    return own + frame.bend_along_tangent();
+    return own + frame.curvature_along_tangent();
   }
   HEAP_HD V laplacian() const {
     if (leading() == 0) return sum_axis_curvatures(*this);
-    return frame.bend_along_all(frame.ansatz.dim, [&](int i) { return set_tangent(i); });
+    return frame.curvature_along_all(frame.ansatz.dim, [&](int i) { return set_tangent(i); });
   }
   HEAP_HD V turn(ConstRows<V> w) const {
     const auto& a = frame.ansatz;

@@ -14,7 +14,7 @@ struct Network {
   const FactorBlock* layers;
   int layer_count;
   const T* theta;
-  const T* spokes;  // see `spokes_of`; may be null
+  const T* weight_root;  // see `weight_roots_of`; may be null
   Rows<V> factors;
   Rows<V> work;  // twice `widest` rows
   int widest;
@@ -53,35 +53,35 @@ struct Network {
   }
 
   /// The second derivative along a direction that is `tangent` on `count` features from `first` and zero on the rest.
-  /// Only tanh bends, so this is Σ (∂out/∂tanh) tanh'' (tangent of its argument)², and no second-order state is
+  /// Only tanh is curved, so this is Σ (∂out/∂tanh) tanh'' (tangent of its argument)², and no second-order state is
   /// carried.
-  HEAP_INLINE V bend(int first, int count, ConstRows<V> tangent) const {
-    return -2 * bend_from(0, first, count, tangent);
+  HEAP_INLINE V curvature(int first, int count, ConstRows<V> tangent) const {
+    return -2 * curvature_from(0, first, count, tangent);
   }
 
-  /// The sum of `bend` over the axes of all features. Their tangents in the first layer are the rows of its weights, or
-  /// the spokes that stand in for those, and are the same at every point.
-  HEAP_OUTLINE V bend_along_features() const {
+  /// The sum of `curvature` over the axes of all features. Their tangents in the first layer are the rows of its
+  /// weights, or of the weight root that stands in for those, and are the same at every point.
+  HEAP_OUTLINE V curvature_along_features() const {
     const int width = layers[0].deltas;
-    const int count = spokes != nullptr ? width : layers[0].inputs - 1;
-    const T* row = spokes != nullptr ? spokes : theta;
+    const int count = weight_root != nullptr ? width : layers[0].inputs - 1;
+    const T* row = weight_root != nullptr ? weight_root : theta;
     const Rows<V> activations = inputs(1);
     V total = 0;
     for (int k = 0; k < count; ++k, row += width) {
-      const int first = spokes != nullptr ? k : 0;
+      const int first = weight_root != nullptr ? k : 0;
       for (int j = first; j < width; ++j) {
         const V turned = activations[j] * square(row[j]);
         total += deltas(0)[j] * turned;
         work.set(j, (1 - square(activations[j])) * row[j]);
       }
-      total += bend_from(1, first, width - first, read_only(work.from(first)));
+      total += curvature_from(1, first, width - first, read_only(work.from(first)));
     }
     return -2 * total;
   }
 
  private:
   /// Without the factor −2, from `tangent` on `count` inputs of layer `start`.
-  HEAP_OUTLINE V bend_from(int start, int first, int count, ConstRows<V> tangent) const {
+  HEAP_OUTLINE V curvature_from(int start, int first, int count, ConstRows<V> tangent) const {
     V total = 0;
     for (int l = start; l + 1 < layer_count; ++l) {
       const FactorBlock layer = layers[l];

@@ -7,13 +7,13 @@ namespace heap::detail {
 /// The directions along which the adjoint of a network's second derivatives runs. If every feature depends on one
 /// coordinate and the diffusion does not couple coordinates, there is one for each coordinate; otherwise one for each
 /// feature. Direction k lies in the `span` features from k · span.
-struct BendPlan {
+struct CurvaturePlan {
   bool along_axes;
   int span;
   int count;
 
   template <Real T>
-  static BendPlan of(const AnsatzRef<T>& ansatz, bool uncoupled) {
+  static CurvaturePlan of(const AnsatzRef<T>& ansatz, bool uncoupled) {
     const bool periodic = ansatz.kind == AnsatzKind::periodic;
     const bool along_axes = uncoupled && mixing_features(ansatz) == 0;
     const int span = along_axes && periodic ? 2 : 1;
@@ -21,7 +21,7 @@ struct BendPlan {
   }
 };
 
-/// The adjoint of a feature map and its `Network`. `bend` comes first, for every direction, and `finish` last.
+/// The adjoint of a feature map and its `Network`. `curvature` comes first, for every direction, and `finish` last.
 template <LaneType V>
 struct NetworkAdjoint {
   using T = typename V::Scalar;
@@ -39,8 +39,8 @@ struct NetworkAdjoint {
   /// tangents along a direction and along its image under Z A Zᵀ. That matrix is symmetric, so the gradient is twice
   /// that through t alone. The gradient by the first layer's rows goes to `first`, a point's share of it; that by each
   /// later hidden layer is left in `outer` as its two factors, in the rows that they have from the second layer on.
-  HEAP_OUTLINE void bend(const FeatureSlopes<V>& slopes, const BendPlan& plan, int direction, Rows<V> first,
-                         Rows<V> outer) const {
+  HEAP_OUTLINE void curvature(const FeatureSlopes<V>& slopes, const CurvaturePlan& plan, int direction, Rows<V> first,
+                              Rows<V> outer) const {
     const FactorBlock* layers = task.ansatz.blocks;
     const int last = task.ansatz.block_count - 2;
     const auto outer_inputs = [&](int l) { return outer.from(layers[l].input_row - layers[1].input_row); };
@@ -74,11 +74,11 @@ struct NetworkAdjoint {
         const V a = activations[j];
         const V tangent = own[j];
         const V partner = other[j] * weight;
-        const V bent = deltas[j] * partner;
+        const V weighted_partner = deltas[j] * partner;
         const V above = l < last ? work[j] : V(0);
         of_deltas.add(j, a * tangent * partner);
-        of_activations.add(j, tangent * (bent - 2 * a * above));
-        out.set(j, 2 * a * bent + above * (1 - square(a)));
+        of_activations.add(j, tangent * (weighted_partner - 2 * a * above));
+        out.set(j, 2 * a * weighted_partner + above * (1 - square(a)));
       }
     }
     for (int f = 0, width = layers[0].deltas; f < plan.span; ++f) {

@@ -9,7 +9,7 @@ namespace heap::detail {
 
 /// Turns the upper triangle of each matrix into its Cholesky factor.
 template <Real T>
-struct SpokeKernel {
+struct WeightRootKernel {
   T* matrices;
   int n;
 
@@ -29,26 +29,26 @@ struct SpokeKernel {
   }
 };
 
-inline bool spokes_pay(AnsatzKind kind, int dim, int width) {
+inline bool weight_root_pays(AnsatzKind kind, int dim, int width) {
   return kind == AnsatzKind::scaled && 3 * dim > 2 * width;
 }
 
 /// The Laplacian of a network depends on its first weights W [features, width] only through WᵀW, apart from the point's
-/// own activations. The rows of that matrix's Cholesky factor, the spokes, can therefore stand in for the d rows of W.
-/// There are only `width` of them, and half of each is zero.
+/// own activations. The rows of that matrix's Cholesky factor, the weight root, can therefore stand in for the d rows
+/// of W. There are only `width` of them, and half of each is zero.
 ///
 /// This gives those of `theta` [batch, parameters], kept in `storage`, and allocates only when the batch changes. It
 /// gives null where the rows of W are as cheap, and on a GPU, where one thread would factorise while the others wait.
 template <Real T, Backend B>
-const T* spokes_of(const AnsatzRef<T>& ansatz, ConstView<T, B> theta, Tensor<T, B>& storage) {
+const T* weight_roots_of(const AnsatzRef<T>& ansatz, ConstView<T, B> theta, Tensor<T, B>& storage) {
   if constexpr (std::same_as<B, Cpu>) {
     const int width = ansatz.blocks[0].deltas;
-    if (spokes_pay(ansatz.kind, ansatz.dim, width)) {
+    if (weight_root_pays(ansatz.kind, ansatz.dim, width)) {
       const Shape shape{theta.shape()[0], width, width};
       if (storage.shape() != shape) storage = Tensor<T, B>::uninitialized(shape);
       const auto weights = theta.slice(1, 0, Index{ansatz.dim} * width).split(1, ansatz.dim, width);
       matmul_into(storage.view(), weights.transposed(), weights);
-      B::for_each(shape[0], SpokeKernel<T>{storage.data(), width});
+      B::for_each(shape[0], WeightRootKernel<T>{storage.data(), width});
       return storage.data();
     }
   }

@@ -36,11 +36,11 @@ struct Traced {
     for (int k = 0; k < task.metric.column_count(ansatz.dim); ++k) {
       task.metric.column(k, ansatz.dim, task.local, direction);
       for (int i = 0; ansatz.logarithmic && i < ansatz.dim; ++i) direction.set(i, direction[i] * task.x[i]);
-      jet.diffusion += bend() / 2;
+      jet.diffusion += curvature() / 2;
     }
     for (int k = 0; task.order == Order::laplacian && k < ansatz.dim; ++k) {
       for (int i = 0; i < ansatz.dim; ++i) direction.set(i, i == k ? 1 : 0);
-      jet.laplacian += bend();
+      jet.laplacian += curvature();
     }
     return jet;
   }
@@ -124,7 +124,7 @@ struct Traced {
   }
 
   /// The second derivative along the coordinates' tangents: each node's own curvature, weighted by its adjoint.
-  HEAP_OUTLINE V bend() const {
+  HEAP_OUTLINE V curvature() const {
     V total = 0;
     for (int node = inputs; node < nodes; ++node) {
       const Instruction at = instruction(node);

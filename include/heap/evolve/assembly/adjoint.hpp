@@ -90,7 +90,7 @@ class AssemblyAdjoint {
 
     const Index scratch = work_rows(in.assembly.ansatz);
     for (Index s = 0; ansatz_.is_network() && s < qp().slabs(); ++s) {
-      if (assembler_.host_slabs_[s].order >= Order::diffusion) through_bends(in, s, scratch, of_theta);
+      if (assembler_.host_slabs_[s].order >= Order::diffusion) through_curvatures(in, s, scratch, of_theta);
     }
     B::template for_each_point<T>(qp().batch(), qp().jacobian.points(), scratch, PointAdjointKernel<T>{in});
     for (const FactorBlock& block : blocks()) {
@@ -99,16 +99,18 @@ class AssemblyAdjoint {
     }
   }
 
-  void through_bends(const AssemblyAdjointArguments<T>& in, Index slab, Index scratch, const View<T, B>& of_theta) {
+  void through_curvatures(const AssemblyAdjointArguments<T>& in, Index slab, Index scratch,
+                          const View<T, B>& of_theta) {
     const auto is_uncoupled = [](const Instance<B>& member) { return member.setting->metric.is_diagonal(); };
-    const BendPlan plan = BendPlan::of(in.assembly.ansatz, std::ranges::all_of(assembler_.members_, is_uncoupled));
+    const CurvaturePlan plan =
+        CurvaturePlan::of(in.assembly.ansatz, std::ranges::all_of(assembler_.members_, is_uncoupled));
     const Index points = qp().slab_size();
     const Index rows = Index{plan.span} * blocks()[0].deltas;
     for (int first = 0; first < plan.count; first += directions_at_once) {
       const int count = std::min<int>(directions_at_once, plan.count - first);
       B::template for_each_point<T>(qp().batch(), points, scratch,
-                                    BendKernel<T>{in, plan, slab * points, first, count,
-                                                  columns_of(first_layer_.view()), columns_of(outer_.view())});
+                                    CurvatureKernel<T>{in, plan, slab * points, first, count,
+                                                       columns_of(first_layer_.view()), columns_of(outer_.view())});
       const View<T, B> sums = first_sums_.view().slice(1, 0, count * rows);
       sum_into(sums, first_layer_.view().slice(1, 0, count * rows).slice(2, 0, points));
       of_theta.slice(1, first * rows, count * rows) += sums.pick(2, 0);

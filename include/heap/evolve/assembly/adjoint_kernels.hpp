@@ -75,11 +75,11 @@ struct SeedKernel {
   }
 };
 
-/// `NetworkAdjoint::bend` for some directions at the points of one slab.
+/// `NetworkAdjoint::curvature` for some directions at the points of one slab.
 template <Real T>
-struct BendKernel {
+struct CurvatureKernel {
   AssemblyAdjointArguments<T> in;
-  BendPlan plan;
+  CurvaturePlan plan;
   Index first_point;
   int first_direction;
   int directions;
@@ -92,7 +92,7 @@ struct BendKernel {
     const NetworkAdjoint<V> network{task, scratch};
     const FeatureSlopes<V> slopes = network.feature_slopes();
     for (int k = 0; k < directions; ++k) {
-      network.bend(
+      network.curvature(
           slopes, plan, first_direction + k,
           {first_layer(member, k * plan.span * task.ansatz.blocks[0].deltas) + place, first_layer.column_stride},
           {outer(member, 0) + k * padded(in.assembly.count) + place, outer.column_stride});

@@ -55,7 +55,7 @@ class Assembler {
         description_(ansatz),
         ansatz_(ansatz),
         stencils_(members[0].setting->constraints, *members[0].setting),
-        desks_(make_desks(group_of(settings, members))),
+        workspaces_(make_workspaces(group_of(settings, members))),
         fields_(qp().bounds.shape().with(0, std::ssize(members)), *members[0].setting, settings.points),
         clocks_(std::ssize(members)),
         terms_(std::ssize(members) * qp().constraints()),
@@ -104,13 +104,13 @@ class Assembler {
     members_ = std::vector<Instance<B>>(members.begin(), members.end());
   }
 
-  const SampledQp<T, B>& qp(Index worker = 0) const { return desks_[worker].qp; }
+  const SampledQp<T, B>& qp(Index worker = 0) const { return workspaces_[worker].qp; }
   Index workers() const { return settings_.workers; }
   const Ansatz& ansatz() const { return description_; }
   const Stencils& stencils() const { return stencils_; }
   std::span<const Instance<B>> members() const { return members_; }
   double relaxation() const { return settings_.relaxation; }
-  View<T, B> target(Index member) { return desks_[0].qp.target[member]; }
+  View<T, B> target(Index member) { return workspaces_[0].qp.target[member]; }
 
   /// A member's residual points in this step, on the host. The next call overwrites them.
   const PointSet& points_of(Index member) {
@@ -165,41 +165,41 @@ class Assembler {
     require(theta.size() == expected.size() && theta.is_contiguous(), "theta has the shape ", theta.shape(),
             ", expected ", expected);
     const View<const T, B> own = group.of(theta.reshaped(expected));
-    Desk& desk = desks_[group.worker];
+    Workspace& workspace = workspaces_[group.worker];
     AssemblyArguments<T> in = arguments(own, elapsed, trace, group.worker);
     in.clocks += group.first;
     in.terms += group.first * qp().constraints();
     in.fields += group.first * qp().constraints() * qp().slab_size();
-    in.spokes = spokes_of(in.ansatz, own, desk.spokes);
+    in.weight_root = weight_roots_of(in.ansatz, own, workspace.weight_root);
     if (settings_.keeps_points) {
       in.kept_points = kept_points_.data();
       in.points_are_kept = std::exchange(points_are_kept_, true);
     }
     members_[0].template launch<T>()(in, equations_.data() + group.first * std::ssize(members_[0].equation));
-    return desk.qp;
+    return workspace.qp;
   }
 
  private:
   friend class AssemblyAdjoint<T, B>;
 
   /// What one worker writes.
-  struct Desk {
+  struct Workspace {
     SampledQp<T, B> qp;
-    Tensor<T, B> spokes{};
+    Tensor<T, B> weight_root{};
   };
 
-  std::vector<Desk> make_desks(Index group) const {
-    std::vector<Desk> desks;
+  std::vector<Workspace> make_workspaces(Index group) const {
+    std::vector<Workspace> workspaces;
     for (Index worker = 0; worker < settings_.workers; ++worker) {
-      desks.push_back(
+      workspaces.push_back(
           {{description_.blocks(), group, settings_.points, std::ssize(stencils_.slabs), stencils_.coefficients}});
-      desks.back().qp.box = static_cast<T>(settings_.box);
+      workspaces.back().qp.box = static_cast<T>(settings_.box);
     }
-    return desks;
+    return workspaces;
   }
 
   AssemblyArguments<T> arguments(ConstView<T, B> theta, double elapsed, T* trace, Index worker = 0) {
-    SampledQp<T, B>& own = desks_[worker].qp;
+    SampledQp<T, B>& own = workspaces_[worker].qp;
     return {ansatz_.ref(),
             own.batch(),
             own.count,
@@ -273,7 +273,7 @@ class Assembler {
   Ansatz description_;
   ResidentAnsatz<T, B> ansatz_;
   Stencils stencils_;
-  std::vector<Desk> desks_;
+  std::vector<Workspace> workspaces_;
   ConstraintFields<T, B> fields_;
   Buffer<MemberClock<T>, B> clocks_;
   Buffer<BoundTerms<T>, B> terms_;

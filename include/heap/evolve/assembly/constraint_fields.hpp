@@ -51,12 +51,12 @@ class ConstraintFields {
       const double factor = stencils.units[c] / (constraint.on_rate() ? 1 : lead * setting.horizon);
       for (Index p = 0; p < points.count; ++p) {
         anchored_.get(p, point_);
-        const auto [value, slope, bend] = parabola(constraint, setting.horizon, window);
+        const auto [value, slope, quadratic] = parabola(constraint, setting.horizon, window);
         // Aiming ahead of a moving level by the time of its restoring leaves no lag behind it.
         row[p] = static_cast<T>((value + lead * slope) * factor);
         if (!constraint.field_moves) continue;
-        row[p + values_.size()] = static_cast<T>((slope + 2 * lead * bend) * factor);
-        row[p + 2 * values_.size()] = static_cast<T>(bend * factor);
+        row[p + values_.size()] = static_cast<T>((slope + 2 * lead * quadratic) * factor);
+        row[p + 2 * values_.size()] = static_cast<T>(quadratic * factor);
       }
     }
   }
@@ -73,7 +73,7 @@ class ConstraintFields {
   struct Parabola {
     double value;
     double slope;
-    double bend;
+    double quadratic;
   };
 
   /// The field at `point_`, in powers of the share of the horizon since the step began.
@@ -86,9 +86,9 @@ class ConstraintFields {
     const double middle = field(first + half);
     const double after = field(first + 2 * half);
     const double slope = (after - before) / (2 * half);
-    const double bend = (after - 2 * middle + before) / (2 * half * half);
+    const double quadratic = (after - 2 * middle + before) / (2 * half * half);
     const double start = window.progress - first - half;  // from the middle
-    return {middle + (slope + bend * start) * start, slope + 2 * bend * start, bend};
+    return {middle + (slope + quadratic * start) * start, slope + 2 * quadratic * start, quadratic};
   }
 
   Tensor<T, B> values_;

@@ -59,7 +59,7 @@ struct AssemblyArguments {
   T* bounds;
   T* trace;        // [batch, trace rows, factor_pitch], or null
   int local_rows;  // the most that any member's metric has
-  const T* spokes = nullptr;
+  const T* weight_root = nullptr;
   T* kept_points = nullptr;  // [batch, dim, pitch_for(count)], or null
   bool points_are_kept = false;
 
@@ -99,17 +99,18 @@ struct AssemblyKernel {
     const V time = clock.time + in.elapsed * clock.horizon;
     fill_local_sigma(formula, Place<V>{dim, time, read_only(x)}, clock.sampler.metric.column_count(dim), local);
 
-    PointTask<V> task{in.theta + member * (last.offset + last.inputs * last.deltas),
-                      clock.sampler.metric,
-                      Order::value,
-                      read_only(x),
-                      {in.factors + member * in.ansatz.factor_rows * in.factor_pitch + point, in.factor_pitch},
-                      gradient,
-                      local.from(in.local_rows),
-                      live_lanes<V>(point, in.count),
-                      V(0),
-                      read_only(local),
-                      in.spokes == nullptr ? nullptr : in.spokes + member * square(in.ansatz.blocks[0].deltas)};
+    PointTask<V> task{
+        in.theta + member * (last.offset + last.inputs * last.deltas),
+        clock.sampler.metric,
+        Order::value,
+        read_only(x),
+        {in.factors + member * in.ansatz.factor_rows * in.factor_pitch + point, in.factor_pitch},
+        gradient,
+        local.from(in.local_rows),
+        live_lanes<V>(point, in.count),
+        V(0),
+        read_only(local),
+        in.weight_root == nullptr ? nullptr : in.weight_root + member * square(in.ansatz.blocks[0].deltas)};
     for (int s = 0; s < in.slab_count; ++s, task.factors.data += slab_size) {
       const SlabPlan slab = in.slabs[s];
       if (s > 0) {

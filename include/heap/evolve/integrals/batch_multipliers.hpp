@@ -10,32 +10,32 @@ namespace heap::detail {
 
 /// The integral constraints of an assembler's batch, for one run from t = 0. Without any it only passes calls on.
 template <Real T, Backend B>
-class Integrals {
+class BatchMultipliers {
  public:
-  Integrals() = default;
+  BatchMultipliers() = default;
 
-  explicit Integrals(Assembler<T, B>& assembler) : assembler_(&assembler) {
+  explicit BatchMultipliers(Assembler<T, B>& assembler) : assembler_(&assembler) {
     for (const Instance<B>& member : assembler.members()) {
       const ConstraintData* integral = member.setting->integral();
       if (integral == nullptr) return;
-      keepers_.push_back(
+      members_.push_back(
           maker(*integral)(assembler.ansatz(), *member.setting, assembler.qp().count, assembler.relaxation()));
     }
   }
 
-  bool empty() const { return keepers_.empty(); }
+  bool empty() const { return members_.empty(); }
 
   /// After the assembler's `draw`, outside a replayed step. `theta` is [batch, parameters].
   void begin_step(ConstView<T, B> theta) {
-    for (Index m = 0; m < std::ssize(keepers_); ++m) keepers_[m]->begin_step(theta[m], assembler_->points_of(m));
+    for (Index m = 0; m < std::ssize(members_); ++m) members_[m]->begin_step(theta[m], assembler_->points_of(m));
   }
 
   /// Calls solve(), which writes the `velocity` of the QP just assembled for `theta`, and makes it keep the integrals.
   template <class Solve>
   void keep(ConstView<T, B> theta, bool first_stage, const View<T, B>& velocity, const Solve& solve) {
-    for (Index m = 0; m < std::ssize(keepers_); ++m) keepers_[m]->shift(theta[m], first_stage, assembler_->target(m));
+    for (Index m = 0; m < std::ssize(members_); ++m) members_[m]->shift(theta[m], first_stage, assembler_->target(m));
     solve();
-    for (Index m = 0; m < std::ssize(keepers_); ++m) keepers_[m]->correct(first_stage, velocity[m]);
+    for (Index m = 0; m < std::ssize(members_); ++m) members_[m]->correct(first_stage, velocity[m]);
   }
 
  private:
@@ -48,7 +48,7 @@ class Integrals {
   }
 
   Assembler<T, B>* assembler_ = nullptr;
-  std::vector<std::unique_ptr<Keeper<T, B>>> keepers_;
+  std::vector<std::unique_ptr<Keeper<T, B>>> members_;
 };
 
 }  // namespace heap::detail

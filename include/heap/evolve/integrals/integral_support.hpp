@@ -13,7 +13,7 @@ struct Misses {
   double worrying = 0;
 };
 
-/// What a time step asks of an `IntegralKeeper`.
+/// What a time step asks of an `IntegralMultipliers`.
 template <Real T, Backend B>
 class Keeper {
  public:

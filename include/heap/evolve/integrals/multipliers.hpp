@@ -52,10 +52,10 @@ struct MultiplierKernel {
 /// into the QP's target, so that the other constraints see it. The velocity is then moved along the least-squares fits
 /// of the φ until the integrals have the rates that they need.
 template <Real T, Backend B>
-class IntegralKeeper final : public Keeper<T, B> {
+class IntegralMultipliers final : public Keeper<T, B> {
  public:
   /// The QP has `points` residual points, and an integral is restored over `relaxation`, a share of the horizon.
-  IntegralKeeper(const Ansatz& ansatz, const Setting& setting, Index points, double relaxation)
+  IntegralMultipliers(const Ansatz& ansatz, const Setting& setting, Index points, double relaxation)
       : evaluate_(ansatz),
         on_host_(ansatz),
         scale_(ansatz.scale),
@@ -206,7 +206,7 @@ class IntegralKeeper final : public Keeper<T, B> {
 template <Real T, Backend B>
 std::unique_ptr<Keeper<T, B>> make_keeper(const Ansatz& ansatz, const Setting& setting, Index points,
                                           double relaxation) {
-  return std::make_unique<IntegralKeeper<T, B>>(ansatz, setting, points, relaxation);
+  return std::make_unique<IntegralMultipliers<T, B>>(ansatz, setting, points, relaxation);
 }
 
 }  // namespace heap::detail

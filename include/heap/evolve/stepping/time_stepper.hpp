@@ -15,7 +15,7 @@ namespace heap::detail {
 
 /// Integrates θ' = v(t, θ) for one problem. Each step draws fresh points and keeps them through its stages.
 template <Real T, Backend B>
-class Integrator {
+class TimeStepper {
  public:
   /// Solves the assembled QP into a view of the parameters' shape.
   using Velocity = std::function<void(const View<T, B>&)>;
@@ -25,7 +25,7 @@ class Integrator {
   /// How large the solution is at (t, θ), in any unit. A step's error is judged by that.
   using Size = std::function<double(double, const std::vector<double>&)>;
 
-  Integrator(Assembler<T, B>& assembler, Velocity velocity, Inspect inspect, double horizon, std::uint64_t seed)
+  TimeStepper(Assembler<T, B>& assembler, Velocity velocity, Inspect inspect, double horizon, std::uint64_t seed)
       : assembler_(assembler),
         integrals_(assembler),
         velocity_(std::move(velocity)),
@@ -125,7 +125,7 @@ class Integrator {
   }
 
   Assembler<T, B>& assembler_;
-  Integrals<T, B> integrals_;
+  BatchMultipliers<T, B> integrals_;
   Velocity velocity_;
   Inspect inspect_;
   double horizon_;

@@ -32,10 +32,10 @@ struct Trajectory {
     std::vector<double> theta = states[step];
     for (std::size_t i = 0; i < theta.size(); ++i) {
       const double straight = length * slopes[step][i];
-      const double bent = states[step + 1][i] - states[step][i] - straight;
-      const double twisted = step + 1 < std::ssize(slopes) ? length * slopes[step + 1][i] - straight - 2 * bent : 0;
-      theta[i] = derivative ? (straight + share * (2 * bent + (3 * share - 2) * twisted)) / length
-                            : theta[i] + share * (straight + share * (bent + (share - 1) * twisted));
+      const double quadratic = states[step + 1][i] - states[step][i] - straight;
+      const double cubic = step + 1 < std::ssize(slopes) ? length * slopes[step + 1][i] - straight - 2 * quadratic : 0;
+      theta[i] = derivative ? (straight + share * (2 * quadratic + (3 * share - 2) * cubic)) / length
+                            : theta[i] + share * (straight + share * (quadratic + (share - 1) * cubic));
     }
     return theta;
   }

@@ -33,7 +33,7 @@ class MemberFitter {
     if (const auto* network = setting.initial.target<NetworkInitial>(); network && matches(network->theta(), g[0])) {
       return {network->theta(), 0, 0};
     }
-    if (ansatz_.kind == AnsatzKind::traced) return polished(setting, {base_, HUGE_VAL, HUGE_VAL});
+    if (ansatz_.kind == AnsatzKind::traced) return refitted(setting, {base_, HUGE_VAL, HUGE_VAL});
     const auto unseen = [](const auto& row) { return row.slice(-1, fitted, judged); };
     Tensor<double> gap = (g - jets_[value_row]) * jets_[weight_row];
     const Tensor<double> change = matmul(gap.view().slice(1, 0, fitted), regression_.view().transposed());
@@ -43,13 +43,13 @@ class MemberFitter {
     const double size = norm(unseen(g) * unseen(jets_[weight_row]));
     FitResult fit{base_, fit_error(norm(error), size, judged), maximum(abs(error))};
     View<double>(fit.theta.data() + fit.theta.size() - change.size(), change.shape()) += change;
-    return fit.error <= tolerance_ ? fit : polished(setting, fit);
+    return fit.error <= tolerance_ ? fit : refitted(setting, fit);
   }
 
   bool is_familiar(const FitResult& fit) const { return fit.error <= 2 * tolerance_; }
 
   /// How many members have needed Gauss-Newton steps.
-  Index polishes() const { return polishes_; }
+  Index refits() const { return refits_; }
 
  private:
   static constexpr Index fitted = 384;
@@ -100,8 +100,8 @@ class MemberFitter {
     return penalty;
   }
 
-  FitResult polished(const Setting& setting, const FitResult& start) {
-    ++polishes_;
+  FitResult refitted(const Setting& setting, const FitResult& start) {
+    ++refits_;
     if (!fitter_) fitter_ = std::make_unique<Fitter<double, B>>(ansatz_, 512);
     const FitResult fit = (*fitter_)(setting.initial, setting.initial_points(), start.theta,
                                      {.iterations = 20, .tolerance = tolerance_ / 2, .regularisation = 1e-4});
@@ -118,7 +118,7 @@ class MemberFitter {
   Tensor<double> basis_;       // [last block, probes]
   Tensor<double> regression_;  // [last block, fitted]
   std::unique_ptr<Fitter<double, B>> fitter_;
-  Index polishes_ = 0;
+  Index refits_ = 0;
 };
 
 }  // namespace heap::detail

@@ -32,7 +32,7 @@ void visit_checkpoint_fields(AnyState& state, Visitor&& visit) {
 #define HEAP_FIELD(path) visit("checkpoint." #path, state.path)
   HEAP_FIELD(seed), HEAP_FIELD(batch), HEAP_FIELD(recipe), HEAP_FIELD(budget_steps), HEAP_FIELD(budget_minutes);
   HEAP_FIELD(step), HEAP_FIELD(round), HEAP_FIELD(validated_at), HEAP_FIELD(explore_at), HEAP_FIELD(cohorts_drawn);
-  HEAP_FIELD(polishes), HEAP_FIELD(setbacks), HEAP_FIELD(skipped);
+  visit("checkpoint.polishes", state.refits), HEAP_FIELD(setbacks), HEAP_FIELD(skipped);
   HEAP_FIELD(seconds), HEAP_FIELD(opening_seconds), HEAP_FIELD(closing_seconds);
   HEAP_FIELD(adam_steps), HEAP_FIELD(weights), HEAP_FIELD(moments);
   HEAP_FIELD(cohorts.numbers), HEAP_FIELD(cohorts.steps), HEAP_FIELD(cohorts.starts), HEAP_FIELD(cohorts.paths);

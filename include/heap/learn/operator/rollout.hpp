@@ -69,7 +69,7 @@ class Rollout {
   void start(std::span<const Instance<B>> members, std::span<const std::vector<double>> thetas) {
     assembler_.set_members(members);
     heap_.set_members(members);
-    integrals_ = Integrals<float, B>(assembler_);
+    integrals_ = BatchMultipliers<float, B>(assembler_);
     if (!integrals_.empty()) replay_ = {};  // it holds the addresses of the last run's
     horizons_.clear();
     std::vector<float> flat;
@@ -130,7 +130,7 @@ class Rollout {
 
   Index steps_;
   Assembler<float, B> assembler_;
-  Integrals<float, B> integrals_;
+  BatchMultipliers<float, B> integrals_;
   HeapOperator<float, B> heap_;
   Tensor<float, B> theta_;
   Tensor<float, B> lengths_;

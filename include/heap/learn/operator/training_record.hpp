@@ -51,7 +51,7 @@ struct TrainingState {
   int validated_at = 0;
   int explore_at = 0;
   int cohorts_drawn = 0;
-  int polishes = 0;
+  int refits = 0;
   int setbacks = 0;  // returns to the best weights; each halves the learning rate
   int skipped = 0;
   double seconds = 0;
@@ -73,7 +73,7 @@ inline void validate(const TrainingState& state, Index weights, Index parameters
   for (const double seconds : {state.seconds, state.opening_seconds, state.closing_seconds, state.budget_minutes}) {
     require_between(seconds, 0, 1e12, "a time in the checkpoint");
   }
-  for (const int count : {state.step, state.validated_at, state.cohorts_drawn, state.polishes, state.setbacks,
+  for (const int count : {state.step, state.validated_at, state.cohorts_drawn, state.refits, state.setbacks,
                           state.skipped, state.adam_steps}) {
     require_between(count, 0, 1e9, "a count in the checkpoint");
   }

@@ -30,12 +30,12 @@ class BatchWork {
 
   /// Sets the members' θ(0), and returns how many of them needed Gauss-Newton steps.
   int fit(Cohort<B>& cohort) {
-    const Index before = fit_.polishes();
+    const Index before = fit_.refits();
     std::vector<double> flat(options_.batch * parameters_ + 1);
     for (Index m = first_; m < first_ + count_; ++m) {
       std::copy_n(fit_(*cohort.members[m].setting).theta.begin(), parameters_, flat.begin() + m * parameters_);
     }
-    flat.back() = static_cast<double>(fit_.polishes() - before);
+    flat.back() = static_cast<double>(fit_.refits() - before);
     sum_over(options_.team, std::span(flat));
     cohort.set_starts(flat.data(), parameters_);
     return static_cast<int>(flat.back());

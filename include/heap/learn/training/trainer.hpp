@@ -56,7 +56,7 @@ class Trainer {
   }
 
  private:
-  static constexpr int steps_per_polish = 25;  // keeps costly fits to a small share of the work
+  static constexpr int steps_per_refit = 25;  // keeps costly fits to a small share of the work
 
   bool leads() const { return options_.team.rank == 0; }
   bool is_local() const { return options_.gradient == Gradient::local; }
@@ -81,8 +81,8 @@ class Trainer {
     for (int m = 0; options_.random_start && m < options_.batch; ++m) {
       cohort.starts.push_back(random_network(model_.learned.ansatz, *options_.random_start.*spread, random.next_key()));
     }
-    const int polishes = options_.random_start ? 0 : work_.fit(cohort);
-    return {std::move(cohort), polishes};
+    const int refits = options_.random_start ? 0 : work_.fit(cohort);
+    return {std::move(cohort), refits};
   }
 
   void open() {
@@ -148,9 +148,9 @@ class Trainer {
 
   /// New members, if their fits are affordable, and otherwise old ones.
   Cohort<B>& next_cohort() {
-    if (!experience_.empty() && state_.polishes > state_.step / steps_per_polish) return experience_.revisit();
-    auto [cohort, polishes] = draw_cohort(key_, state_.cohorts_drawn++, &RandomStart::training);
-    state_.polishes += polishes;
+    if (!experience_.empty() && state_.refits > state_.step / steps_per_refit) return experience_.revisit();
+    auto [cohort, refits] = draw_cohort(key_, state_.cohorts_drawn++, &RandomStart::training);
+    state_.refits += refits;
     return experience_.add(std::move(cohort));
   }
 
