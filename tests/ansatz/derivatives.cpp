@@ -18,7 +18,8 @@ constexpr hd::Metric<double> skewed_metric{0.7, 0.2};
 /// An ansatz with random parameters, and its values anywhere.
 struct Probed {
   hd::Ansatz ansatz;
-  hd::Metric<double> metric = ansatz.kind == hd::AnsatzKind::separable ? hd::Metric<double>{0.7, 0} : skewed_metric;
+  hd::Metric<double> metric =
+      std::holds_alternative<hd::ProductForm>(ansatz.form) ? hd::Metric<double>{0.7, 0} : skewed_metric;
   hd::Evaluator<double, heap::Cpu> evaluate{ansatz, metric};
   Tensor<double> theta{Shape{1, 1, ansatz.parameters()}, hd::random_parameters(ansatz, 3)};
   Tensor<double> x = heap::test::sample_points(probed_points, 4).coordinates;
@@ -48,7 +49,7 @@ double miss_against(heap::ConstView<double> row, const Tensor<double>& expected)
 
 TEST_CASE("each ansatz's gradient, diffusion term and Laplacian match finite differences") {
   for (const hd::Ansatz& ansatz : heap::test::sample_ansatze()) {
-    CAPTURE(ansatz.kind, ansatz.logarithmic);
+    CAPTURE(ansatz.describe(), ansatz.logarithmic);
     const Probed probed{ansatz};
     Tensor<double> jets;
     probed.evaluate(probed.theta, probed.x, probed_points, hd::Order::laplacian, jets);
@@ -71,7 +72,7 @@ TEST_CASE("each ansatz's gradient, diffusion term and Laplacian match finite dif
 
 TEST_CASE("J v and its transpose match finite differences in the parameters") {
   for (const hd::Ansatz& ansatz : heap::test::sample_ansatze()) {
-    CAPTURE(ansatz.kind, ansatz.logarithmic);
+    CAPTURE(ansatz.describe(), ansatz.logarithmic);
     const Probed probed{ansatz};
     hd::Factored<double, heap::Cpu> jacobian(ansatz.blocks(), 1, probed_points);
     Tensor<double> jets;
@@ -108,9 +109,9 @@ TEST_CASE("the fused network agrees with its plain twin in jets") {
   sigma += probed.metric.common;
   const Tensor<double> halves(Shape{ansatz.dim}, {0.5, 0.5, 0.5, 0.5, 0.5});
 
+  const auto map = std::get<hd::ScaledMap>(std::get<hd::NetworkForm>(ansatz.form).map);
   heap::Tape<double> tape;
-  auto jet = seed_jet(tape.constant(probed.x), tape.constant(sigma), tape.constant(halves)) * ansatz.matrix[0] -
-             ansatz.centre[0];
+  auto jet = seed_jet(tape.constant(probed.x), tape.constant(sigma), tape.constant(halves)) * map.factor - map.centre;
   for (const hd::FactorBlock& layer : ansatz.blocks()) {
     const auto weights = probed.theta[0][0]
                              .slice(0, layer.offset, Index{layer.inputs} * layer.deltas)
@@ -145,8 +146,9 @@ TEST_CASE("float agrees with double") {
 TEST_CASE("the default network has the paper's parameter counts, and bad sizes are named") {
   CHECK(hd::Ansatz{.dim = 5}.parameters() == 1921);
   CHECK(hd::Ansatz{.dim = 20}.parameters() == 2521);
-  CHECK_THROWS_WITH((hd::Ansatz{.dim = 2, .widths = {4, 0}}.validate()), heap::test::mentions("widths"));
-  CHECK_THROWS_WITH((hd::Ansatz{.kind = hd::AnsatzKind::projected, .dim = 2}.validate()),
+  CHECK_THROWS_WITH((hd::Ansatz{.dim = 2, .form = hd::NetworkForm{.widths = {4, 0}}}.validate()),
+                    heap::test::mentions("widths"));
+  CHECK_THROWS_WITH((hd::Ansatz{.dim = 2, .form = hd::NetworkForm{.map = hd::ProjectedMap{{{1}, {0}}}}}.validate()),
                     heap::test::mentions("feature matrix"));
   const Probed probed{heap::test::sample_ansatze()[0]};
   CHECK_THROWS_WITH(probed.values(Tensor<double>(Shape{3}), probed.x), heap::test::mentions("theta"));

@@ -26,7 +26,7 @@ double error_on_new_points(const heap::detail::Ansatz& ansatz, const std::vector
 }  // namespace
 
 TEST_CASE("a fit reports the error that new points show") {
-  const heap::detail::Ansatz ansatz{.dim = 2, .widths = {8, 8}};
+  const heap::detail::Ansatz ansatz{.dim = 2, .form = heap::detail::NetworkForm{.widths = {8, 8}}};
   const heap::Function g = [](heap::Point x) { return std::sin(2 * x[0]) * std::exp(x[1] / 2); };
   const auto fit =
       heap::detail::Fitter<double, heap::Cpu>(ansatz, 256)(g, cube_points, random_parameters(ansatz, 1), {});
@@ -53,7 +53,7 @@ TEST_CASE("a product in 100 dimensions is fitted factor by factor") {
 }
 
 TEST_CASE("an initial condition that is not finite is refused") {
-  const heap::detail::Ansatz ansatz{.dim = 2, .widths = {4}};
+  const heap::detail::Ansatz ansatz{.dim = 2, .form = heap::detail::NetworkForm{.widths = {4}}};
   heap::detail::Fitter<double, heap::Cpu> fitter(ansatz, 64);
   CHECK_THROWS_WITH(fitter([](heap::Point x) { return std::log(x[0]); }, cube_points, random_parameters(ansatz, 1), {}),
                     heap::test::mentions("initial condition is not finite"));

@@ -15,26 +15,17 @@ constexpr heap::Index count = 32;
 /// The usual samples, and those that only a problem with unlike axes gets.
 std::vector<hd::Ansatz> all_ansatze() {
   std::vector<hd::Ansatz> all = heap::test::sample_ansatze();
-  hd::Ansatz skewed = all[2];
-  skewed.matrix[5] = 0.4;
-  hd::Ansatz guided = all[4];
-  guided.kind = hd::AnsatzKind::guided;
-  guided.origin = {0.1, -0.2, 0, 0.3, 0.5};
-  guided.axis_scales = {1, 0.5, 2, 0.7, 1.2};
-  guided.centre.resize(3 + sample_dim, 0.2);
-  hd::Ansatz bare = guided;
-  bare.rates = bare.matrix = {};
-  bare.centre.resize(sample_dim);
-  hd::Ansatz around = guided;
-  around.kind = hd::AnsatzKind::radial;
-  around.logarithmic = false;
-  around.softening = 0.3;
-  around.matrix = {1.5};
-  around.centre.resize(1 + sample_dim);
-  hd::Ansatz radial = around;
-  radial.axis_scales = {};
-  radial.centre = {2};
-  all.insert(all.end(), {skewed, guided, bare, around, radial});
+  const auto add = [&](const hd::FeatureMap& map, bool logarithmic) {
+    all.push_back(heap::test::sample_network(map, logarithmic));
+  };
+  const std::vector<double> origin{0.1, -0.2, 0, 0.3, 0.5};
+  const std::vector<double> scales{1, 0.5, 2, 0.7, 1.2};
+  const hd::PooledMap pools = heap::test::sample_pools();
+  add(hd::ProjectedMap{{{1, 1, 1, 1, 1, 0.4, -1, -1, 0, 0}, {0.1, -0.2}}}, true);  // not orthogonal
+  add(hd::PooledMap{pools.rates, pools.mixing, origin, {scales, std::vector(sample_dim, 0.2)}}, true);
+  add(hd::PooledMap{.origin = origin, .coordinates = {scales, {0.1, 0.2, -0.3, 0.2, 0.2}}}, true);
+  add(hd::RadialMap{0.3, {{1.5}, {0.1}}, origin, {scales, {0.2, -0.3, 0.2, 0.2, 0.2}}}, false);
+  add(hd::RadialMap{0.3, {{1.5}, {2}}, origin}, false);
   return all;
 }
 
@@ -71,7 +62,7 @@ TEST_CASE("each ansatz's second-order term matches finite differences under each
       if (order == 1) return (ahead[hd::value_row] - behind[hd::value_row]) / (2 * h);
       return (ahead[hd::value_row] + behind[hd::value_row] - centre[hd::value_row] * 2) / (h * h);
     };
-    CAPTURE(ansatz.kind, ansatz.features());
+    CAPTURE(ansatz.describe());
     const Tensor<double> slopes = jets_at(x, hd::Order::gradient, {});
     Tensor<double> laplacian(Shape{count});
     for (int i = 0; i < sample_dim; ++i) {

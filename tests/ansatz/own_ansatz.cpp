@@ -79,10 +79,10 @@ TEST_CASE("a faulty own ansatz, or a damaged record of one, is refused") {
 
   const hd::Ansatz sound = traced(heap::OwnAnsatz(medley, {1, 1, 1}), sample_dim);
   sound.validate();
-  for (std::size_t entry = 0; entry < sound.program.size(); ++entry) {
+  for (std::size_t entry = 0; entry < std::get<hd::OwnForm>(sound.form).program.size(); ++entry) {
     for (const int wrong : {-1, 1000}) {
       hd::Ansatz damaged = sound;
-      damaged.program[entry] = wrong;
+      std::get<hd::OwnForm>(damaged.form).program[entry] = wrong;
       CHECK_THROWS_AS(damaged.validate(), heap::InputError);
     }
   }

@@ -12,8 +12,8 @@ TEMPLATE_TEST_CASE("weight_root give the Laplacian that the axes give one by one
   using T = TestType;
   const int dim = GENERATE(9, 12, 60);  // with the first, the weights' Gram matrix is singular
   const std::vector<int> widths = GENERATE(std::vector{12}, std::vector{12, 7}, std::vector{12, 7, 5});
-  const detail::Ansatz ansatz{.dim = dim, .widths = widths, .matrix = {0.8}};
-  REQUIRE(detail::weight_root_pays(ansatz.kind, dim, widths[0]));
+  const detail::Ansatz ansatz{.dim = dim, .form = detail::NetworkForm{widths, detail::ScaledMap{0.8}}};
+  REQUIRE(detail::weight_root_pays(detail::KernelKind::scaled, dim, widths[0]));
   Tensor<T> theta = detail::to_tensor<T, Cpu>({ansatz.parameters()}, detail::random_parameters(ansatz, dim));
   const View<T> weights = theta.view().slice(0, 0, dim * 12L).split(0, dim, 12);
   weights.pick(1, 3).assign(0);

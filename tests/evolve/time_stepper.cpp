@@ -41,7 +41,7 @@ TEST_CASE("the assembled rows are those of the stated constraints, and assembly 
                            .subject_to(at_least(heap::identity() - 3 * heap::derivative(1), level).on(0, {0.2, 0.4}))
                            .subject_to(heap::theta_floor(0.3, 0.7));
   const hd::Instance<heap::Cpu> instance = hd::instance_of<heap::Cpu, false>(problem);
-  const hd::Ansatz ansatz{.dim = 2, .widths = {6, 5}, .scale = 3};
+  const hd::Ansatz ansatz{.dim = 2, .form = hd::NetworkForm{.widths = {6, 5}}, .scale = 3};
   hd::Assembler<double, heap::Cpu> assembler(ansatz, std::span(&instance, 1), {.points = 32, .relaxation = 0.1});
   const heap::Tensor<double> theta({1, 1, ansatz.parameters()}, random_parameters(ansatz, 1));
   const auto step = [&] {

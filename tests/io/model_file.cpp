@@ -15,7 +15,7 @@ Model small_model() {
       "burgers", 2, {"rate_max"}, {{"horizon", 0.1, 1.0 / 3}}, {.points = 32, .width = 3, .blocks = 1, .time_steps = 7},
       {},        {}};
   detail::Learned& learned = model.learned;
-  learned.ansatz = {.dim = 2, .widths = {3}, .offset = -0.1};
+  learned.ansatz = {.dim = 2, .form = detail::NetworkForm{.widths = {3}}, .offset = -0.1};
   learned.base = detail::random_parameters(learned.ansatz, 1);
   learned.weights =
       random_normal<float>({detail::Hypernetwork<float>::weight_count(detail::hypernetwork_sizes(model))}, 2)
@@ -25,7 +25,9 @@ Model small_model() {
 
 detail::Json fields_of(const Model& model) {
   detail::Json fields;
-  detail::visit_fields(model, [&](const char* name, const auto& field) { fields[name] = detail::encode(field); });
+  auto ansatz = detail::StoredAnsatz::of(model.learned.ansatz);
+  detail::visit_fields(model, ansatz,
+                       [&](const char* name, const auto& field) { fields[name] = detail::encode(field); });
   return fields;
 }
 

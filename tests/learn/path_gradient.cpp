@@ -128,7 +128,7 @@ struct PathCase {
     form.width = 6;
     form.blocks = 1;
     model.options = form;
-    model.learned.ansatz = {.dim = test::sample_dim, .widths = {4, 3}};
+    model.learned.ansatz = {.dim = test::sample_dim, .form = NetworkForm{.widths = {4, 3}}};
     model.learned.base = random_parameters(model.learned.ansatz, 1);
     return model;
   }
@@ -147,25 +147,16 @@ struct PathCase {
 TEST_CASE("the assembly's adjoint matches finite differences for every ansatz and diffusion") {
   std::vector<Ansatz> all = test::sample_ansatze();
   all.push_back(all[0]);
-  all.back().widths = {5};
+  std::get<NetworkForm>(all.back().form).widths = {5};
   const std::vector<double> each{0.5, -0.2, 0.3, 0.6, 1.4};
-  const auto add_summed = [&](AnsatzKind kind, std::vector<double> rates, std::vector<double> matrix, int leading,
-                              bool coordinates) {
-    all.push_back({.kind = kind,
-                   .dim = 5,
-                   .logarithmic = leading == 2,
-                   .widths = {6, 3},
-                   .matrix = std::move(matrix),
-                   .centre = std::vector<double>(leading + (coordinates ? 5 : 0), 0.1),
-                   .rates = std::move(rates),
-                   .origin = each,
-                   .axis_scales = coordinates ? each : std::vector<double>{},
-                   .softening = 0.3});
+  const DiagonalMap coordinates{each, std::vector(5, 0.1)};
+  const auto add_summed = [&](const FeatureMap& map, bool logarithmic) {
+    all.push_back({5, logarithmic, NetworkForm{{6, 3}, map}});
   };
-  add_summed(AnsatzKind::guided, {}, {}, 0, true);
-  add_summed(AnsatzKind::guided, {-2, 1}, {1, 0.5, -0.3, 2}, 2, true);
-  add_summed(AnsatzKind::radial, {}, {0.7}, 1, false);
-  add_summed(AnsatzKind::radial, {}, {0.7}, 1, true);
+  add_summed(PooledMap{.origin = each, .coordinates = coordinates}, false);
+  add_summed(PooledMap{{-2, 1}, {{1, 0.5, -0.3, 2}, {0.1, 0.1}}, each, coordinates}, true);
+  add_summed(RadialMap{0.3, {{0.7}, {0.1}}, each}, false);
+  add_summed(RadialMap{0.3, {{0.7}, {0.1}}, each, coordinates}, false);
   const auto own = [](const auto& theta, const auto& x) {
     const auto wave = sin(theta[0] * x[0] + x[1]) * cos(theta[1] * x[2]) + tanh(theta[2] * x[3] * x[0]);
     return log(2 + exp(wave)) / sqrt(1 + square(theta[3] - x[4])) + max(theta[0] * x[2], wave * theta[1]);
@@ -187,7 +178,7 @@ TEST_CASE("the assembly's adjoint matches finite differences for every ansatz an
     };
     check(sigma(spreads, 0.0), true);
     if (!ansatz.logarithmic) check_assembly_adjoint(ansatz, tangled({}, false));
-    if (ansatz.kind == AnsatzKind::separable) {
+    if (std::holds_alternative<ProductForm>(ansatz.form)) {
       CHECK_THROWS_WITH(check(sigma(0.4, 0.3), false), test::mentions("correlated noise"));
       continue;
     }

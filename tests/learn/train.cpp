@@ -110,7 +110,7 @@ TEST_CASE("an operator trained on random networks carries one that it has never 
 }
 
 TEST_CASE("random networks have the variance that was asked for") {
-  const detail::Ansatz ansatz{.dim = 100, .widths = {50}};
+  const detail::Ansatz ansatz{.dim = 100, .form = detail::NetworkForm{.widths = {50}}};
   const auto first_layer_variance = [&](const WeightSpread& spread) {
     const std::vector<double> theta = detail::random_network(ansatz, spread, 1);
     return sum(square(View<const double>(theta.data(), {5050}))) / 5050;

@@ -10,7 +10,7 @@ namespace heap::test {
 inline Solution random_solution(const detail::Ansatz& ansatz, const Report& report = {.ansatz = "random"}) {
   const auto random = [&](std::uint64_t seed) { return detail::random_parameters(ansatz, seed); };
   const auto all = [&](double value) { return std::vector<double>(ansatz.dim, value); };
-  detail::StoredSolution stored{.ansatz = ansatz,
+  detail::StoredSolution stored{.ansatz = detail::StoredAnsatz::of(ansatz),
                                 .coverage = {all(0.5), all(1.5), all(0.3), all(0.2), all(0.1), ansatz.logarithmic},
                                 .report = report,
                                 .times = {0, 0.25, 1},

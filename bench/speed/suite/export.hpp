@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/ansatz/stored_ansatz.hpp>
 #include <heap/io/safetensors.hpp>
 
 #include <list>
@@ -55,10 +56,11 @@ class Export {
   }
 
   void add_ansatz(const Ansatz& ansatz) {
-    require(ansatz.kind == AnsatzKind::scaled || (ansatz.kind == AnsatzKind::projected && ansatz.features() == 1),
+    const auto stored = StoredAnsatz::of(ansatz);
+    require(stored.kind == StoredKind::scaled || (stored.kind == StoredKind::projected && stored.centre.size() == 1),
             "the peers know the plain network and the network on one direction");
-    add("matrix", ansatz.matrix);
-    add("centre", ansatz.centre);
+    add("matrix", stored.matrix);
+    add("centre", stored.centre);
     add_number("offset", ansatz.offset);
     add_number("scale", ansatz.scale);
   }

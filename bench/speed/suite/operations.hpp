@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/ansatz/network/weight_root.hpp>
+#include <heap/ansatz/resident_ansatz.hpp>
 #include <heap/learn/operator/model.hpp>
 #include <heap/qp/unroll/unroll.hpp>
 
@@ -19,8 +20,9 @@ class Operations {
       : layers_(ansatz.blocks()),
         points_(static_cast<double>(points)),
         parameters_(static_cast<double>(ansatz.parameters())),
-        features_(ansatz.features()),
-        has_weight_root_(detail::weight_root_pays(ansatz.kind, ansatz.dim, layers_[0].deltas)) {
+        features_(ansatz.traits().features),
+        has_weight_root_(detail::weight_root_pays(detail::ResidentAnsatz<float, Cpu>(ansatz).ref().kind, ansatz.dim,
+                                                  layers_[0].deltas)) {
     for (const detail::FactorBlock& layer : layers_) {
       inputs_ += layer.inputs;
       deltas_ += layer.deltas;

@@ -48,8 +48,7 @@ struct Workload {
     members.assign(options.batch, differentiable_instance_of<float, B>(capped_burgers(sizes.dim)));
     model = scope_of<B>({{}, [&](const auto& /*parameters*/) { return members[0]; }});
     model.options = options.form;
-    model.learned.ansatz.dim = model.dim;
-    model.learned.ansatz.matrix = {1 / setting().length_scale(0)};
+    model.learned.ansatz = {.dim = model.dim, .form = NetworkForm{.map = ScaledMap{1 / setting().length_scale(0)}}};
     model.learned.base.resize(parameters());
     theta = random_normal<float, B>({options.batch, parameters()}, 3);
     theta *= 0.2;

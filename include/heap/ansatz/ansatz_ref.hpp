@@ -1,11 +1,7 @@
 #pragma once
 
-#include <heap/ansatz/ansatz.hpp>
-#include <heap/backend/cpu/dots.hpp>
 #include <heap/pde/equation/metric.hpp>
-
-#include <algorithm>
-#include <span>
+#include <heap/qp/jacobian/factored.hpp>
 
 namespace heap::detail {
 
@@ -20,35 +16,65 @@ struct PointJet {
   V laplacian;  // Σ ∂²u/∂x_i²
 };
 
-/// An `Ansatz` as a kernel sees it.
+/// Which kernel evaluates an ansatz. The first five are the network behind each feature map.
+enum class KernelKind { scaled, projected, periodic, pooled, radial, product, own };
+
+/// An `Ansatz` as a kernel sees it. The parts that a kind does not use are zero.
 template <Real T>
 struct AnsatzRef {
-  AnsatzKind kind;
+  struct Scaling {
+    T factor;
+    T centre;
+  };
+  /// The features that mix coordinates. They come first, and each of the others depends on a single coordinate.
+  struct Mixing {
+    int count = 0;
+    const T* matrix = nullptr;
+    const T* centre = nullptr;
+    bool orthogonal = false;  // whether the rows of a projection are
+  };
+  /// Sums over the coordinates: pools, or one radius.
+  struct Sums {
+    int count = 0;
+    T softening = 0;
+    const T* origin = nullptr;  // null for none
+    const T* rates = nullptr;
+  };
+  struct Coordinates {
+    const T* scales;  // null if the coordinates do not follow the sums
+    const T* centre;
+  };
+  struct Periodic {
+    int axis_count;
+    T frequency;
+    const int* axes;
+  };
+  struct Own {
+    int instructions;
+    const int* program;
+    const T* constants;
+  };
+
+  KernelKind kind;
   bool logarithmic;
   int dim;
-  int features;
-  int axis_count;
-  int rate_count;  // of the sums over the coordinates, a radius among them
-  int block_count;
-  int widest;
-  int pool_rows;
-  int factor_rows;
-  int work_rows;
-  T frequency;
   T offset;
   T scale;
   const FactorBlock* blocks;
-  const int* axes;
-  const T* matrix;
-  const T* centre;
-  const T* rates;
-  const T* origin;       // null for none
-  const T* axis_scales;  // likewise
-  T softening;
-  int gram_rows;    // features², or 0 if there are too many features for a Gram matrix of them to pay
-  bool orthogonal;  // whether the rows of a projection are
-  const int* program;
-  int instructions;
+  int block_count;
+  int widest;
+  int factor_rows;
+  int work_rows;
+
+  int features;  // of a network, like the next two
+  int pool_rows;
+  int gram_rows;  // features², or 0 if there are too many features for a Gram matrix of them to pay
+  Scaling scaling;
+  Mixing mixing;
+  Sums sums;
+  Coordinates coordinates;
+  Periodic periodic;  // of periodic features and of a product
+  Own own;
 };
 
 /// One evaluation's inputs and outputs. All rows belong to the points of `V`.
@@ -65,93 +91,6 @@ struct PointTask {
   V weight;                                         // of the row of J, or 0 to let the ansatz choose
   ConstRows<V> local{};                             // the metric's, from Order::diffusion on
   const typename V::Scalar* weight_root = nullptr;  // of `theta`, if the caller has them
-};
-
-/// Keeps an ansatz's tables in a backend's memory.
-template <Real T, Backend B>
-class ResidentAnsatz {
- public:
-  explicit ResidentAnsatz(const Ansatz& ansatz) {
-    ansatz.validate();
-    const std::vector<FactorBlock> blocks = ansatz.blocks();
-    blocks_ = Buffer<FactorBlock, B>(std::span<const FactorBlock>(blocks));
-    axes_ = Buffer<int, B>(std::span<const int>(ansatz.axes));
-    matrix_ = to_tensor<T, B>({std::ssize(ansatz.matrix)}, ansatz.matrix);
-    centre_ = to_tensor<T, B>({std::ssize(ansatz.centre)}, ansatz.centre);
-    rates_ = to_tensor<T, B>({std::ssize(ansatz.rates)}, ansatz.rates);
-    origin_ = to_tensor<T, B>({std::ssize(ansatz.origin)}, ansatz.origin);
-    axis_scales_ = to_tensor<T, B>({std::ssize(ansatz.axis_scales)}, ansatz.axis_scales);
-
-    program_ = Buffer<int, B>(std::span<const int>(ansatz.program));
-
-    const int axes = static_cast<int>(ansatz.axes.size());
-    const int rates = ansatz.sums();
-    const int features = ansatz.features();
-    int widest = 0;
-    for (const FactorBlock& block : blocks) widest = std::max(widest, block.deltas);
-    const int pool_rows = (3 + ansatz.dim) * rates;
-    const int gram_rows = features < ansatz.dim && features <= most_gram_features ? features * features : 0;
-    const int network_rows =
-        2 * widest + 2 * features + pool_rows + gram_rows + (ansatz.logarithmic ? 2 : 1) * ansatz.dim;
-    ref_ = {.kind = ansatz.kind,
-            .logarithmic = ansatz.logarithmic,
-            .dim = ansatz.dim,
-            .features = features,
-            .axis_count = axes,
-            .rate_count = rates,
-            .block_count = static_cast<int>(blocks.size()),
-            .widest = widest,
-            .pool_rows = pool_rows,
-            .factor_rows = blocks.back().delta_row + blocks.back().deltas,
-            .work_rows = ansatz.kind == AnsatzKind::separable ? axes * ansatz.rank + ansatz.dim : network_rows,
-            .frequency = static_cast<T>(ansatz.frequency),
-            .offset = static_cast<T>(ansatz.offset),
-            .scale = static_cast<T>(ansatz.scale),
-            .blocks = blocks_.data(),
-            .axes = axes_.data(),
-            .matrix = matrix_.data(),
-            .centre = centre_.data(),
-            .rates = rates_.data(),
-            .origin = ansatz.origin.empty() ? nullptr : origin_.data(),
-            .axis_scales = ansatz.axis_scales.empty() ? nullptr : axis_scales_.data(),
-            .softening = static_cast<T>(ansatz.softening),
-            .gram_rows = gram_rows,
-            .orthogonal = ansatz.kind == AnsatzKind::projected && has_orthogonal_rows(ansatz),
-            .program = program_.data(),
-            .instructions = static_cast<int>(ansatz.program.size()) / Instruction::size};
-    if (ansatz.kind == AnsatzKind::traced)
-      ref_.work_rows = 5 * (ansatz.parameter_count + ansatz.dim + ref_.instructions);
-  }
-
-  const AnsatzRef<T>& ref() const { return ref_; }
-
- private:
-  static constexpr int most_gram_features = 16;
-
-  static bool has_orthogonal_rows(const Ansatz& ansatz) {
-    const auto product = [&](Index j, Index k) {
-      const double* rows = ansatz.matrix.data();
-      return dot_product(rows + j * ansatz.dim, rows + k * ansatz.dim, ansatz.dim);
-    };
-    std::vector<double> lengths;
-    for (int j = 0; j < ansatz.features(); ++j) {
-      lengths.push_back(std::sqrt(product(j, j)));
-      for (int k = 0; k < j; ++k) {
-        if (std::abs(product(j, k)) > 1e-8 * lengths[j] * lengths[k]) return false;
-      }
-    }
-    return true;
-  }
-
-  Buffer<FactorBlock, B> blocks_;
-  Buffer<int, B> axes_;
-  Buffer<int, B> program_;
-  Tensor<T, B> matrix_;
-  Tensor<T, B> centre_;
-  Tensor<T, B> rates_;
-  Tensor<T, B> origin_;
-  Tensor<T, B> axis_scales_;
-  AnsatzRef<T> ref_{};
 };
 
 }  // namespace heap::detail

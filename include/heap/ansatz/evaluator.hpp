@@ -2,6 +2,7 @@
 
 #include <heap/ansatz/network/weight_root.hpp>
 #include <heap/ansatz/point.hpp>
+#include <heap/ansatz/resident_ansatz.hpp>
 #include <heap/pde/sampling/point_set.hpp>
 
 #include <span>

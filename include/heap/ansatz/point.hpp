@@ -70,8 +70,8 @@ HEAP_OUTLINE PointJet<V> evaluate_network(const Map& map, const PointTask<V>& ta
 /// Value, Jacobian factors, gradient and second-order terms of the ansatz, in one visit to the points.
 template <LaneType V>
 HEAP_OUTLINE PointJet<V> evaluate_point(const AnsatzRef<typename V::Scalar>& ansatz, const PointTask<V>& task) {
-  if (ansatz.kind == AnsatzKind::separable) return Separable<V>{ansatz, task}.evaluate();
-  if (ansatz.kind == AnsatzKind::traced) return Traced<V>{ansatz, task}.evaluate();
+  if (ansatz.kind == KernelKind::product) return Separable<V>{ansatz, task}.evaluate();
+  if (ansatz.kind == KernelKind::own) return Traced<V>{ansatz, task}.evaluate();
 
   const Rows<V> slope = task.work.from(2 * ansatz.widest);
   const Rows<V> tangent = slope.from(ansatz.features);
@@ -90,13 +90,12 @@ HEAP_OUTLINE PointJet<V> evaluate_point(const AnsatzRef<typename V::Scalar>& ans
       gram,
       direction};
   switch (ansatz.kind) {
-    case AnsatzKind::projected:
+    case KernelKind::projected:
       return evaluate_network(ProjectedFeatures<V>{frame}, task);
-    case AnsatzKind::periodic:
+    case KernelKind::periodic:
       return evaluate_network(PeriodicFeatures<V>{frame}, task);
-    case AnsatzKind::pooled:
-    case AnsatzKind::guided:
-    case AnsatzKind::radial:
+    case KernelKind::pooled:
+    case KernelKind::radial:
       return evaluate_network(SummedFeatures<V>{frame}, task);
     default:
       return evaluate_network(ScaledFeatures<V>{frame}, task);

@@ -27,8 +27,8 @@ struct Effort {
     const auto pick = [&](double draft, double standard, double high) {
       return accuracy == Accuracy::draft ? draft : accuracy == Accuracy::standard ? standard : high;
     };
-    const bool one_feature = ansatz.is_network() && ansatz.features() == 1;
-    points = static_cast<Index>(one_feature ? pick(128, 512, 1024) : pick(384, 1024, 2048));
+    const AnsatzTraits traits = ansatz.traits();
+    points = static_cast<Index>(traits.features == 1 ? pick(128, 512, 1024) : pick(384, 1024, 2048));
     fit = {.iterations = static_cast<int>(pick(25, 60, 120)),
            .tolerance = pick(1e-3, 3e-5, 3e-6),
            .least_regularisation = pick(1e-7, 1e-8, 1e-9),
@@ -38,23 +38,23 @@ struct Effort {
     relaxation = pick(0.02, 0.01, 0.004);
     face_relaxation = {relaxation / 4, 5 * relaxation};
     // A periodic domain has no thinly sampled tails to guard, so it takes less damping.
-    if (ansatz.frequency > 0) {
+    if (traits.frequency > 0) {
       fit.softness /= 20;
       regularisation /= 10;
     }
     // A single product is exact where it applies, and its few parameters are all well determined.
-    if (ansatz.kind == AnsatzKind::separable && ansatz.rank == 1) {
+    if (traits.single_product) {
       points = std::clamp<Index>(3 * ansatz.parameters(), 256, 8192);
       step_tolerance /= 30;
       regularisation /= 1e4;
     }
     // A user's parameters have whatever units they were given, so damping would slow some far more than others.
-    if (ansatz.kind == AnsatzKind::traced) {
+    if (!traits.standard_parameters) {
       fit.least_regularisation /= 100;
       fit.softness /= 20;
       regularisation /= 100;
     }
-    if (!setting.walls.empty()) allow_for_faces(ansatz, setting);
+    if (!setting.walls.empty()) allow_for_faces(traits.features, setting);
     for (const ConstraintData& constraint : setting.constraints) {
       // Backward diffusion amplifies whatever detail it is allowed, so only heavy damping leaves a problem to solve.
       if (constraint.curvature > 0) regularisation = 1e-3;
@@ -62,12 +62,12 @@ struct Effort {
   }
 
  private:
-  void allow_for_faces(const Ansatz& ansatz, const Setting& setting) {
+  void allow_for_faces(int features, const Setting& setting) {
     // The faces' points join the residual points. They are new in each step, which jolts it by more than its own error.
     const auto is_flux = [](const ConstraintData& c) { return c.subject == Subject::face_flux; };
     points = points * (std::ranges::any_of(setting.constraints, is_flux) ? 2 : 3) / 4;
-    if (ansatz.is_network() && ansatz.features() > 1) points = points * std::min(ansatz.features(), 4) / 4;
-    step_tolerance = std::min(step_tolerance * (ansatz.is_network() && ansatz.features() > 3 ? 10 : 3), 1e-3);
+    if (features > 1) points = points * std::min(features, 4) / 4;
+    step_tolerance = std::min(step_tolerance * (features > 3 ? 10 : 3), 1e-3);
     if (is_closed(setting.walls)) {  // there are no tails here either
       fit.softness /= 100;
       fit.least_regularisation /= 100;

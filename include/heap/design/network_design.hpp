@@ -16,12 +16,12 @@ namespace heap::detail {
 class NetworkDesign {
  public:
   NetworkDesign(const Setting& setting, std::vector<int> widths)
-      : setting_(setting), y_(sample(setting.sampler(0), key, count)) {
+      : setting_(setting), widths_(std::move(widths)), y_(sample(setting.sampler(0), key, count)) {
     const Vector values = initial_values(setting.initial, y_);
     const auto [offset, deviation] = moments_of(values);
-    base_ = {.dim = setting.dim, .logarithmic = setting.logarithmic, .widths = std::move(widths), .offset = offset};
-    base_.scale = std::max({deviation, 1e-2 * std::abs(offset), reaction_size(y_, values) * setting.horizon / 2});
-    if (base_.scale == 0) base_.scale = 1;
+    offset_ = offset;
+    scale_ = std::max({deviation, 1e-2 * std::abs(offset), reaction_size(y_, values) * setting.horizon / 2});
+    if (scale_ == 0) scale_ = 1;
     if (setting.logarithmic) y_.coordinates = log(y_.coordinates);
   }
 
@@ -34,85 +34,89 @@ class NetworkDesign {
                           (on_diagonal || !structure.is_exchangeable());
     if (projects) return {projected(directions)};
     if (setting_.dim == 1) return {plain()};
-    if (structure.is_radial()) return {radial(structure.centre()), plain()};
+    if (structure.is_radial()) return {network(radial(structure.centre())), plain()};
     const PoolSearch search(setting_, y_, sample(setting_.sampler(0), key, 128));
     if (structure.is_exchangeable() && !structure.starts_radial()) {
-      return {pooled(AnsatzKind::pooled, search.even()), plain()};
+      // A good fit of g says little of the layers that faces will raise, which on few axes the plain network follows.
+      if (!setting_.walls.empty() && setting_.dim <= 8) return {plain()};
+      return {network(pooled(search.even())), plain()};
     }
     // Without a symmetry every coordinate is needed, but what shapes the initial condition still leads.
     if (structure.starts_radial()) return {with_coordinates(radial(structure.centre())), plain()};
     const PoolChoice choice = search.any();
     if (choice.explained < 0.5 || structure.axes().size() < 2) return {plain()};
-    return {with_coordinates(pooled(AnsatzKind::guided, choice)), plain()};
+    PooledMap guided = pooled(choice);
+    guided.origin = choice.origin;
+    return {with_coordinates(std::move(guided)), plain()};
   }
 
   /// Every coordinate, whitened.
   Ansatz plain() const {
-    if (!setting_.is_uniform() && !axes_are_alike()) {
-      Ansatz bare = without_features(AnsatzKind::guided);
-      bare.origin.resize(setting_.dim);
-      return with_coordinates(bare);
-    }
+    if (!setting_.is_uniform() && !axes_are_alike()) return with_coordinates(PooledMap{.origin = Vector(setting_.dim)});
     if (setting_.is_uniform() && setting_.metric.common != 0) return projected(helmert_basis(), true);
     const auto [centre, deviation] = moments_of({y_.row(0), y_.row(setting_.dim)});
-    Ansatz ansatz = base_;
-    ansatz.matrix = {deviation > 0 ? 1 / deviation : 1};
-    ansatz.centre = {centre * ansatz.matrix[0]};
-    return ansatz;
+    const double factor = deviation > 0 ? 1 / deviation : 1;
+    return network(ScaledMap{factor, centre * factor});
   }
 
   /// With `first_leads`, the other directions together weigh as much as the first.
   Ansatz projected(const std::vector<Vector>& directions, bool first_leads = false) const {
-    Ansatz ansatz = without_features(AnsatzKind::projected);
+    ProjectedMap map;
     for (const Vector& direction : directions) {
-      const bool leads = first_leads && ansatz.centre.empty();
-      append_feature(ansatz, direction, y_, leads ? std::sqrt(directions.size()) : 1);
+      const bool leads = first_leads && map.mixing.features() == 0;
+      append_feature(map.mixing, direction, y_, leads ? std::sqrt(directions.size()) : 1);
     }
-    return ansatz;
+    return network(std::move(map));
   }
 
   Ansatz periodic(std::vector<int> axes) const {
-    Ansatz ansatz = without_features(AnsatzKind::periodic);
-    ansatz.axes = std::move(axes);
-    ansatz.frequency = 2 * std::numbers::pi / setting_.period;
-    return ansatz;
-  }
-
-  /// The logarithm resolves the centre, which few points come near in many dimensions.
-  Ansatz radial(const Vector& centre) const {
-    Ansatz ansatz = without_features(AnsatzKind::radial);
-    ansatz.origin = centre;
-    const Vector squares = y_.map([&](Point y) {
-      const Vector offset = difference({y.begin(), y.end()}, centre);
-      return inner(offset, offset);
-    });
-    ansatz.softening = average(squares) > 0 ? average(squares) / 4 : 1;
-    PointSet sums(1, count);
-    for (Index p = 0; p < count; ++p) sums.row(0)[p] = std::log(ansatz.softening + squares[p]);
-    append_feature(ansatz, {1}, sums, 1);
-    return ansatz;
+    return network(PeriodicMap{std::move(axes), 2 * std::numbers::pi / setting_.period});
   }
 
  private:
   static constexpr Index count = 1024;
   static constexpr std::uint64_t key = 0xD351;
 
-  /// Appends every coordinate. The first layer's weights fall with its fan-in, so the features before them grow.
-  Ansatz with_coordinates(Ansatz ansatz) const {
-    const bool led = !ansatz.centre.empty();
-    const double growth = led ? std::sqrt(1 + setting_.dim / static_cast<double>(ansatz.centre.size())) : 1;
-    for (Vector* numbers : {&ansatz.matrix, &ansatz.centre}) {
+  Ansatz network(FeatureMap map) const {
+    return {setting_.dim, setting_.logarithmic, NetworkForm{widths_, std::move(map)}, offset_, scale_};
+  }
+
+  /// The logarithm resolves the centre, which few points come near in many dimensions.
+  RadialMap radial(const Vector& centre) const {
+    const Vector squares = y_.map([&](Point y) {
+      const Vector offset = difference({y.begin(), y.end()}, centre);
+      return inner(offset, offset);
+    });
+    RadialMap map{.softening = average(squares) > 0 ? average(squares) / 4 : 1, .origin = centre};
+    PointSet sums(1, count);
+    for (Index p = 0; p < count; ++p) sums.row(0)[p] = std::log(map.softening + squares[p]);
+    append_feature(map.mixing, {1}, sums, 1);
+    return map;
+  }
+
+  template <std::convertible_to<FeatureMap> Map>
+  Ansatz with_coordinates(Map map) const {
+    append_coordinates(map.mixing, map.coordinates);
+    return network(std::move(map));
+  }
+
+  /// The first layer's weights fall with its fan-in, so the features before the coordinates grow.
+  void append_coordinates(AffineMap& leading, DiagonalMap& coordinates) const {
+    const bool led = leading.features() > 0;
+    const double growth = led ? std::sqrt(1 + setting_.dim / static_cast<double>(leading.features())) : 1;
+    for (Vector* numbers : {&leading.matrix, &leading.centre}) {
       for (double& number : *numbers) number *= growth;
     }
     for (int i = 0; i < setting_.dim; ++i) {
       const auto [centre, deviation] = moments_along(i);
       const double spread = led ? 0.6 : 1;
-      ansatz.axis_scales.push_back(spread /
-                                   (deviation > 1e-12 * std::abs(centre) ? deviation : length_in_y(setting_, i)));
-      ansatz.centre.push_back(centre * ansatz.axis_scales.back());
+      coordinates.scales.push_back(spread / (varies(centre, deviation) ? deviation : length_in_y(setting_, i)));
+      coordinates.centre.push_back(centre * coordinates.scales.back());
     }
-    return ansatz;
   }
+
+  /// By more than rounding.
+  static bool varies(double mean, double deviation) { return deviation > 1e-12 * std::abs(mean); }
 
   Moments moments_along(int axis) const { return moments_of({y_.row(axis), y_.row(axis + 1)}); }
 
@@ -127,28 +131,24 @@ class NetworkDesign {
 
   /// The pool that best explains the initial condition leads. Diffusion softens it, so the others are softer pools,
   /// made uncorrelated with those before them.
-  Ansatz pooled(AnsatzKind kind, const PoolChoice& choice) const {
+  PooledMap pooled(const PoolChoice& choice) const {
     const double unit = choice.unit;
     const double leading = choice.rate;
-    Ansatz ansatz = without_features(kind);
-    if (kind == AnsatzKind::guided) ansatz.origin = choice.origin;
-    ansatz.rates = {leading};
-    for (double rate = leading / 2; std::abs(rate) > 0.75 * unit; rate /= 2) ansatz.rates.push_back(rate);
+    PooledMap map{.rates = {leading}};
+    for (double rate = leading / 2; std::abs(rate) > 0.75 * unit; rate /= 2) map.rates.push_back(rate);
     for (const double rate : {unit / 2, 0.0, -unit / 2}) {
-      if (std::abs(rate - leading) > 0.05 * unit) ansatz.rates.push_back(rate);
+      if (std::abs(rate - leading) > 0.05 * unit) map.rates.push_back(rate);
     }
 
-    PointSet pools(std::ssize(ansatz.rates), count);
+    PointSet pools(std::ssize(map.rates), count);
     for (Index k = 0; k < pools.dim(); ++k) {
-      const auto pool_at = [&](Point y) {
-        return pool(difference({y.begin(), y.end()}, choice.origin), ansatz.rates[k]);
-      };
+      const auto pool_at = [&](Point y) { return pool(difference({y.begin(), y.end()}, choice.origin), map.rates[k]); };
       std::ranges::copy(y_.map(pool_at), pools.row(k));
     }
     std::vector<Vector> found;  // combinations of the pools
-    const double spread = std::sqrt(covariance(pools, unit_vector(ansatz.rates.size(), 0)));
-    for (std::size_t k = 0; k < ansatz.rates.size(); ++k) {
-      Vector combination = unit_vector(ansatz.rates.size(), k);
+    const double spread = std::sqrt(covariance(pools, unit_vector(map.rates.size(), 0)));
+    for (std::size_t k = 0; k < map.rates.size(); ++k) {
+      Vector combination = unit_vector(map.rates.size(), k);
       for (const Vector& earlier : found) {
         const double share = covariance(pools, combination, earlier) / covariance(pools, earlier);
         add_scaled(combination.data(), -share, earlier.data(), std::ssize(earlier));
@@ -156,10 +156,10 @@ class NetworkDesign {
       // What is left of a nearly repeated pool is too rough to be worth magnifying.
       const double own = std::sqrt(covariance(pools, combination));
       if (k > 0 && !(own > 1e-6 * spread)) continue;
-      append_feature(ansatz, combination, pools, k == 0 ? 2 : own / std::hypot(own, 0.3 * spread));
+      append_feature(map.mixing, combination, pools, k == 0 ? 2 : own / std::hypot(own, 0.3 * spread));
       found.push_back(combination);
     }
-    return ansatz;
+    return map;
   }
 
   /// The typical rate of change that needs no derivatives. A source can move u far more than the initial condition
@@ -174,14 +174,6 @@ class NetworkDesign {
       total += sum_lanes(select(rate < HUGE_VAL, rate, 0));
     }
     return total / count;
-  }
-
-  Ansatz without_features(AnsatzKind kind) const {
-    Ansatz ansatz = base_;
-    ansatz.kind = kind;
-    ansatz.matrix.clear();
-    ansatz.centre.clear();
-    return ansatz;
   }
 
   static Vector unit_vector(std::size_t size, std::size_t axis) {
@@ -207,11 +199,11 @@ class NetworkDesign {
   }
 
   /// The feature weights · sample, centred, with a standard deviation of `spread`.
-  static void append_feature(Ansatz& ansatz, const Vector& weights, const PointSet& samples, double spread) {
+  static void append_feature(AffineMap& map, const Vector& weights, const PointSet& samples, double spread) {
     const auto [centre, deviation] = moments_of(combine(samples, weights));
-    const double factor = deviation > 1e-12 * std::abs(centre) ? spread / deviation : 1;
-    for (const double weight : weights) ansatz.matrix.push_back(weight * factor);
-    ansatz.centre.push_back(centre * factor);
+    const double factor = varies(centre, deviation) ? spread / deviation : 1;
+    for (const double weight : weights) map.matrix.push_back(weight * factor);
+    map.centre.push_back(centre * factor);
   }
 
   /// An orthogonal basis that starts with (1, …, 1), along which correlated prices spread the most.
@@ -226,8 +218,10 @@ class NetworkDesign {
   }
 
   const Setting& setting_;
+  std::vector<int> widths_;
   PointSet y_;
-  Ansatz base_;
+  double offset_ = 0;
+  double scale_ = 1;
 };
 
 }  // namespace heap::detail

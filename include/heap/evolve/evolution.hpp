@@ -11,7 +11,7 @@ namespace heap::detail {
 /// The library's ansatzes grow and decay with their parameters. A user's may have any parameters, so its values count.
 inline double solution_size(const Setting& setting, const Ansatz& ansatz, double t, const std::vector<double>& theta) {
   const auto length = [](const Vector& entries) { return std::sqrt(inner(entries, entries)); };
-  if (ansatz.kind != AnsatzKind::traced) return length(theta);
+  if (ansatz.traits().standard_parameters) return length(theta);
   constexpr int count = 256;
   const Vector values = Evaluator<double, Cpu>(ansatz).values(theta, sample(setting.sampler(t), 0x512E, count));
   // A solution that starts far below the scale, as from zero, has yet to grow into it.

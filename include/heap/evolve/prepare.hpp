@@ -49,7 +49,7 @@ class Preparer {
   Start operator()() const {
     const Setting& setting = *members_[0].setting;
     const NetworkDesign design(setting, options_.ansatz.widths);
-    Ansatz{.widths = options_.ansatz.widths}.validate();  // also where no network ends up being used
+    validate_widths(options_.ansatz.widths);  // also where no network ends up being used
     if (options_.ansatz.own) return own(design.plain());
     std::vector<const Setting*> settings;
     for (const Instance<B>& member : members_) settings.push_back(member.setting.get());
@@ -67,12 +67,9 @@ class Preparer {
     // Features that do not span every function of the right symmetry must earn their place.
     std::optional<Start> best;
     for (const Ansatz& candidate : design.candidates(*structure)) {
-      // A good fit of g says little of the layers that faces will raise, which on few axes the plain network follows.
-      const bool walled = !setting.walls.empty();
-      if (walled && candidate.kind == AnsatzKind::pooled && setting.dim <= 8) continue;
       Start start = fitted(candidate);
       if (!best || start.fit.error < best->fit.error) best = std::move(start);
-      if (best->fit.error < (walled ? 2e-3 : 0.03)) break;
+      if (best->fit.error < (setting.walls.empty() ? 0.03 : 2e-3)) break;
     }
     return *best;
   }

@@ -31,9 +31,10 @@ struct Members<TrainingPoint> {
 /// `problem`, such as the text of a problem file, is kept in the metadata for whoever finds the file.
 inline void save_model(const Model& model, const std::filesystem::path& path, const std::string& problem = "") {
   detail::validate(model);
+  auto ansatz = detail::StoredAnsatz::of(model.learned.ansatz);
   detail::FieldWriter write("model", detail::model_format_version);
   if (!problem.empty()) write("problem", problem);
-  detail::visit_fields(model, write);
+  detail::visit_fields(model, ansatz, write);
   write("checkpoint", model.is_checkpoint());
   if (model.learned.unfinished) detail::visit_checkpoint_fields(*model.learned.unfinished, write);
   write.file.write(path);
@@ -43,7 +44,9 @@ inline Model load_model(const std::filesystem::path& path) {
   return detail::naming(path.string(), [&] {
     detail::FieldReader read(path, "model", detail::model_format_version);
     Model model;
-    detail::visit_fields(model, read, read.format_version());
+    detail::StoredAnsatz ansatz;
+    detail::visit_fields(model, ansatz, read, read.format_version());
+    model.learned.ansatz = ansatz.restored();
     bool is_checkpoint = false;
     if (read.format_version() >= 2) read("checkpoint", is_checkpoint);
     if (is_checkpoint) detail::visit_checkpoint_fields(model.learned.unfinished.emplace(), read);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/ansatz/ansatz_fields.hpp>
+#include <heap/ansatz/stored_ansatz.hpp>
 #include <heap/io/fields.hpp>
 #include <heap/solution/surface.hpp>
 
@@ -25,7 +25,7 @@ struct Members<Violation> {
 /// All that a solution file holds.
 struct StoredSolution {
   int ansatz_version = ansatz_fields_version;
-  Ansatz ansatz{};
+  StoredAnsatz ansatz{};
   Coverage coverage{};
   Report report{};
   std::vector<double> times{};
@@ -37,7 +37,7 @@ struct StoredSolution {
 #define HEAP_FIELD(path) visit(#path, path)
     HEAP_FIELD(ansatz_version);
     require(ansatz_version <= ansatz_fields_version, "the solution's ansatz is of a later version; use a newer heap");
-    visit_ansatz_fields(ansatz, visit, ansatz_version);
+    ansatz.visit_fields(visit, ansatz_version);
     HEAP_FIELD(times), HEAP_FIELD(states), HEAP_FIELD(slopes);
     HEAP_FIELD(coverage.lower), HEAP_FIELD(coverage.upper), HEAP_FIELD(coverage.length);
     HEAP_FIELD(coverage.reach_together), HEAP_FIELD(coverage.reach_apart);
@@ -51,14 +51,13 @@ struct StoredSolution {
   }
 
   void validate() const {
-    ansatz.validate();
+    const Index count = ansatz.restored().parameters();
     coverage.validate();
     require(coverage.dim() == ansatz.dim && coverage.logarithmic == ansatz.logarithmic,
             "the region does not match the ansatz");
     require(
         times.size() >= 2 && times[0] == 0 && std::ranges::adjacent_find(times, std::greater_equal{}) == times.end(),
         "times must rise from 0");
-    const Index count = ansatz.parameters();
     require(count > 0 && std::ssize(states) == std::ssize(times) * count, "states has ", states.size(),
             " numbers, expected ", times.size(), " rows of ", count);
     require(slopes.size() == states.size() || std::ssize(slopes) + count == std::ssize(states), "slopes has ",
@@ -77,8 +76,9 @@ class LoadedSolution final : public SurfaceState {
  public:
   explicit LoadedSolution(StoredSolution stored)
       : stored_(std::move(stored)),
+        ansatz_(stored_.ansatz.restored()),
         trajectory_{stored_.times, rows(std::move(stored_.states)), rows(std::move(stored_.slopes))},
-        surface_(stored_.ansatz, trajectory_, stored_.coverage) {}
+        surface_(ansatz_, trajectory_, stored_.coverage) {}
 
   const Surface& surface() const override { return surface_; }
   const Report& report() const override { return stored_.report; }
@@ -90,13 +90,14 @@ class LoadedSolution final : public SurfaceState {
 
  private:
   std::vector<std::vector<double>> rows(std::vector<double> numbers) const {
-    const Index count = stored_.ansatz.parameters();
+    const Index count = ansatz_.parameters();
     std::vector<std::vector<double>> list;
     for (auto row = numbers.begin(); row != numbers.end(); row += count) list.emplace_back(row, row + count);
     return list;
   }
 
   StoredSolution stored_;
+  Ansatz ansatz_;
   Trajectory trajectory_;
   Surface surface_;
 };
@@ -108,7 +109,7 @@ class LoadedSolution final : public SurfaceState {
 inline void save_solution(const Solution& solution, const std::filesystem::path& path,
                           const std::string& problem = "") {
   const detail::Surface& surface = detail::Access::data(solution)->surface();
-  detail::StoredSolution stored{.ansatz = surface.ansatz(),
+  detail::StoredSolution stored{.ansatz = detail::StoredAnsatz::of(surface.ansatz()),
                                 .coverage = surface.coverage(),
                                 .report = solution.report(),
                                 .times = surface.trajectory().times,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/ansatz/stored_ansatz.hpp>
 #include <heap/evolve/prepare.hpp>
 #include <heap/learn/operator/scope.hpp>
 #include <heap/learn/training/trainer.hpp>
@@ -30,7 +31,7 @@ Start fitted_base(const InstanceFamily<B>& family, const TrainOptions& options) 
   // A narrow network makes the operator several times cheaper, but suits only a function of few features.
 
   if (options.ansatz.widths.empty() && start.ansatz.is_network() &&
-      (start.ansatz.features() > 8 || start.fit.error > 0.01)) {
+      (start.ansatz.traits().features > 8 || start.fit.error > 0.01)) {
     settings.ansatz.widths = AnsatzOptions{}.widths;
     start = prepare<B>(members, settings);
   }
@@ -61,7 +62,8 @@ Model untrained_model(const InstanceFamily<B>& family, const TrainOptions& optio
   model.learned.ansatz = std::move(start.ansatz);
   // Processes with different numbers of threads may round differently, and a fit magnifies that.
   const Ansatz& ansatz = model.learned.ansatz;
-  const std::vector<double> form{static_cast<double>(ansatz.kind), static_cast<double>(ansatz.parameters())};
+  const std::vector<double> form{static_cast<double>(StoredAnsatz::of(ansatz).kind),
+                                 static_cast<double>(ansatz.parameters())};
   if (agreed(options.team, form) != form)
     throw RunError("the processes chose different ansatzes; give each as many threads, or set ansatz.widths");
   model.learned.base = agreed(options.team, std::move(start.fit.theta));

@@ -36,20 +36,6 @@ inline void measure_residual(const Run& run, Report& report) {
     report.warnings.emplace_back("the equation is not finite at some points; the residual leaves those times out");
 }
 
-inline std::string describe(const Ansatz& ansatz) {
-  if (ansatz.kind == AnsatzKind::traced) {
-    return concat("the user's own, of ", ansatz.program.size() / Instruction::size, " operations");
-  }
-  if (ansatz.kind == AnsatzKind::separable) {
-    return concat("separable, rank ", ansatz.rank, ", ", ansatz.modes, " harmonics on ", ansatz.axes.size(), " axes");
-  }
-  constexpr std::array maps{"scaled", "projected", "periodic", "pooled", "", "", "guided", "radial"};
-  std::string text =
-      concat("tanh network on ", maps.at(static_cast<int>(ansatz.kind)), " features, ", ansatz.features());
-  for (const int width : ansatz.widths) text += concat("-", width);
-  return text + "-1";
-}
-
 /// Initial conditions that the solver cannot take at their word.
 inline void check_initial_condition(const Setting& setting, std::vector<std::string>& warnings) {
   PointSet points = sample(setting.sampler(0), 0xC4EC, 1024);
@@ -73,7 +59,7 @@ inline Report make_report(const Run& run) {
                 .violations = {},
                 .steps = static_cast<int>(run.trajectory.steps()),
                 .parameters = static_cast<int>(run.ansatz.parameters()),
-                .ansatz = describe(run.ansatz),
+                .ansatz = run.ansatz.describe(),
                 .warnings = run.warnings};
   measure_residual(run, report);
   std::string unfollowed;
@@ -96,9 +82,8 @@ inline Report make_report(const Run& run) {
     report.warnings.push_back(concat("the ansatz fits the initial condition only to ", report.fit_error));
   }
   if (report.error_estimate > 0.02) {
-    const bool is_own = run.ansatz.kind == AnsatzKind::traced;
     const std::string advice = unfollowed.empty()
-                                   ? concat("; try a higher accuracy or a ", is_own ? "richer ansatz" : "wider network")
+                                   ? concat("; try a higher accuracy or a ", run.ansatz.traits().enlargement)
                                    : concat("; that and the residual include all that ", unfollowed,
                                             " does to the solution, so they cannot be trusted if it binds");
     report.warnings.push_back(concat("the estimated relative error is ", report.error_estimate, advice));

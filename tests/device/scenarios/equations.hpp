@@ -38,28 +38,20 @@ inline Problem<Burgers> capped_burgers(double shift = 0.2) {
 }
 
 inline std::vector<detail::Ansatz> scenario_ansatzes(bool logarithmic) {
-  using enum detail::AnsatzKind;
-  std::vector<detail::Ansatz> all{{.kind = scaled, .matrix = {0.7}, .centre = {0.1}},
-                                  {.kind = projected, .matrix = {0.5, 0.5, 0.5, 1, -1, 0}, .centre = {0.1, 0}},
-                                  {.kind = pooled, .matrix = {1, 0.2, -0.3, 0.8}, .centre = {0, 0.1}, .rates = {2, -3}},
-                                  {.kind = guided,
-                                   .matrix = {0.7},
-                                   .centre = {0, 0.1, 0, 0.2},
-                                   .rates = {1},
-                                   .origin = {0, 0.1, 0.2},
-                                   .axis_scales = {1, 0.5, 0.8}},
-                                  {.kind = radial, .origin = {0, 0.1, 0.2}, .softening = 0.5}};
+  std::vector<detail::Ansatz> all;
+  const auto add = [&](const detail::FeatureMap& map, const std::vector<int>& widths = {13, 9}) {
+    all.push_back({3, logarithmic, detail::NetworkForm{widths, map}});
+  };
+  add(detail::ScaledMap{0.7, 0.1});
+  add(detail::ProjectedMap{{{0.5, 0.5, 0.5, 1, -1, 0}, {0.1, 0}}});
+  add(detail::PooledMap{{2, -3}, {{1, 0.2, -0.3, 0.8}, {0, 0.1}}});
+  add(detail::PooledMap{{1}, {{0.7}, {0}}, {0, 0.1, 0.2}, {{1, 0.5, 0.8}, {0.1, 0, 0.2}}});
+  add(detail::RadialMap{0.5, {{1}, {0}}, {0, 0.1, 0.2}});
   if (!logarithmic) {
-    all.push_back({.kind = periodic, .axes = {0, 2}, .frequency = 3.14});
-    all.push_back({.kind = separable, .axes = {0, 1, 2}, .frequency = 3.14, .rank = 2, .modes = 2});
+    add(detail::PeriodicMap{{0, 2}, 3.14});
+    all.push_back({.dim = 3, .form = detail::ProductForm{.fundamental = {{0, 1, 2}, 3.14}, .rank = 2, .modes = 2}});
   }
-  for (detail::Ansatz& ansatz : all) {
-    ansatz.dim = 3;
-    ansatz.logarithmic = logarithmic;
-    ansatz.widths = {13, 9};
-  }
-  all.push_back(all[0]);
-  all.back().widths = {4, 9};  // narrow enough for a weight root
+  add(detail::ScaledMap{0.7, 0.1}, {4, 9});  // narrow enough for a weight root
   return all;
 }
 
@@ -71,7 +63,7 @@ void assemble_each_ansatz(Notebook& book, const detail::Instance<B>& problem) {
     assembler.draw(7, std::vector{0.1, 0.6});
     const auto theta = book.draw<T, B>({2, ansatz.parameters()}, 0.6);
     const detail::SampledQp<T, B>& qp = assembler.assemble(theta, 0.05);
-    const std::string label = detail::concat(problem.setting->name, ", ansatz ", static_cast<int>(ansatz.kind), ": ");
+    const std::string label = detail::concat(problem.setting->name, ", ", ansatz.describe(), ": ");
     book.note(label + "factors", qp.jacobian.factors());
     book.note(label + "target", qp.target);
     book.note(label + "bounds", qp.bounds);

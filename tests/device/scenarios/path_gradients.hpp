@@ -30,7 +30,7 @@ void assembly_adjoint(Notebook& book) {
       const Var<float, B> theta = tape.variable(start);
       tape.backward(
           detail::operator_loss(assembler.qp(), tape.variable(velocity), {}, 1e-3, &adjoint.record(theta, 0.05)));
-      book.note(detail::concat(problem.setting->name, ", ansatz ", static_cast<int>(ansatz.kind)), theta.gradient());
+      book.note(detail::concat(problem.setting->name, ", ", ansatz.describe()), theta.gradient());
     }
   }
 }

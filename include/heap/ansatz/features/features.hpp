@@ -32,8 +32,8 @@ struct FeatureFrame {
   /// z = matrix · raw − centre, for the first `outputs` features
   HEAP_INLINE void encode_affine(ConstRows<V> raw, int count, int outputs) const {
     const Rows<V> z = network.inputs(0);
-    dense_into<V>(z, {ansatz.matrix, 1, count}, count, outputs, raw);
-    for (int k = 0; k < outputs; ++k) z.add(k, -ansatz.centre[k]);
+    dense_into<V>(z, {ansatz.mixing.matrix, 1, count}, count, outputs, raw);
+    for (int k = 0; k < outputs; ++k) z.add(k, -ansatz.mixing.centre[k]);
   }
 
   /// The sum of the second derivatives along `count` directions; set_tangent(k) is a map's `turn` for the k-th. The
@@ -93,15 +93,15 @@ struct ScaledFeatures {
 
   HEAP_HD void encode() const {
     const auto& a = frame.ansatz;
-    for (int i = 0; i < a.dim; ++i) frame.network.inputs(0).set(i, frame.y[i] * a.matrix[0] - a.centre[0]);
+    for (int i = 0; i < a.dim; ++i) frame.network.inputs(0).set(i, frame.y[i] * a.scaling.factor - a.scaling.centre);
   }
   HEAP_HD void gradient(Rows<V> out) const {
-    for (int i = 0; i < frame.ansatz.dim; ++i) out.set(i, frame.slope[i] * frame.ansatz.matrix[0]);
+    for (int i = 0; i < frame.ansatz.dim; ++i) out.set(i, frame.slope[i] * frame.ansatz.scaling.factor);
   }
-  HEAP_HD V axis_curvature(int i) const { return frame.curvature_along(i, frame.ansatz.matrix[0]); }
-  HEAP_HD V laplacian() const { return frame.network.curvature_along_features() * square(frame.ansatz.matrix[0]); }
+  HEAP_HD V axis_curvature(int i) const { return frame.curvature_along(i, frame.ansatz.scaling.factor); }
+  HEAP_HD V laplacian() const { return frame.network.curvature_along_features() * square(frame.ansatz.scaling.factor); }
   HEAP_HD V turn(ConstRows<V> w) const {
-    for (int i = 0; i < frame.ansatz.dim; ++i) frame.tangent.set(i, w[i] * frame.ansatz.matrix[0]);
+    for (int i = 0; i < frame.ansatz.dim; ++i) frame.tangent.set(i, w[i] * frame.ansatz.scaling.factor);
     return 0;
   }
 };
@@ -113,7 +113,7 @@ struct ProjectedFeatures {
   HEAP_HD void encode() const { frame.encode_affine(frame.y, frame.ansatz.dim, frame.ansatz.features); }
   HEAP_HD void gradient(Rows<V> out) const {
     const auto& a = frame.ansatz;
-    dense_into<V>(out, {a.matrix, a.dim, 1}, a.features, a.dim, read_only(frame.slope));
+    dense_into<V>(out, {a.mixing.matrix, a.dim, 1}, a.features, a.dim, read_only(frame.slope));
   }
   HEAP_HD V axis_curvature(int i) const {
     set_tangent(i);
@@ -122,25 +122,25 @@ struct ProjectedFeatures {
   /// The Laplacian is the same in any orthonormal basis, so orthogonal rows of the matrix serve as the directions.
   HEAP_HD V laplacian() const {
     const auto& a = frame.ansatz;
-    if (!a.orthogonal) return frame.curvature_along_all(a.dim, [&](int i) { return set_tangent(i); });
+    if (!a.mixing.orthogonal) return frame.curvature_along_all(a.dim, [&](int i) { return set_tangent(i); });
     V total = 0;
     for (int k = 0; k < a.features; ++k) {
       typename V::Scalar squared_length = 0;
-      for (int i = 0; i < a.dim; ++i) squared_length += square(a.matrix[k * a.dim + i]);
+      for (int i = 0; i < a.dim; ++i) squared_length += square(a.mixing.matrix[k * a.dim + i]);
       total += frame.curvature_along(k, 1) * squared_length;
     }
     return total;
   }
   HEAP_HD V turn(ConstRows<V> w) const {
     const auto& a = frame.ansatz;
-    dense_into<V>(frame.tangent, {a.matrix, 1, a.dim}, a.dim, a.features, w);
+    dense_into<V>(frame.tangent, {a.mixing.matrix, 1, a.dim}, a.dim, a.features, w);
     return 0;
   }
 
  private:
   HEAP_HD V set_tangent(int i) const {
     const auto& a = frame.ansatz;
-    for (int k = 0; k < a.features; ++k) frame.tangent.set(k, a.matrix[k * a.dim + i]);
+    for (int k = 0; k < a.features; ++k) frame.tangent.set(k, a.mixing.matrix[k * a.dim + i]);
     return 0;
   }
 };
@@ -150,22 +150,23 @@ struct PeriodicFeatures {
   const FeatureFrame<V>& frame;
 
   HEAP_HD void encode() const {
-    for (int k = 0; k < frame.ansatz.axis_count; ++k) {
-      const V angle = frame.y[frame.ansatz.axes[k]] * frame.ansatz.frequency;
+    for (int k = 0; k < frame.ansatz.periodic.axis_count; ++k) {
+      const V angle = frame.y[frame.ansatz.periodic.axes[k]] * frame.ansatz.periodic.frequency;
       frame.network.inputs(0).set(2 * k, sin(angle));
       frame.network.inputs(0).set(2 * k + 1, cos(angle));
     }
   }
   HEAP_HD void gradient(Rows<V> out) const {
     for (int i = 0; i < frame.ansatz.dim; ++i) out.set(i, 0);
-    for (int k = 0; k < frame.ansatz.axis_count; ++k) {
+    for (int k = 0; k < frame.ansatz.periodic.axis_count; ++k) {
       set_tangent(k, frame.tangent);
-      out.set(frame.ansatz.axes[k], frame.slope[2 * k] * frame.tangent[0] + frame.slope[2 * k + 1] * frame.tangent[1]);
+      out.set(frame.ansatz.periodic.axes[k],
+              frame.slope[2 * k] * frame.tangent[0] + frame.slope[2 * k + 1] * frame.tangent[1]);
     }
   }
   HEAP_HD V axis_curvature(int i) const {
-    for (int k = 0; k < frame.ansatz.axis_count; ++k) {
-      if (frame.ansatz.axes[k] != i) continue;
+    for (int k = 0; k < frame.ansatz.periodic.axis_count; ++k) {
+      if (frame.ansatz.periodic.axes[k] != i) continue;
       set_tangent(k, frame.tangent);
       return frame.network.curvature(2 * k, 2, read_only(frame.tangent)) + own_curvature(k);
     }
@@ -174,8 +175,8 @@ struct PeriodicFeatures {
   HEAP_HD V laplacian() const { return sum_axis_curvatures(*this); }
   HEAP_HD V turn(ConstRows<V> w) const {
     V total = 0;
-    for (int k = 0; k < frame.ansatz.axis_count; ++k) {
-      const V length = w[frame.ansatz.axes[k]];
+    for (int k = 0; k < frame.ansatz.periodic.axis_count; ++k) {
+      const V length = w[frame.ansatz.periodic.axes[k]];
       const Rows<V> pair = frame.tangent.from(2 * k);
       set_tangent(k, pair);
       for (int j = 0; j < 2; ++j) pair.set(j, pair[j] * length);
@@ -186,12 +187,13 @@ struct PeriodicFeatures {
 
  private:
   HEAP_INLINE void set_tangent(int k, Rows<V> pair) const {
-    pair.set(0, frame.network.inputs(0)[2 * k + 1] * frame.ansatz.frequency);
-    pair.set(1, frame.network.inputs(0)[2 * k] * -frame.ansatz.frequency);
+    pair.set(0, frame.network.inputs(0)[2 * k + 1] * frame.ansatz.periodic.frequency);
+    pair.set(1, frame.network.inputs(0)[2 * k] * -frame.ansatz.periodic.frequency);
   }
   HEAP_INLINE V own_curvature(int k) const {
     const Rows<V> z = frame.network.inputs(0);
-    return (frame.slope[2 * k] * z[2 * k] + frame.slope[2 * k + 1] * z[2 * k + 1]) * -square(frame.ansatz.frequency);
+    return (frame.slope[2 * k] * z[2 * k] + frame.slope[2 * k + 1] * z[2 * k + 1]) *
+           -square(frame.ansatz.periodic.frequency);
   }
 };
 

@@ -4,7 +4,7 @@
 
 namespace heap::detail {
 
-/// The feature map of the kinds pooled, guided and radial. It leads with combinations of a few sums p_k over the
+/// The kernel of `PooledMap` and `RadialMap`. It leads with combinations of a few sums p_k over the
 /// coordinates, which are soft minima, means and soft maxima, or the logarithm of a squared radius. The coordinates
 /// themselves may follow.
 ///
@@ -23,24 +23,24 @@ struct SummedFeatures {
     } else {
       sum_pools();
     }
-    frame.encode_affine(read_only(sums()), a.rate_count, leading());
+    frame.encode_affine(read_only(sums()), a.sums.count, leading());
     for (int k = leading(), i = 0; k < a.features; ++k, ++i) {
-      frame.network.inputs(0).set(k, frame.y[i] * a.axis_scales[i] - a.centre[k]);
+      frame.network.inputs(0).set(k, frame.y[i] * a.coordinates.scales[i] - a.coordinates.centre[i]);
     }
   }
   HEAP_HD void gradient(Rows<V> out) const {
     const auto& a = frame.ansatz;
-    dense_into<V>(sum_slopes(), {a.matrix, a.rate_count, 1}, leading(), a.rate_count, read_only(frame.slope));
+    dense_into<V>(sum_slopes(), {a.mixing.matrix, a.sums.count, 1}, leading(), a.sums.count, read_only(frame.slope));
     for (int i = 0; i < a.dim; ++i) {
-      V total = a.axis_scales != nullptr ? frame.slope[leading() + i] * a.axis_scales[i] : V(0);
-      for (int k = 0; k < a.rate_count; ++k) total += sum_slopes()[k] * shares(i)[k];
+      V total = a.coordinates.scales != nullptr ? frame.slope[leading() + i] * a.coordinates.scales[i] : V(0);
+      for (int k = 0; k < a.sums.count; ++k) total += sum_slopes()[k] * shares(i)[k];
       out.set(i, total);
     }
   }
   /// This and those below need the slopes that `gradient` leaves.
   HEAP_HD V axis_curvature(int i) const {
     const auto& a = frame.ansatz;
-    if (leading() == 0) return frame.curvature_along(i, a.axis_scales[i]);
+    if (leading() == 0) return frame.curvature_along(i, a.coordinates.scales[i]);
     const V own = set_tangent(i);
     return own + frame.curvature_along_tangent();
   }
@@ -50,9 +50,9 @@ struct SummedFeatures {
   }
   HEAP_HD V turn(ConstRows<V> w) const {
     const auto& a = frame.ansatz;
-    const Rows<V> along = frame.pools.from(2 * a.rate_count);
+    const Rows<V> along = frame.pools.from(2 * a.sums.count);
     V own = 0;
-    for (int k = 0; k < a.rate_count; ++k) {
+    for (int k = 0; k < a.sums.count; ++k) {
       V first = 0;
       V second = 0;
       for (int i = 0; i < a.dim; ++i) {
@@ -62,27 +62,25 @@ struct SummedFeatures {
       along.set(k, first);
       own += own_curvature(k, first, second);
     }
-    dense_into<V>(frame.tangent, {a.matrix, 1, a.rate_count}, a.rate_count, leading(), read_only(along));
-    for (int k = leading(), i = 0; k < a.features; ++k, ++i) frame.tangent.set(k, w[i] * a.axis_scales[i]);
+    dense_into<V>(frame.tangent, {a.mixing.matrix, 1, a.sums.count}, a.sums.count, leading(), read_only(along));
+    for (int k = leading(), i = 0; k < a.features; ++k, ++i) frame.tangent.set(k, w[i] * a.coordinates.scales[i]);
     return own;
   }
 
  private:
-  HEAP_INLINE bool is_radial() const { return frame.ansatz.kind == AnsatzKind::radial; }
+  HEAP_INLINE bool is_radial() const { return frame.ansatz.kind == KernelKind::radial; }
   /// The number of features that come from the sums.
-  HEAP_INLINE int leading() const {
-    return frame.ansatz.features - (frame.ansatz.axis_scales != nullptr ? frame.ansatz.dim : 0);
-  }
+  HEAP_INLINE int leading() const { return frame.ansatz.mixing.count; }
   HEAP_INLINE V shifted(int i) const {
-    return frame.ansatz.origin != nullptr ? frame.y[i] - frame.ansatz.origin[i] : frame.y[i];
+    return frame.ansatz.sums.origin != nullptr ? frame.y[i] - frame.ansatz.sums.origin[i] : frame.y[i];
   }
   HEAP_INLINE Rows<V> sums() const { return frame.pools; }
-  HEAP_INLINE Rows<V> sum_slopes() const { return frame.pools.from(frame.ansatz.rate_count); }
+  HEAP_INLINE Rows<V> sum_slopes() const { return frame.pools.from(frame.ansatz.sums.count); }
   /// ∂p_k/∂y_i for each k.
-  HEAP_INLINE Rows<V> shares(int i) const { return frame.pools.from((3 + i) * frame.ansatz.rate_count); }
+  HEAP_INLINE Rows<V> shares(int i) const { return frame.pools.from((3 + i) * frame.ansatz.sums.count); }
 
   HEAP_HD void sum_squares() const {
-    V total = frame.ansatz.softening;
+    V total = frame.ansatz.sums.softening;
     for (int i = 0; i < frame.ansatz.dim; ++i) total += square(shifted(i));
     sums().set(0, log(total));
     const V factor = 2 / total;
@@ -99,8 +97,8 @@ struct SummedFeatures {
       highest = max(highest, shifted(i));
       total += shifted(i);
     }
-    for (int k = 0; k < a.rate_count; ++k) {
-      const T rate = a.rates[k];
+    for (int k = 0; k < a.sums.count; ++k) {
+      const T rate = a.sums.rates[k];
       const V extreme = rate < 0 ? lowest : highest;
       V mass = 0;
       for (int i = 0; i < a.dim; ++i) {
@@ -116,16 +114,16 @@ struct SummedFeatures {
   /// What the curvature of sum k adds along w, from s·w and from Σ s_i w_i², or |w|² for the radius.
   HEAP_HD V own_curvature(int k, const V& first, const V& second) const {
     if (is_radial()) return sum_slopes()[k] * (2 * exp(-sums()[k]) * second - square(first));
-    return sum_slopes()[k] * (second - square(first)) * frame.ansatz.rates[k];
+    return sum_slopes()[k] * (second - square(first)) * frame.ansatz.sums.rates[k];
   }
 
   /// `turn` along one axis.
   HEAP_HD V set_tangent(int i) const {
     const auto& a = frame.ansatz;
     V own = 0;
-    for (int k = 0; k < a.rate_count; ++k) own += own_curvature(k, shares(i)[k], is_radial() ? V(1) : shares(i)[k]);
-    dense_into<V>(frame.tangent, {a.matrix, 1, a.rate_count}, a.rate_count, leading(), read_only(shares(i)));
-    for (int k = leading(), j = 0; k < a.features; ++k, ++j) frame.tangent.set(k, j == i ? a.axis_scales[i] : 0);
+    for (int k = 0; k < a.sums.count; ++k) own += own_curvature(k, shares(i)[k], is_radial() ? V(1) : shares(i)[k]);
+    dense_into<V>(frame.tangent, {a.mixing.matrix, 1, a.sums.count}, a.sums.count, leading(), read_only(shares(i)));
+    for (int k = leading(), j = 0; k < a.features; ++k, ++j) frame.tangent.set(k, j == i ? a.coordinates.scales[i] : 0);
     return own;
   }
 };

@@ -14,8 +14,8 @@ struct CurvaturePlan {
 
   template <Real T>
   static CurvaturePlan of(const AnsatzRef<T>& ansatz, bool uncoupled) {
-    const bool periodic = ansatz.kind == AnsatzKind::periodic;
-    const bool along_axes = uncoupled && mixing_features(ansatz) == 0;
+    const bool periodic = ansatz.kind == KernelKind::periodic;
+    const bool along_axes = uncoupled && ansatz.mixing.count == 0;
     const int span = along_axes && periodic ? 2 : 1;
     return {along_axes, span, ansatz.features / span};
   }

@@ -29,8 +29,8 @@ struct WeightRootKernel {
   }
 };
 
-inline bool weight_root_pays(AnsatzKind kind, int dim, int width) {
-  return kind == AnsatzKind::scaled && 3 * dim > 2 * width;
+inline bool weight_root_pays(KernelKind kind, int dim, int width) {
+  return kind == KernelKind::scaled && 3 * dim > 2 * width;
 }
 
 /// The Laplacian of a network depends on its first weights W [features, width] only through WᵀW, apart from the point's

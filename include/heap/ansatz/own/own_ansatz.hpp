@@ -72,13 +72,8 @@ class OwnAnsatz {
       if (in_logarithms) u = log(max(abs(u), detail::least_logged));
       // The result must be the last node, whatever else was computed after it.
       static_cast<void>(u + Symbol(recording, recording.constant(0)));
-      return detail::Ansatz{.kind = detail::AnsatzKind::traced,
-                            .dim = dim,
-                            .widths = {},
-                            .matrix = std::move(recording.constants),
-                            .centre = {},
-                            .program = std::move(recording.program),
-                            .parameter_count = count};
+      return detail::Ansatz{
+          .dim = dim, .form = detail::OwnForm{std::move(recording.program), std::move(recording.constants), count}};
     };
   }
 

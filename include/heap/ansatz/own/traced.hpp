@@ -2,6 +2,7 @@
 
 #include <heap/ansatz/ansatz_ref.hpp>
 #include <heap/core/math.hpp>
+#include <heap/expr/program.hpp>
 
 namespace heap::detail {
 
@@ -13,7 +14,7 @@ struct Traced {
   const PointTask<V>& task;
   int parameters = ansatz.blocks[0].inputs;
   int inputs = parameters + ansatz.dim;
-  int nodes = inputs + ansatz.instructions;
+  int nodes = inputs + ansatz.own.instructions;
   Rows<V> values = task.work;
   Rows<V> by_first = values.from(nodes);
   Rows<V> by_second = by_first.from(nodes);  // for a function of one operand, its second derivative
@@ -48,7 +49,7 @@ struct Traced {
   /// Zero times anything is zero, so what `select` leaves out cannot spoil a derivative.
   HEAP_INLINE static V times(const V& a, const V& b) { return select(a, select(b, a * b, 0), 0); }
 
-  HEAP_INLINE Instruction instruction(int node) const { return Instruction::at(ansatz.program, node - inputs); }
+  HEAP_INLINE Instruction instruction(int node) const { return Instruction::at(ansatz.own.program, node - inputs); }
 
  private:
   struct Step {
@@ -105,7 +106,7 @@ struct Traced {
     for (int i = 0; i < ansatz.dim; ++i) values.set(parameters + i, task.x[i]);
     for (int node = inputs; node < nodes; ++node) {
       const Instruction at = instruction(node);
-      const Step step = at.operation == Operation::constant ? Step{ansatz.matrix[at.first], 0, 0}
+      const Step step = at.operation == Operation::constant ? Step{ansatz.own.constants[at.first], 0, 0}
                                                             : apply(at.operation, values[at.first], values[at.second]);
       values.set(node, step.value);
       by_first.set(node, step.by_first);

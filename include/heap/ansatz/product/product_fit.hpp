@@ -44,15 +44,8 @@ class ProductFit {
   int modes() const { return modes_; }
 
   Ansatz ansatz(int rank, int modes) const {
-    return {.kind = AnsatzKind::separable,
-            .dim = dim_,
-            .widths = {},
-            .axes = axes_,
-            .matrix = {},
-            .centre = {},
-            .frequency = 2 * std::numbers::pi / period_,
-            .rank = rank,
-            .modes = modes,
+    return {.dim = dim_,
+            .form = ProductForm{{axes_, 2 * std::numbers::pi / period_}, rank, modes},
             .offset = offset_,
             .scale = (amplitude_ != 0 ? std::abs(amplitude_) : 1) * size_};
   }
@@ -60,7 +53,8 @@ class ProductFit {
   /// The product is the first term. Each further term starts with one factor at zero, so it adds nothing yet, and has
   /// the others near the first term's, since an unrelated product is orthogonal to all that the solution needs.
   std::vector<double> parameters(const Ansatz& ansatz) const {
-    const int terms = 2 * ansatz.modes + 1;
+    const auto& form = std::get<ProductForm>(ansatz.form);
+    const int terms = 2 * form.modes + 1;
     const auto axes = static_cast<int>(axes_.size());
     std::vector<double> theta(ansatz.parameters());
     Random random{0x9120};
@@ -68,9 +62,9 @@ class ProductFit {
       const double amplitude = k == 0 ? amplitude_ * size_ / ansatz.scale : 1;
       for (int b = 0; b < terms; ++b) {
         const double coefficient = b < std::ssize(factors_[k]) ? factors_[k][b] : 0;
-        double* row = theta.data() + Index{k * terms + b} * ansatz.rank;
+        double* row = theta.data() + Index{k * terms + b} * form.rank;
         row[0] = amplitude * coefficient;
-        for (int r = 1; r < ansatz.rank; ++r) {
+        for (int r = 1; r < form.rank; ++r) {
           if ((r - 1) % axes != k) row[r] = coefficient + random.normal() / std::sqrt(axes * (1.0 + b));
         }
       }

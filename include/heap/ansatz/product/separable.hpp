@@ -17,25 +17,27 @@ struct Separable {
   static constexpr T guard = static_cast<T>(1e-6);
 
   /// A sum of a few short products is better served by the plain norm, which does not slight the peaks.
-  HEAP_INLINE static bool is_normalised(const AnsatzRef<T>& a) { return a.blocks[0].deltas == 1 || a.axis_count > 8; }
+  HEAP_INLINE static bool is_normalised(const AnsatzRef<T>& a) {
+    return a.blocks[0].deltas == 1 || a.periodic.axis_count > 8;
+  }
 
   const AnsatzRef<T>& ansatz;
   const PointTask<V>& task;
 
   HEAP_HD PointJet<V> evaluate() const {
     const int rank = ansatz.blocks[0].deltas;
-    for (int k = 0; k < ansatz.axis_count; ++k) evaluate_factors(k);
+    for (int k = 0; k < ansatz.periodic.axis_count; ++k) evaluate_factors(k);
     PointJet<V> jet{ansatz.offset, 0, 0, 0};
     // Products from the left and from the right, since dividing by a factor would fail at its zeros.
     for (int r = 0; r < rank; ++r) {
       V left = ansatz.scale;
-      for (int k = 0; k < ansatz.axis_count; ++k) {
+      for (int k = 0; k < ansatz.periodic.axis_count; ++k) {
         others(k).set(r, left);
         left *= task.work[k * rank + r];
       }
       jet.u += left;
       V right = task.live;
-      for (int k = ansatz.axis_count - 1; k >= 0; --k) {
+      for (int k = ansatz.periodic.axis_count - 1; k >= 0; --k) {
         others(k).set(r, others(k)[r] * right);
         right *= task.work[k * rank + r];
       }
@@ -53,7 +55,7 @@ struct Separable {
   /// The orthonormal basis 1, √2 sin, √2 cos, √2 sin 2·, … on one axis, and the factors there.
   HEAP_HD void evaluate_factors(int k) const {
     const FactorBlock block = ansatz.blocks[k];
-    const V angle = task.x[ansatz.axes[k]] * ansatz.frequency;
+    const V angle = task.x[ansatz.periodic.axes[k]] * ansatz.periodic.frequency;
     const V sine = sin(angle);
     const V cosine = cos(angle);
     V s = 0;
@@ -72,7 +74,7 @@ struct Separable {
 
   HEAP_HD void differentiate(PointJet<V>& jet) const {
     for (int i = 0; i < ansatz.dim; ++i) task.gradient.set(i, 0);
-    for (int k = 0; k < ansatz.axis_count; ++k) {
+    for (int k = 0; k < ansatz.periodic.axis_count; ++k) {
       const FactorBlock block = ansatz.blocks[k];
       for (int b = 1; b < block.inputs; b += 2) {
         const T* coefficients = task.theta + block.offset + b * block.deltas;
@@ -82,8 +84,8 @@ struct Separable {
           of_sine += others(k)[r] * coefficients[r];
           of_cosine += others(k)[r] * coefficients[block.deltas + r];
         }
-        const T wavenumber = ansatz.frequency * static_cast<T>(b + 1) / 2;
-        task.gradient.add(ansatz.axes[k], (of_sine * basis(k)[b + 1] - of_cosine * basis(k)[b]) * wavenumber);
+        const T wavenumber = ansatz.periodic.frequency * static_cast<T>(b + 1) / 2;
+        task.gradient.add(ansatz.periodic.axes[k], (of_sine * basis(k)[b + 1] - of_cosine * basis(k)[b]) * wavenumber);
         jet.laplacian -= (of_sine * basis(k)[b] + of_cosine * basis(k)[b + 1]) * square(wavenumber);
       }
     }
@@ -94,7 +96,7 @@ struct Separable {
     const Metric<T>& metric = task.metric;
     if (metric.is_uniform() && metric.is_diagonal()) return laplacian * square(metric.own);
     const int rank = ansatz.blocks[0].deltas;
-    const Rows<V> column = task.work.from(ansatz.axis_count * rank);
+    const Rows<V> column = task.work.from(ansatz.periodic.axis_count * rank);
     V total = 0;
     for (int c = 0; c < metric.column_count(ansatz.dim); ++c) {
       metric.column(c, ansatz.dim, task.local, column);
@@ -102,9 +104,9 @@ struct Separable {
         V value = task.live * ansatz.scale;
         V first = 0;
         V second = 0;
-        for (int k = 0; k < ansatz.axis_count; ++k) {
+        for (int k = 0; k < ansatz.periodic.axis_count; ++k) {
           const V factor = task.work[k * rank + r];
-          const V length = column[ansatz.axes[k]];
+          const V length = column[ansatz.periodic.axes[k]];
           const FactorSlopes slopes = slopes_of(k, r);
           second = second * factor + (2 * first * slopes.first + value * slopes.second * length) * length;
           first = first * factor + value * slopes.first * length;
@@ -127,7 +129,7 @@ struct Separable {
     for (int b = 1; b < block.inputs; b += 2) {
       const T of_sine = task.theta[block.offset + b * block.deltas + r];
       const T of_cosine = task.theta[block.offset + (b + 1) * block.deltas + r];
-      const T wavenumber = ansatz.frequency * static_cast<T>(b + 1) / 2;
+      const T wavenumber = ansatz.periodic.frequency * static_cast<T>(b + 1) / 2;
       slopes.first += (basis(k)[b + 1] * of_sine - basis(k)[b] * of_cosine) * wavenumber;
       slopes.second -= (basis(k)[b] * of_sine + basis(k)[b + 1] * of_cosine) * square(wavenumber);
     }
@@ -139,17 +141,17 @@ struct Separable {
   HEAP_HD void normalise(PointJet<V>& jet) const {
     const int rank = ansatz.blocks[0].deltas;
     V size = least_size;
-    for (int k = 0; k < ansatz.axis_count; ++k) {
+    for (int k = 0; k < ansatz.periodic.axis_count; ++k) {
       for (int r = 0; r < rank; ++r) size += abs(others(k)[r]);
     }
     const V inverse = 1 / size;
     V squares = guard;
-    for (int k = 0; k < ansatz.axis_count; ++k) {
+    for (int k = 0; k < ansatz.periodic.axis_count; ++k) {
       for (int r = 0; r < rank; ++r) squares += square(others(k)[r] * inverse) * ansatz.blocks[k].inputs;
     }
     const V own = is_normalised(ansatz) ? inverse / sqrt(squares) : V(1 / ansatz.scale);
     jet.weight = select(task.weight, task.weight, own) * task.live;
-    for (int k = 0; k < ansatz.axis_count; ++k) {
+    for (int k = 0; k < ansatz.periodic.axis_count; ++k) {
       for (int r = 0; r < rank; ++r) others(k).set(r, others(k)[r] * jet.weight);
     }
   }

@@ -14,11 +14,11 @@ struct SeparableAdjoint {
   const AdjointTask<V>& task;
   Rows<V> work;
 
-  HEAP_INLINE static Index work_rows(const AnsatzRef<T>& a) { return 3 * Index{a.axis_count} * a.widest; }
+  HEAP_INLINE static Index work_rows(const AnsatzRef<T>& a) { return 3 * Index{a.periodic.axis_count} * a.widest; }
 
   HEAP_OUTLINE void finish() const {
     if (Separable<V>::is_normalised(task.ansatz)) through_weight();
-    for (int k = 0; k < task.ansatz.axis_count; ++k) through_derivatives(k);
+    for (int k = 0; k < task.ansatz.periodic.axis_count; ++k) through_derivatives(k);
     for (int r = 0; r < task.ansatz.widest; ++r) through_products(r);
   }
 
@@ -31,10 +31,10 @@ struct SeparableAdjoint {
   HEAP_HD void through_weight() const {
     const AnsatzRef<T>& ansatz = task.ansatz;
     V size = task.weight * Separable<V>::least_size;
-    for (int k = 0; k < ansatz.axis_count; ++k) {
+    for (int k = 0; k < ansatz.periodic.axis_count; ++k) {
       for (int r = 0; r < ansatz.widest; ++r) size += abs(task.deltas(k)[r]);
     }
-    for (int k = 0; k < ansatz.axis_count; ++k) {
+    for (int k = 0; k < ansatz.periodic.axis_count; ++k) {
       for (int r = 0; r < ansatz.widest; ++r) {
         const V delta = task.deltas(k)[r];
         const V slope = delta * ansatz.blocks[k].inputs + size * ((delta > 0) - (delta < 0)) * Separable<V>::guard;
@@ -47,12 +47,12 @@ struct SeparableAdjoint {
   HEAP_HD void through_derivatives(int k) const {
     const FactorBlock block = task.ansatz.blocks[k];
     const SeedOperator<V> seeds{task};
-    const V first = seeds.first(task.ansatz.axes[k]);
-    const V second = seeds.diagonal(task.ansatz.axes[k]);
+    const V first = seeds.first(task.ansatz.periodic.axes[k]);
+    const V second = seeds.diagonal(task.ansatz.periodic.axes[k]);
     const ConstRows<V> basis = task.inputs(k);
     task.of_inputs(k).set(0, 0);
     for (int b = 1; b < block.inputs; b += 2) {
-      const T wavenumber = task.ansatz.frequency * static_cast<T>(b + 1) / 2;
+      const T wavenumber = task.ansatz.periodic.frequency * static_cast<T>(b + 1) / 2;
       task.of_inputs(k).set(b, (first * basis[b + 1] - second * basis[b] * wavenumber) * wavenumber);
       task.of_inputs(k).set(b + 1, (first * basis[b] + second * basis[b + 1] * wavenumber) * -wavenumber);
     }
@@ -66,7 +66,7 @@ struct SeparableAdjoint {
   HEAP_HD void through_products(int r) const {
     V product = task.ansatz.scale;
     V tangent = 0;
-    for (int k = 0; k < task.ansatz.axis_count; ++k) {
+    for (int k = 0; k < task.ansatz.periodic.axis_count; ++k) {
       lefts(k).set(r, product);
       left_tangents(k).set(r, tangent);
       tangent = tangent * factors(k)[r] + product * task.of_deltas(k)[r];
@@ -74,7 +74,7 @@ struct SeparableAdjoint {
     }
     product = 1;
     tangent = 0;
-    for (int k = task.ansatz.axis_count - 1; k >= 0; --k) {
+    for (int k = task.ansatz.periodic.axis_count - 1; k >= 0; --k) {
       const V others = left_tangents(k)[r] * product + lefts(k)[r] * tangent;
       tangent = tangent * factors(k)[r] + product * task.of_deltas(k)[r];
       product *= factors(k)[r];

@@ -17,7 +17,7 @@ inline void require_differentiable(const Ansatz& ansatz, const Setting& setting)
 
   for (const ConstraintData& constraint : setting.constraints)
     require_that(!constraint.is_integral(), "a constraint on an integral");
-  require_that(ansatz.kind != AnsatzKind::separable || setting.metric.is_diagonal(),
+  require_that(!ansatz.traits().adjoint_needs_diagonal_noise || setting.metric.is_diagonal(),
                "a separable ansatz under correlated noise");
 }
 
@@ -29,7 +29,7 @@ class AssemblyAdjoint {
   AssemblyAdjoint(const Ansatz& ansatz, Assembler<T, B>& assembler)
       : ansatz_(ansatz),
         assembler_(assembler),
-        gradient_(qp(), fixed_blocks()),
+        gradient_(qp(), ansatz.traits().fixed_blocks),
         seeds_(Shape{qp().batch(), seed_gradient + ansatz.dim, qp().jacobian.ref().pitch}) {
     require_covered();
     if (!ansatz.is_network()) return;
@@ -59,15 +59,9 @@ class AssemblyAdjoint {
   const SampledQp<T, B>& qp() const { return assembler_.qp(); }
   const std::vector<FactorBlock>& blocks() const { return qp().jacobian.blocks(); }
 
-  /// Features and Fourier bases do not depend on θ.
-  int fixed_blocks() const {
-    if (ansatz_.kind == AnsatzKind::traced) return 0;
-    return ansatz_.is_network() ? 1 : static_cast<int>(blocks().size());
-  }
-
   Index work_rows(const AnsatzRef<T>& ansatz) const {
-    if (ansatz.kind == AnsatzKind::separable) return SeparableAdjoint<Lane<T>>::work_rows(ansatz);
-    if (ansatz.kind == AnsatzKind::traced) return TracedAdjoint<Lane<T>>::work_rows(ansatz);
+    if (ansatz.kind == KernelKind::product) return SeparableAdjoint<Lane<T>>::work_rows(ansatz);
+    if (ansatz.kind == KernelKind::own) return TracedAdjoint<Lane<T>>::work_rows(ansatz);
     int columns = 0;
     for (const Instance<B>& member : assembler_.members_)
       columns = std::max(columns, member.setting->metric.column_count(ansatz.dim));

@@ -107,8 +107,8 @@ struct PointAdjointKernel {
   template <LaneType V>
   HEAP_HD void operator()(Index member, Index point, Rows<V> scratch) const {
     const AdjointTask<V> task = in.template task<V>(member, point);
-    if (task.ansatz.kind == AnsatzKind::separable) return SeparableAdjoint<V>{task, scratch}.finish();
-    if (task.ansatz.kind == AnsatzKind::traced) return TracedAdjoint<V>(task, scratch).finish();
+    if (task.ansatz.kind == KernelKind::product) return SeparableAdjoint<V>{task, scratch}.finish();
+    if (task.ansatz.kind == KernelKind::own) return TracedAdjoint<V>(task, scratch).finish();
     NetworkAdjoint<V>{task, scratch}.finish();
   }
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/ansatz/network/weight_root.hpp>
+#include <heap/ansatz/resident_ansatz.hpp>
 #include <heap/evolve/assembly/constraint_fields.hpp>
 #include <heap/evolve/assembly/instance.hpp>
 #include <heap/evolve/assembly/resident_samplers.hpp>

@@ -26,7 +26,7 @@ namespace detail {
 /// On more points than the solver's, and another lattice.
 inline Misses measure_integral(const Run& run, const ConstraintData& constraint) {
   constexpr int times = 12;
-  Quadrature rule(*run.setting, constraint, run.ansatz.kind != AnsatzKind::traced, 16384, split_key(run.seed, 6));
+  Quadrature rule(*run.setting, constraint, run.ansatz.traits().spurious_tails, 16384, split_key(run.seed, 6));
   const Evaluator<double, Cpu> evaluate(run.ansatz);
   Misses misses;
   for (int k = 1; k <= times; ++k) {

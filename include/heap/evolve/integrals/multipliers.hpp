@@ -72,7 +72,7 @@ class IntegralMultipliers final : public Keeper<T, B> {
     for (const ConstraintData& constraint : setting.constraints) {
       if (!constraint.is_integral()) continue;
       constraints_.push_back(constraint);
-      rules_.emplace_back(setting, constraint, ansatz.kind != AnsatzKind::traced, nodes_, 0x1A77);
+      rules_.emplace_back(setting, constraint, ansatz.traits().spurious_tails, nodes_, 0x1A77);
     }
     const Index count = std::ssize(rules_);
     terms_ = Buffer<IntegralTerms<T>, B>(count);

@@ -33,7 +33,7 @@ class MemberFitter {
     if (const auto* network = setting.initial.target<NetworkInitial>(); network && matches(network->theta(), g[0])) {
       return {network->theta(), 0, 0};
     }
-    if (ansatz_.kind == AnsatzKind::traced) return refitted(setting, {base_, HUGE_VAL, HUGE_VAL});
+    if (!ansatz_.traits().standard_parameters) return refitted(setting, {base_, HUGE_VAL, HUGE_VAL});
     const auto unseen = [](const auto& row) { return row.slice(-1, fitted, judged); };
     Tensor<double> gap = (g - jets_[value_row]) * jets_[weight_row];
     const Tensor<double> change = matmul(gap.view().slice(1, 0, fitted), regression_.view().transposed());

@@ -1,15 +1,16 @@
 #pragma once
 
-#include <heap/ansatz/ansatz_fields.hpp>
+#include <heap/ansatz/stored_ansatz.hpp>
 #include <heap/learn/operator/model.hpp>
 
 namespace heap::detail {
 
 inline constexpr int model_format_version = 2;
 
-/// Calls visit(name, field) for every field that a model, const or not, has in a format version.
+/// Calls visit(name, field) for every field that a model, const or not, has in a format version. `ansatz` stands
+/// for the model's.
 template <class AnyModel, class Visitor>
-void visit_fields(AnyModel& model, Visitor&& visit, int version = model_format_version) {
+void visit_fields(AnyModel& model, StoredAnsatz& ansatz, Visitor&& visit, int version = model_format_version) {
 #define HEAP_FIELD(path) visit(#path, model.path)
 #define HEAP_LEARNED(path) visit(#path, model.learned.path)
   HEAP_FIELD(equation), HEAP_FIELD(dim), HEAP_FIELD(constraints), HEAP_FIELD(coefficients);
@@ -18,7 +19,7 @@ void visit_fields(AnyModel& model, Visitor&& visit, int version = model_format_v
   HEAP_FIELD(options.width), HEAP_FIELD(options.blocks), HEAP_FIELD(options.time_steps);
   HEAP_FIELD(training.steps), HEAP_FIELD(training.seconds), HEAP_FIELD(training.untrained_loss);
   HEAP_FIELD(training.loss);
-  visit_ansatz_fields(model.learned.ansatz, visit, version == 1 ? 1 : 2);
+  ansatz.visit_fields(visit, version == 1 ? 1 : 2);
   HEAP_LEARNED(base), HEAP_LEARNED(fit_error), HEAP_LEARNED(state_scale), HEAP_LEARNED(velocity_scale);
   HEAP_LEARNED(weights);
   if (version >= 2) HEAP_FIELD(options.kind), HEAP_FIELD(training.curve), HEAP_LEARNED(random_start);

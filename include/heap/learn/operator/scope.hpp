@@ -36,8 +36,9 @@ inline void require_same_space(const Ansatz& ansatz, const Setting& setting, con
   const auto kind = [](bool logarithmic) { return logarithmic ? "a lognormal diffusion" : "a diffusion in x"; };
   require(ansatz.logarithmic == setting.logarithmic, subject, " is for ", kind(ansatz.logarithmic), ", not ",
           kind(setting.logarithmic));
-  if (ansatz.kind != AnsatzKind::periodic && ansatz.kind != AnsatzKind::separable) return;
-  const double period = 2 * std::numbers::pi / ansatz.frequency;
+  const double frequency = ansatz.traits().frequency;
+  if (frequency == 0) return;
+  const double period = 2 * std::numbers::pi / frequency;
   require(std::abs(setting.period - period) < 1e-9 * period, subject, " is for the period ", period, ", not ",
           setting.period);
 }
