@@ -2,6 +2,7 @@
 
 #include <heap/design/pools.hpp>
 #include <heap/design/structure.hpp>
+#include <heap/design/tuning.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -20,7 +21,8 @@ class NetworkDesign {
     const Vector values = initial_values(setting.initial, y_);
     const auto [offset, deviation] = moments_of(values);
     offset_ = offset;
-    scale_ = std::max({deviation, 1e-2 * std::abs(offset), reaction_size(y_, values) * setting.horizon / 2});
+    scale_ = std::max({deviation, tuning::least_scale_over_mean * std::abs(offset),
+                       reaction_size(y_, values) * setting.horizon * tuning::scale_over_change});
     if (scale_ == 0) scale_ = 1;
     if (setting.logarithmic) y_.coordinates = log(y_.coordinates);
   }
@@ -37,14 +39,13 @@ class NetworkDesign {
     if (structure.is_radial()) return {network(radial(structure.centre())), plain()};
     const PoolSearch search(setting_, y_, sample(setting_.sampler(0), key, 128));
     if (structure.is_exchangeable() && !structure.starts_radial()) {
-      // A good fit of g says little of the layers that faces will raise, which on few axes the plain network follows.
-      if (!setting_.walls.empty() && setting_.dim <= 8) return {plain()};
+      if (!setting_.walls.empty() && setting_.dim <= tuning::plain_dim_with_faces) return {plain()};
       return {network(pooled(search.even())), plain()};
     }
     // Without a symmetry every coordinate is needed, but what shapes the initial condition still leads.
     if (structure.starts_radial()) return {with_coordinates(radial(structure.centre())), plain()};
     const PoolChoice choice = search.any();
-    if (choice.explained < 0.5 || structure.axes().size() < 2) return {plain()};
+    if (choice.explained < tuning::least_explained || structure.axes().size() < 2) return {plain()};
     PooledMap guided = pooled(choice);
     guided.origin = choice.origin;
     return {with_coordinates(std::move(guided)), plain()};
@@ -87,7 +88,8 @@ class NetworkDesign {
       const Vector offset = difference({y.begin(), y.end()}, centre);
       return inner(offset, offset);
     });
-    RadialMap map{.softening = average(squares) > 0 ? average(squares) / 4 : 1, .origin = centre};
+    RadialMap map{.softening = average(squares) > 0 ? tuning::radial_softening * average(squares) : 1,
+                  .origin = centre};
     PointSet sums(1, count);
     for (Index p = 0; p < count; ++p) sums.row(0)[p] = std::log(map.softening + squares[p]);
     append_feature(map.mixing, {1}, sums, 1);
@@ -109,7 +111,7 @@ class NetworkDesign {
     }
     for (int i = 0; i < setting_.dim; ++i) {
       const auto [centre, deviation] = moments_along(i);
-      const double spread = led ? 0.6 : 1;
+      const double spread = led ? tuning::led_coordinate_spread : 1;
       coordinates.scales.push_back(spread / (varies(centre, deviation) ? deviation : length_in_y(setting_, i)));
       coordinates.centre.push_back(centre * coordinates.scales.back());
     }
@@ -124,7 +126,8 @@ class NetworkDesign {
     const Moments first = moments_along(0);
     for (int i = 1; i < setting_.dim; ++i) {
       const Moments other = moments_along(i);
-      if (std::hypot(other.mean - first.mean, other.deviation - first.deviation) > 0.25 * first.deviation) return false;
+      if (std::hypot(other.mean - first.mean, other.deviation - first.deviation) > tuning::alike_axes * first.deviation)
+        return false;
     }
     return true;
   }
@@ -135,9 +138,10 @@ class NetworkDesign {
     const double unit = choice.unit;
     const double leading = choice.rate;
     PooledMap map{.rates = {leading}};
-    for (double rate = leading / 2; std::abs(rate) > 0.75 * unit; rate /= 2) map.rates.push_back(rate);
+    for (double rate = leading / 2; std::abs(rate) > tuning::softest_halved_pool * unit; rate /= 2)
+      map.rates.push_back(rate);
     for (const double rate : {unit / 2, 0.0, -unit / 2}) {
-      if (std::abs(rate - leading) > 0.05 * unit) map.rates.push_back(rate);
+      if (std::abs(rate - leading) > tuning::same_pool * unit) map.rates.push_back(rate);
     }
 
     PointSet pools(std::ssize(map.rates), count);
@@ -153,10 +157,11 @@ class NetworkDesign {
         const double share = covariance(pools, combination, earlier) / covariance(pools, earlier);
         add_scaled(combination.data(), -share, earlier.data(), std::ssize(earlier));
       }
-      // What is left of a nearly repeated pool is too rough to be worth magnifying.
       const double own = std::sqrt(covariance(pools, combination));
-      if (k > 0 && !(own > 1e-6 * spread)) continue;
-      append_feature(map.mixing, combination, pools, k == 0 ? 2 : own / std::hypot(own, 0.3 * spread));
+      if (k > 0 && !(own > tuning::least_pool_remainder * spread)) continue;
+      append_feature(
+          map.mixing, combination, pools,
+          k == 0 ? tuning::leading_pool_spread : own / std::hypot(own, tuning::small_pool_remainder * spread));
       found.push_back(combination);
     }
     return map;

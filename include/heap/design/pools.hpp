@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/design/probes.hpp>
+#include <heap/design/tuning.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -80,7 +81,8 @@ class PoolSearch {
 
     Vector rates{0};
     if (setting_.logarithmic) rates.insert(rates.end(), {1, -1});  // arithmetic and harmonic means of prices
-    for (double rate = best.unit; rate <= 8 * best.unit; rate *= 2) rates.insert(rates.end(), {rate, -rate});
+    for (double rate = best.unit; rate <= tuning::sharpest_pool * best.unit; rate *= 2)
+      rates.insert(rates.end(), {rate, -rate});
     for (const double rate : rates) {
       if (const double share = explained(origin, rate); share > best.explained) best = {origin, best.unit, rate, share};
     }

@@ -22,11 +22,12 @@ struct Start {
 /// Whether `float` has the range for the problem's scales, and the digits to tell its points apart. A product spans
 /// more than its range, and a user's parameters need less damping than its digits allow.
 inline bool suits_float(const Ansatz& ansatz, const Setting& setting) {
-  const auto moderate = [](double size) { return size > 1e-9 && size < 1e9; };
+  const auto moderate = [](double size) { return size > tuning::least_float_size && size < tuning::most_float_size; };
   bool suits = ansatz.is_network() && moderate(ansatz.scale) && moderate(setting.horizon);
   for (int i = 0; i < setting.dim; ++i) {
     const double farthest = std::max(std::abs(setting.region[i].lower), std::abs(setting.region[i].upper));
-    suits = suits && moderate(setting.length_scale(i)) && farthest < 100 * setting.length_scale(i);
+    suits =
+        suits && moderate(setting.length_scale(i)) && farthest < tuning::most_float_distance * setting.length_scale(i);
   }
   return suits;
 }
@@ -69,7 +70,7 @@ class Preparer {
     for (const Ansatz& candidate : design.candidates(*structure)) {
       Start start = fitted(candidate);
       if (!best || start.fit.error < best->fit.error) best = std::move(start);
-      if (best->fit.error < (setting.walls.empty() ? 0.03 : 2e-3)) break;
+      if (best->fit.error < (setting.walls.empty() ? tuning::good_fit : tuning::good_fit_with_faces)) break;
     }
     return *best;
   }
@@ -86,7 +87,8 @@ class Preparer {
       require(std::isfinite(value), "the own ansatz gives ", value, " with its starting parameters");
     }
     const Start direct = fitted(ansatz, start, true);
-    if (direct.fit.error < 1e-3 || std::ranges::min(points.map(members_[0].setting->initial)) < 0) return direct;
+    if (direct.fit.error < tuning::good_own_fit || std::ranges::min(points.map(members_[0].setting->initial)) < 0)
+      return direct;
     const Start other = fitted(ansatz, fitted_in_logarithms(ansatz, start), true);
     return other.fit.error < direct.fit.error ? other : direct;
   }
@@ -98,13 +100,14 @@ class Preparer {
     const auto logarithm = [&](Point x) { return std::log(std::max(setting.initial(x), least_logged)); };
     Fitter<double, B> fitter(traced(options_.ansatz.own, ansatz.dim, true),
                              Effort(options_.accuracy, ansatz, setting).points);
-    // Logarithms have no kinks to round off.
-    const FitSettings settings{.least_regularisation = 1e-12, .softness = 1e-7, .seed = split_key(options_.seed, 7)};
+    const FitSettings settings{.least_regularisation = tuning::logarithmic_fit_regularisation,
+                               .softness = tuning::logarithmic_fit_softness,
+                               .seed = split_key(options_.seed, 7)};
     return fitter(logarithm, setting.initial_points(), start, settings).theta;
   }
 
   double scale_with_constraints(const Ansatz& ansatz) const {
-    return std::max(ansatz.scale, forced_change(*members_[0].setting) / 2);
+    return std::max(ansatz.scale, forced_change(*members_[0].setting) * tuning::scale_over_change);
   }
 
   Start fitted(Ansatz ansatz) const {
@@ -132,12 +135,13 @@ class Preparer {
     const ProductFit product = product_fit(*members_[0].setting, axes);
     const Ansatz single = product.ansatz(1, product.modes());
     const Start start = fitted(single, product.parameters(single), false);
-    const bool few_axes = axes.size() <= 4;
-    if (start.fit.error > (few_axes ? 1e-4 : 0.05)) return std::nullopt;
+    const bool few_axes = std::ssize(axes) <= tuning::few_periodic_axes;
+    if (start.fit.error > (few_axes ? tuning::exact_product_fit : tuning::rough_product_fit)) return std::nullopt;
     if (stays_a_product(product, axes)) return start;
     if (few_axes) return std::nullopt;
-    const int modes = std::max(product.modes(), 3);
-    const int rank = std::clamp(800 / (static_cast<int>(axes.size()) * (2 * modes + 1)), 2, 8);
+    const int modes = std::max(product.modes(), tuning::least_sum_modes);
+    const int rank = std::clamp(tuning::sum_parameters / (static_cast<int>(axes.size()) * (2 * modes + 1)),
+                                tuning::least_sum_rank, tuning::most_sum_rank);
     const Ansatz rich = product.ansatz(rank, modes);
     return fitted(rich, product.parameters(rich), false);
   }
@@ -148,7 +152,8 @@ class Preparer {
       const ProductFit product = product_fit(*member.setting, axes);
       const Ansatz ansatz = product.ansatz(1, base.modes());
       const Effort effort(Accuracy::standard, ansatz, *member.setting);
-      Assembler<double, B> assembler(ansatz, std::span(&member, 1), {.points = std::max<Index>(effort.points, 1024)});
+      Assembler<double, B> assembler(ansatz, std::span(&member, 1),
+                                     {.points = std::max<Index>(effort.points, tuning::product_test_points)});
       GramSolver<double, B> solver(assembler.qp(), {.regularisation = effort.regularisation});
       Tensor<double, B> state = to_tensor<double, B>({1, 1, ansatz.parameters()}, product.parameters(ansatz));
       assembler.draw(0xA2D, 0.0);
@@ -156,7 +161,8 @@ class Preparer {
       solver.solve(state.view());
       Tensor<double, B> image(Shape{1, 1, qp.jacobian.points()});
       multiply(qp.jacobian, state, image.view());
-      if (norm(image.view().slice(2, 0, qp.slab_size()) - qp.target) > 1e-3 * norm(qp.target)) return false;
+      if (norm(image.view().slice(2, 0, qp.slab_size()) - qp.target) > tuning::product_residual * norm(qp.target))
+        return false;
     }
     return true;
   }
