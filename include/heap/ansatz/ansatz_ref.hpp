@@ -36,9 +36,9 @@ struct AnsatzRef {
   /// Sums over the coordinates: pools, or one radius.
   struct Sums {
     int count = 0;
-    T softening = 0;
     const T* origin = nullptr;  // null for none
     const T* rates = nullptr;
+    T softening = 0;
   };
   struct Coordinates {
     const T* scales;  // null if the coordinates do not follow the sums

@@ -32,7 +32,7 @@ struct PooledMap {
   template <Real T, Backend B>
   void bind(AnsatzRef<T>& ref, Tables<T, B>& tables) const {
     ref.kind = KernelKind::pooled;
-    ref.sums = {.count = static_cast<int>(rates.size()), .origin = tables.keep(origin), .rates = tables.keep(rates)};
+    ref.sums = {static_cast<int>(rates.size()), tables.keep(origin), tables.keep(rates)};
     mixing.bind(ref, tables);
     coordinates.bind(ref, tables);
   }

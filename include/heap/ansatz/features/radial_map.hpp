@@ -28,7 +28,7 @@ struct RadialMap {
   template <Real T, Backend B>
   void bind(AnsatzRef<T>& ref, Tables<T, B>& tables) const {
     ref.kind = KernelKind::radial;
-    ref.sums = {.count = 1, .softening = static_cast<T>(softening), .origin = tables.keep(origin)};
+    ref.sums = {1, tables.keep(origin), nullptr, static_cast<T>(softening)};
     mixing.bind(ref, tables);
     coordinates.bind(ref, tables);
   }
