@@ -14,6 +14,7 @@ if(HEAP_DEVELOPMENT)
 endif()
 include(cmake/dependencies.cmake)
 heap_find_dependencies(heap)
+include(cmake/compiled.cmake)
 
 if(HEAP_DEVELOPMENT)
   include(cmake/development.cmake)

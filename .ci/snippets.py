@@ -40,7 +40,7 @@ def units_of(page: Path) -> list[str]:
 
 
 def compiles(unit: str) -> bool:
-    command = ["g++", "-std=c++20", "-fsyntax-only", "-Iinclude", "-DHEAP_PRECOMPILED", *sys.argv[1:], "-xc++", "-"]
+    command = ["g++", "-std=c++20", "-fsyntax-only", "-Iinclude", "-DHEAP_COMPILED", *sys.argv[1:], "-xc++", "-"]
     return subprocess.run(command, input=unit, text=True, check=False).returncode == 0
 
 

@@ -3,28 +3,25 @@
 #include <heap/heap.hpp>
 #include <heap/io/model_file.hpp>
 #include <heap/io/problem_file.hpp>
+#include <heap/learn/train_impl.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <exception>
-#include <variant>
 #include <vector>
 
 namespace {
 
 constexpr int member_count = 64;
 
-template <heap::Equation E>
-void compare(const heap::Problem<E>& centre, const heap::ProblemFile& file, const heap::Model& model) {
+void compare(const heap::Problem& centre, const heap::Family& family, const heap::Model& model) {
   heap::detail::Random random{1};
-  std::vector<heap::Problem<E>> members;
+  std::vector<heap::Problem> members;
   for (int m = 0; m < member_count; ++m) {
-    heap::detail::ProblemDescription member = file.description();
-    for (const heap::Range& range : file.family()) {
-      member = member.with(range.name, random.uniform(range.lower, range.upper));
-    }
-    members.push_back(std::get<heap::Problem<E>>(member.build()));
+    std::vector<double> parameters;
+    for (const heap::Range& range : family.ranges()) parameters.push_back(random.uniform(range.lower, range.upper));
+    members.push_back(family(parameters));
   }
   std::vector<double> points(std::size_t{128} * centre.dim());
   for (double& coordinate : points) coordinate = random.uniform(centre.region(0).lower, centre.region(0).upper);
@@ -62,7 +59,7 @@ int main(int argc, char** argv) try {
   heap::detail::require(argc == 3, "usage: heap_bench_batch FAMILY.json MODEL.safetensors");
   const heap::ProblemFile file = heap::read_problem(argv[1]);
   const heap::Model model = heap::load_model(argv[2]);
-  std::visit([&](const auto& centre) { compare(centre, file, model); }, file.problem());
+  compare(file.problem(), file.family(), model);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 2;

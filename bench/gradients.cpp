@@ -18,7 +18,7 @@ namespace {
 using namespace heap;
 using namespace heap::detail;
 
-Problem<Burgers> front(int dim) { return {Burgers{dim, 1, 1}, logistic(0.2), {.horizon = 0.05}}; }
+Problem front(int dim) { return {Burgers{dim, 1, 1}, logistic(0.2), {.horizon = 0.05}}; }
 
 double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
@@ -33,7 +33,7 @@ double cpu_milliseconds(const auto& work) {
 
 void print_costs(const char* name, int dim, const OperatorOptions& form) {
   constexpr int batch = 16;
-  const Instance<Cpu> member = differentiable_instance_of<float, Cpu>(front(dim).subject_to(rate_at_most(0.1)));
+  const Problem member = front(dim).subject_to(rate_at_most(0.1));
   Model model = scope_of<Cpu>({{}, [&](const auto& /*parameters*/) { return member; }});
   model.options = form;
   model.options.points = 256;

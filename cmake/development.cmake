@@ -1,5 +1,4 @@
 # The project's own programs, tests and benchmarks. None of this reaches a user's build.
-option(HEAP_NATIVE "Tune the project's programs for this processor" ON)
 option(HEAP_WERROR "Treat warnings as errors" OFF)
 option(HEAP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -39,11 +38,14 @@ if(HEAP_SANITIZE)
   target_link_options(heap_flags INTERFACE ${sanitizers})
 endif()
 
-# The heavy templates, instantiated once for the CPU. HEAP_PRECOMPILED makes the headers declare them extern.
-file(GLOB precompiled CONFIGURE_DEPENDS examples/precompiled/*.cpp)
-add_library(heap_development STATIC ${precompiled})
-target_link_libraries(heap_development PUBLIC heap_flags)
-target_compile_definitions(heap_development PUBLIC HEAP_PRECOMPILED)
+target_link_libraries(heap_compiled PRIVATE $<BUILD_INTERFACE:heap_flags>)
+add_library(heap_development INTERFACE)
+target_link_libraries(heap_development INTERFACE heap_compiled heap_flags)
+
+if(TARGET heap::cuda)
+  add_library(heap_compiled_cuda STATIC src/cuda.cu)
+  heap_use_cuda(heap_compiled_cuda -O1)
+endif()
 
 include(cmake/mpi.cmake)
 

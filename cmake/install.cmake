@@ -11,6 +11,10 @@ install(FILES cmake/heap-config.cmake cmake/dependencies.cmake ${PROJECT_BINARY_
 install(FILES LICENSE README.md DESTINATION share/doc/heap COMPONENT library)
 install(DIRECTORY docs DESTINATION share/doc/heap COMPONENT library)
 
+# heap::compiled is installed if it has been built. Like the program, it stays out of the archive.
+install(TARGETS heap_compiled EXPORT heap-compiled-targets ARCHIVE DESTINATION lib COMPONENT compiled OPTIONAL)
+install(EXPORT heap-compiled-targets NAMESPACE heap:: DESTINATION ${package_folder} COMPONENT library)
+
 # The program is installed if it has been built. It is tuned for this processor, so it stays out of the archive.
 if(TARGET heap_program)
   set_target_properties(heap_program PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -9,7 +9,7 @@
 struct AllenCahn {
   int dim;
   static heap::Diffusion diffusion() { return heap::isotropic(std::sqrt(2.0)); }
-  HEAP_HD auto rhs(const auto& at) const { return at.diffusion + at.u - pow(at.u, 3); }
+  auto rhs(const auto& at) const { return at.diffusion + at.u - pow(at.u, 3); }
 };
 
 int main() {

@@ -15,7 +15,7 @@ constexpr int dim = 8;
 struct FokkerPlanck {
   int dim;
   static heap::Diffusion diffusion() { return heap::isotropic(1); }
-  HEAP_HD auto rhs(const auto& at) const {
+  auto rhs(const auto& at) const {
     return at.diffusion + dim * at.u + at.sum([&](int i) { return at.x(i) * at.gradient(i); });
   }
 };

@@ -7,12 +7,12 @@ target_compile_options(heap_test_main PRIVATE -O0)
 target_include_directories(heap_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
 # One program for each folder of the library, compiled as one unit so that its files share their instantiations.
-foreach(suite core backend tensor ad qp ansatz pde evolve learn reference io)
+foreach(suite core backend tensor ad expr qp ansatz pde evolve learn reference io)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   if(sources)
     add_executable(test_${suite} ${sources})
     target_link_libraries(test_${suite} PRIVATE heap_flags heap_test_main)
-    if(NOT suite MATCHES "^(core|backend|tensor|ad|qp)$")  # these need not wait for the solvers to compile
+    if(NOT suite MATCHES "^(core|backend|tensor|ad|expr|qp)$")  # these need not wait for the solvers to compile
       target_link_libraries(test_${suite} PRIVATE heap_development)
     endif()
     target_compile_options(test_${suite} PRIVATE -Og)

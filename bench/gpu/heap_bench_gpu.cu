@@ -1,8 +1,9 @@
 // The suite of heap_bench on the card, and two benchmarks that only a card has.
+#include <heap/cuda.hpp>
+
 #include <cstdio>
 #include <thread>
 
-#include "../../examples/heap/compiled_cuda.hpp"
 #include "../speed/suite/suite.hpp"
 
 namespace heap::bench {

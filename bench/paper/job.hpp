@@ -2,41 +2,24 @@
 
 #include <heap/heap.hpp>
 #include <heap/io/problem_file.hpp>
+#include <heap/learn/solve_impl.hpp>
+#include <heap/learn/train_impl.hpp>
 #include <heap/reference/process.hpp>
 
 #include <algorithm>
 #include <ctime>
 #include <string>
-#include <variant>
 #include <vector>
 
 namespace heap::bench {
 
 using Json = nlohmann::json;
-using Member = detail::Instance<Cpu>;
 
 inline double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
-inline AnyProblem problem_of(const Json& description) { return ProblemFile(description.dump()).problem(); }
+inline Problem problem_of(const Json& description) { return ProblemFile(description.dump()).problem(); }
 
-inline Member member_of(const Json& description) {
-  return std::visit([](const auto& problem) { return detail::differentiable_instance_of<float, Cpu>(problem); },
-                    problem_of(description));
-}
-
-/// The family of a problem file.
-inline detail::InstanceFamily<Cpu> family_of(const Json& description) {
-  const std::vector<Range> ranges = ProblemFile(description.dump()).family();
-  return {ranges, [=](const std::vector<double>& parameters) {
-            Json member = description;
-            for (std::size_t i = 0; i < ranges.size(); ++i) {
-              std::string path = "/" + ranges[i].name;
-              std::replace(path.begin(), path.end(), '.', '/');
-              member[Json::json_pointer(path)] = parameters[i];
-            }
-            return member_of(member);
-          }};
-}
+inline Family family_of(const Json& description) { return ProblemFile(description.dump()).family(); }
 
 /// The library's defaults or one of its presets, with whatever the job's "options" override.
 inline TrainOptions train_options_of(const Json& job) {
@@ -62,18 +45,18 @@ inline TrainOptions train_options_of(const Json& job) {
 }
 
 /// The problems that a method is judged on. Random networks are drawn from the test distribution.
-inline std::vector<Member> held_out(const Json& job) {
-  std::vector<Member> members;
+inline std::vector<Problem> held_out(const Json& job) {
+  std::vector<Problem> members;
   const TrainOptions options = train_options_of(job);
   for (const Json& description : job.at("members")) {
     if (!options.random_start) {
-      members.push_back(member_of(description));
+      members.push_back(problem_of(description));
       continue;
     }
-    const auto heat = std::get<Problem<Heat>>(problem_of(description));
-    const Model model = detail::untrained_model(family_of(job.at("family")), options);
+    const Problem heat = problem_of(description);
+    const Model model = detail::untrained_model<Cpu>(family_of(job.at("family")), options);
     const Function network = random_initial(model, members.size(), options.random_start->test);
-    members.push_back(detail::instance_of<Cpu>(Problem{heat.equation(), network, {.horizon = heat.horizon()}}));
+    members.push_back(Problem{heat.equation(), network, {.horizon = heat.horizon()}});
   }
   return members;
 }
@@ -91,9 +74,9 @@ inline std::vector<double> region_points(const detail::Process& process, Index c
 }
 
 /// Where member `index` is compared with its reference: at the given points, or at so many random ones.
-inline std::vector<double> test_points(const Json& job, const Member& member, std::size_t index) {
+inline std::vector<double> test_points(const Json& job, const Problem& member, std::size_t index) {
   if (job.at("points").is_array()) return job["points"];
-  return region_points(detail::Process(*member.setting), job.at("points").get<Index>(), index);
+  return region_points(detail::Process(member), job.at("points").get<Index>(), index);
 }
 
 }  // namespace heap::bench

@@ -80,10 +80,10 @@ inline Json slice(const detail::Process& process, const Solution& solution) {
 
 /// Solves and measures each member. A run that fails is a result like any other.
 template <class Solve>
-Json judge(const Json& job, const std::vector<Member>& members, const Solve& solve, bool values_only = false) {
+Json judge(const Json& job, const std::vector<Problem>& members, const Solve& solve, bool values_only = false) {
   Json answers = Json::array();
-  for (const Member& member : members) {
-    const detail::Process process(*member.setting);
+  for (const Problem& member : members) {
+    const detail::Process process(member);
     Json answer;
     try {
       const double begin = cpu_seconds();

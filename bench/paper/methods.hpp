@@ -9,7 +9,7 @@ namespace heap::bench {
 
 inline Json run_gram(const Json& job) {
   const SolveOptions options{.ansatz = train_options_of(job).ansatz};
-  const auto solve = [&](const Member& member) { return detail::solve_instance(member, options); };
+  const auto solve = [&](const Problem& member) { return heap::solve(member, options); };
   return {{"members", judge(job, held_out(job), solve)}};
 }
 
@@ -17,7 +17,7 @@ inline Json run_gram(const Json& job) {
 /// "iterations" steps, or with 0 runs to its tolerance within "most_iterations".
 inline Json run_apdhg(const Json& job) {
   using namespace detail;
-  const Model model = untrained_model(family_of(job.at("family")), train_options_of(job));
+  const Model model = untrained_model<Cpu>(family_of(job.at("family")), train_options_of(job));
   const int steps = model.options.time_steps;
   ApdhgOptions options = SampledApdhg<double, Cpu>::defaults;
   options.max_iterations = job.value("most_iterations", options.max_iterations);
@@ -25,8 +25,8 @@ inline Json run_apdhg(const Json& job) {
   Index programs = 0;
   Index solved = 0;
   Index iterations = 0;
-  const auto solve = [&](const Member& member) {
-    const FitResult start = fit(*member.setting);
+  const auto solve = [&](const Problem& member) {
+    const FitResult start = fit(detail::setting_of(member));
     Assembler<double, Cpu> assembler(model.learned.ansatz, std::span(&member, 1),
                                      assembly_settings(model.options, steps));
     SampledApdhg<double, Cpu> solver(job.at("iterations").get<Index>(), options);
@@ -37,10 +37,10 @@ inline Json run_apdhg(const Json& job) {
       iterations += report.iterations;
     };
     TimeStepper<double, Cpu> stepper(
-        assembler, velocity, [](double /*t*/) {}, member.setting->horizon, 0);
-    Run run{member.setting, model.learned.ansatz, stepper.with_equal_steps(start.theta, steps), start.error};
+        assembler, velocity, [](double /*t*/) {}, detail::setting_of(member).horizon, 0);
+    Run run{Access::data(member), model.learned.ansatz, stepper.with_equal_steps(start.theta, steps), start.error};
     require_sound(run, "the run");
-    return make_solution(std::move(run));
+    return Access::make<Solution>(std::make_shared<const SolvedRun>(std::move(run)));
   };
   const Json members = judge(job, held_out(job), solve);
   return {{"members", members}, {"programs", programs}, {"solved", solved}, {"iterations", iterations}};
@@ -49,11 +49,9 @@ inline Json run_apdhg(const Json& job) {
 /// The budget's clock starts with the first step and stands still while the curve is measured, so that all operators
 /// get the same time for steps and validations.
 inline Json run_learned(const Json& job) {
-  const std::vector<Member> members = held_out(job);
+  const std::vector<Problem> members = held_out(job);
   const auto judged = [&](const Model& model, bool values_only) {
-    const auto solve = [&](const Member& member) {
-      return detail::solve_with_model<Cpu>(std::span(&member, 1), model, {})[0];
-    };
+    const auto solve = [&](const Problem& member) { return heap::solve(member, model); };
     return judge(job, members, solve, values_only);
   };
   double spent = 0;
@@ -69,7 +67,7 @@ inline Json run_learned(const Json& job) {
     if (job.value("curve", false)) curve.back()["members"] = judged(*now.model, true);
     since = cpu_seconds();
   };
-  const Model model = detail::train_family(family_of(job.at("family")), options);
+  const Model model = train(family_of(job.at("family")), options);
   const double seconds = options.clock();
   return {{"members", judged(model, false)},        {"curve", curve},
           {"steps", model.training.steps},          {"training_seconds", seconds},

@@ -1,12 +1,10 @@
 #include "command.hpp"
 
-#include <heap/io/file.hpp>
-#include <heap/io/results.hpp>
-
 #include <iostream>
 #include <set>
 
 #include "engine.hpp"
+#include "results.hpp"
 
 namespace heap::program {
 
@@ -14,33 +12,34 @@ Engine choose_engine(const std::string& device) {
 #if defined(HEAP_PROGRAM_CUDA)
   try {
     if (device != "cpu") return cuda_engine();
-  } catch (const RunError&) {
+  } catch (const RunError& error) {
     if (device == "cuda") throw;
+    std::cerr << "heap: using the CPU: " << error.what() << '\n';
   }
 #else
-  detail::require(device != "cuda", "--device cuda: this program was built without CUDA");
+  insist(device != "cuda", "--device cuda: this program was built without CUDA");
 #endif
-  return cpu_engine();
+  return engine_on<Cpu>();
 }
 
-void require_outputs(const Paths& outputs, const Paths& inputs) {
+void require_outputs(const std::vector<Output>& outputs, const Paths& inputs) {
   std::set<std::filesystem::path> taken;
-  for (const auto& output : outputs) {
+  for (const auto& [output, kind] : outputs) {
     if (!output) continue;
-    detail::require_writable(*output);
+    require_writable(*output, kind);
     for (const auto& input : inputs) {
       std::error_code absent;
-      detail::require(!input || !std::filesystem::equivalent(*input, *output, absent), *output,
-                      " is an input of this run; choose another name for the output");
+      insist(!input || !std::filesystem::equivalent(*input, *output, absent), *output,
+             " is an input of this run; choose another name for the output");
     }
-    detail::require(taken.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(*output))).second, *output,
-                    " is named for two outputs");
+    insist(taken.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(*output))).second, *output,
+           " is named for two outputs");
   }
 }
 
 ExitStatus report_failure(bool json, ExitStatus status, const std::string& cause) {
   std::cerr << "heap: " << cause << '\n';
-  if (json) std::cout << detail::failure_json(status == bad_input ? "bad_input" : "failed", cause) << '\n';
+  if (json) std::cout << failure_json(status == bad_input ? "bad_input" : "failed", cause) << '\n';
   return status;
 }
 

@@ -1,6 +1,6 @@
-#define HEAP_CUDA_LINKAGE  // the definitions
-#include "compiled_cuda.hpp"
-#include "engine_on.hpp"
+#include <heap/cuda.hpp>
+
+#include "engine.hpp"
 
 heap::program::Engine heap::program::cuda_engine() {
   // A first kernel also finds a card that this build has no code for, while the program can still choose the CPU.

@@ -4,7 +4,7 @@
 
 namespace heap::program {
 
-/// `solve_qp`, compiled with the other solvers and so optimised more than the commands are.
+/// `solve_qp`, compiled apart and so optimised more than the commands are.
 QpSolution solve_qp_on_cpu(const SparseQp& qp, const ApdhgOptions& options, const QpCallback<double>& callback);
 
 }  // namespace heap::program

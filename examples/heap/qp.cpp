@@ -1,13 +1,14 @@
 #include "qp.hpp"
 
 #include <heap/io/qp_file.hpp>
-#include <heap/io/results.hpp>
 
+#include <cmath>
 #include <cstdio>
 #include <iostream>
 
 #include "engine_qp.hpp"
 #include "progress_line.hpp"
+#include "results.hpp"
 
 namespace heap::program {
 namespace {
@@ -15,14 +16,14 @@ namespace {
 std::string cause_of(const QpReport& report) {
   switch (report.status) {
     case QpStatus::infeasible:
-      return detail::concat("infeasible: every x within the bounds misses some row by at least ", report.conflict);
+      return text_of("infeasible: every x within the bounds misses some row by at least ", report.conflict);
     case QpStatus::unbounded:
       return "unbounded: the objective falls without end along a feasible ray";
     case QpStatus::diverged:
       return "diverged: the numbers overflowed; rescale the program";
     default:
-      return detail::concat("not converged: the KKT error is ", report.residuals.error, " after ", report.iterations,
-                            " iterations; raise --max-iterations or --tolerance");
+      return text_of("not converged: the KKT error is ", report.residuals.error, " after ", report.iterations,
+                     " iterations; raise --max-iterations or --tolerance");
   }
 }
 
@@ -32,8 +33,9 @@ ExitStatus qp_command(const QpArguments& arguments) {
   const SparseQp qp = read_qp(arguments.file);
   ApdhgOptions options{.tolerance = arguments.tolerance};
   options.max_iterations = arguments.max_iterations.value_or(options.max_iterations);
-  detail::require_positive(arguments.tolerance.value_or(1), "--tolerance");
-  const QpSolution solution = detail::naming(arguments.file, [&] {
+  const double tolerance = arguments.tolerance.value_or(1);
+  insist(std::isfinite(tolerance) && tolerance > 0, "--tolerance must be positive and finite, got ", tolerance);
+  const QpSolution solution = in_file(arguments.file, [&] {
     ProgressLine line;
     return solve_qp_on_cpu(qp, options, [&](const QpIterate<double>& at) {
       if (at.iteration % 64 == 0) line.show("iteration %td  KKT error %.1e", at.iteration, at.residuals.error);
@@ -44,7 +46,7 @@ ExitStatus qp_command(const QpArguments& arguments) {
   const QpReport& report = solution.report;
   const bool solved = report.status == QpStatus::solved;
   if (arguments.json) {
-    std::cout << detail::qp_json(solution) << '\n';
+    std::cout << qp_json(solution) << '\n';
   } else if (solved) {
     std::cout.precision(12);
     for (const double value : solution.x) std::cout << value << '\n';

@@ -3,7 +3,7 @@
 #include <heap/io/points_file.hpp>
 
 #include <cstdio>
-#include <cstdlib>
+#include <iomanip>
 #include <iostream>
 
 namespace heap::program {
@@ -20,40 +20,48 @@ void print_report(const Report& report) {
 }
 
 /// Rounded, so that a market's spots come back as they were written.
-std::vector<double> centre_of(const detail::Coverage& coverage) {
+std::vector<double> centre_of(const std::vector<Interval>& region) {
   std::vector<double> x;
-  for (int i = 0; i < coverage.dim(); ++i) {
-    x.push_back(std::strtod(detail::html::number((coverage.lower[i] + coverage.upper[i]) / 2, 14).c_str(), nullptr));
-  }
+  for (const auto& [lower, upper] : region) x.push_back(std::stod(text_of(std::setprecision(14), (lower + upper) / 2)));
   return x;
+}
+
+std::string in_words(const std::vector<double>& x) {
+  constexpr std::size_t longest = 8;
+  if (x.size() > 1 && std::ranges::min(x) == std::ranges::max(x)) return text_of(x[0], " in every coordinate");
+  std::string text;
+  for (std::size_t i = 0; i < std::min(x.size(), longest); ++i) text += text_of(i > 0 ? ", " : "(", x[i]);
+  return text + (x.size() > longest ? ", …)" : ")");
 }
 
 }  // namespace
 
-Question::Question(const QueryArguments& arguments, const detail::Coverage& coverage, double horizon)
+Question::Question(const QueryArguments& arguments, const Extent& extent)
     : arguments_(arguments),
       options_{arguments.times, arguments.gradient, arguments.hessian, arguments.rate, arguments.greeks} {
-  points_ = arguments.points ? read_points(*arguments.points, coverage.dim())
-                             : std::vector<std::vector<double>>{centre_of(coverage)};
-  for (std::size_t i = 0; coverage.logarithmic && i < points_.size(); ++i) {
+  const auto dim = static_cast<int>(extent.region.size());
+  points_ = arguments.points ? read_points(*arguments.points, dim)
+                             : std::vector<std::vector<double>>{centre_of(extent.region)};
+  for (std::size_t i = 0; extent.has_prices && i < points_.size(); ++i) {
     const double lowest = std::ranges::min(points_[i]);
-    detail::require(lowest > 0, arguments.points.value_or(""), ": point ", i + 1, " has the price ", lowest,
-                    ", but prices must be positive");
+    insist(lowest > 0, arguments.points.value_or(""), ": point ", i + 1, " has the price ", lowest,
+           ", but prices must be positive");
   }
-  for (const double t : options_.times) detail::require_between(t, 0, horizon, "--time");
-  detail::validate(options_, points_.size(), coverage.dim(), horizon);
-  for (const std::string& path : arguments.exports) detail::names_json(path);
+  for (const double t : options_.times)
+    insist(t >= 0 && t <= extent.horizon, "--time must be between 0 and ", extent.horizon, ", got ", t);
+  validate(options_, points_.size(), dim, extent.horizon);
+  for (const std::string& path : arguments.exports) table_format(path);
 }
 
-void Question::answer(const Solution& solution, bool json, const detail::Json& facts, PageOptions page) const {
-  const Table& table = page.table.emplace(tabulate(solution, points_, options_));
+void Question::answer(const Solution& solution, bool json, const Json& facts, PageOptions page) const {
+  Table& table = page.table.emplace(tabulate(solution, points_, options_));
   for (const std::string& path : arguments_.exports) save_table(table, path);
   if (arguments_.report) save_report(solution, *arguments_.report, page);
   if (json) {
-    detail::Json object = detail::table_json(table);
-    object.erase("points");  // the caller has them
-    object.update(facts);
-    std::cout << detail::one_line(object) << '\n';
+    std::erase_if(table.columns, [](const Column& column) { return column.name == "point"; });  // the caller has them
+    // The two objects become one.
+    const std::string head = one_line(facts);
+    std::cout << head.substr(0, head.size() - 1) << ',' << std::string_view(to_json(table)).substr(1) << '\n';
   } else {
     print(table);
   }
@@ -61,12 +69,12 @@ void Question::answer(const Solution& solution, bool json, const detail::Json& f
 }
 
 void Question::print(const Table& table) const {
-  const bool values_alone = detail::column_kinds(options_).size() == 1 && options_.times.size() <= 1;
+  const bool values_alone = table.columns.back().name == "value" && options_.times.size() <= 1;
   if (arguments_.csv || !values_alone) {
     std::cout << to_csv(table);
   } else {
     if (!arguments_.points) {
-      std::cerr << "u at t = " << table["time"][0] << " and x = " << detail::html::point_in_words(points_[0]) << ":\n";
+      std::cerr << "u at t = " << table["time"][0] << " and x = " << in_words(points_[0]) << ":\n";
     }
     std::cout.precision(9);
     for (const double value : table["value"]) std::cout << value << '\n';

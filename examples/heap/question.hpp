@@ -1,22 +1,35 @@
 #pragma once
 
-#include <heap/io/json.hpp>
 #include <heap/io/report_file.hpp>
 
 #include <vector>
 
 #include "command.hpp"
+#include "results.hpp"
 
 namespace heap::program {
+
+/// Where a problem or a solution has answers.
+struct Extent {
+  std::vector<Interval> region;
+  double horizon;
+  bool has_prices;  // which must be positive
+};
+
+Extent extent_of(const auto& problem_or_solution, bool has_prices) {
+  Extent extent{{}, problem_or_solution.horizon(), has_prices};
+  for (int i = 0; i < problem_or_solution.dim(); ++i) extent.region.push_back(problem_or_solution.region(i));
+  return extent;
+}
 
 /// What `solve` and `eval` are asked about a solution. Making one reads and checks all of it, so that a slip costs no
 /// solve.
 class Question {
  public:
-  Question(const QueryArguments& arguments, const detail::Coverage& coverage, double horizon);
+  Question(const QueryArguments& arguments, const Extent& extent);
 
   /// Prints the answer, and writes the files that were asked for. `facts` join the JSON object.
-  void answer(const Solution& solution, bool json, const detail::Json& facts, PageOptions page) const;
+  void answer(const Solution& solution, bool json, const Json& facts, PageOptions page) const;
 
  private:
   void print(const Table& table) const;

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cmath>
 #include <cstdio>
+#include <map>
 
 #include "engine.hpp"
 #include "progress_line.hpp"
@@ -18,19 +19,18 @@ namespace {
 /// The file's settings, overridden by the command line.
 SolveOptions solve_options(const ProblemFile& file, const SolveArguments& arguments) {
   SolveOptions options = file.solve_options();
-  const auto word = [](const std::string& text, auto meaning) {
-    return meaning(detail::JsonValue(detail::Json(text)));
-  };
-  if (arguments.accuracy) options.accuracy = word(*arguments.accuracy, detail::accuracy_named);
-  if (arguments.method) options.method = word(*arguments.method, detail::method_named);
+  const std::map<std::string, Accuracy> accuracies{
+      {"draft", Accuracy::draft}, {"standard", Accuracy::standard}, {"high", Accuracy::high}};
+  if (arguments.accuracy) options.accuracy = accuracies.at(*arguments.accuracy);
+  if (arguments.method) options.method = arguments.method == "gram" ? Method::gram : Method::apdhg;
   if (options.method != Method::apdhg) options.iterations = 0;
   if (arguments.iterations) {
-    detail::require(arguments.method != "gram", "--iterations counts A-PDHG's steps, so it excludes --method gram");
+    insist(arguments.method != "gram", "--iterations counts A-PDHG's steps, so it excludes --method gram");
     options.method = Method::apdhg;
     options.iterations = *arguments.iterations;
   }
   options.seed = arguments.seed.value_or(0);
-  detail::validate(options);
+  validate(options);
   return options;
 }
 
@@ -38,14 +38,12 @@ SolveOptions solve_options(const ProblemFile& file, const SolveArguments& argume
 
 ExitStatus solve_command(const SolveArguments& arguments) {
   const ProblemFile file = read_problem(arguments.file);
-  const AnyProblem problem = file.problem();
+  const Problem problem = file.problem();
   SolveOptions options = solve_options(file, arguments);
-  const detail::Setting& setting =
-      std::visit([](const auto& typed) -> const detail::Setting& { return detail::Access::data(typed); }, problem);
-  const Question question(arguments.query, detail::coverage_of(setting), setting.horizon);
+  const Question question(arguments.query, extent_of(problem, problem.equation().is_lognormal()));
   const std::optional<Model> model = arguments.model ? std::optional(load_model(*arguments.model)) : std::nullopt;
-  Paths outputs = arguments.query.outputs();
-  outputs.push_back(arguments.output);
+  std::vector<Output> outputs = arguments.query.outputs();
+  outputs.push_back({arguments.output, FileKind::solution});
   require_outputs(outputs, {arguments.file, arguments.query.points, arguments.model});
   const Engine engine = choose_engine(arguments.device);
 
@@ -56,10 +54,11 @@ ExitStatus solve_command(const SolveArguments& arguments) {
     // Adaptive steps lengthen about as √t while a solution smooths, so the work goes with that root too.
     const bool adaptive = options.time_steps == 0 && options.method == Method::gram;
     options.progress = [&](double share) {
-      line.advance(adaptive ? std::sqrt(share) : share, "t = %.3g", share * setting.horizon);
+      line.advance(adaptive ? std::sqrt(share) : share, "t = %.3g", share * problem.horizon());
     };
     const auto untrained = arguments.precision == "float" ? engine.solve_in_float : engine.solve;
-    Solution solved = model ? engine.solve_with_model(problem, *model, options.seed) : untrained(problem, options);
+    Solution solved =
+        model ? engine.solve_with_model({problem}, *model, {.seed = options.seed})[0] : untrained(problem, options);
     line.announce("estimating the error");
     solved.report();
     return solved;
@@ -76,8 +75,8 @@ ExitStatus solve_command(const SolveArguments& arguments) {
                    .notes = file.source(),
                    .training = model ? std::optional(model->training) : std::nullopt});
   if (!arguments.json) {
-    std::fprintf(stderr, "run             %s, %d steps, %.2f s\n",
-                 detail::concat(method, " on ", engine.device).c_str(), solution.report().steps, seconds);
+    std::fprintf(stderr, "run             %s, %d steps, %.2f s\n", text_of(method, " on ", engine.device).c_str(),
+                 solution.report().steps, seconds);
   }
   return answered;
 }

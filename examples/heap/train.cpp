@@ -2,7 +2,6 @@
 
 #include <heap/io/problem_file.hpp>
 #include <heap/io/report_file.hpp>
-#include <heap/io/results.hpp>
 
 #include <csignal>
 #include <iostream>
@@ -10,6 +9,7 @@
 #include "engine.hpp"
 #include "processes.hpp"
 #include "progress_line.hpp"
+#include "results.hpp"
 #include "training_files.hpp"
 
 namespace heap::program {
@@ -24,8 +24,8 @@ extern "C" void note_stop_signal(int signal) {
 }
 
 TrainOptions training_options(const TrainArguments& arguments, const ProblemFile& file) {
-  TrainOptions options = detail::naming(arguments.file, [&] {
-    return file.train_options(arguments.paper          ? paper_preset(file.description().dim())
+  TrainOptions options = in_file(arguments.file, [&] {
+    return file.train_options(arguments.paper          ? paper_preset(file.problem().dim())
                               : arguments.random_start ? random_start_preset()
                                                        : TrainOptions{});
   });
@@ -40,23 +40,23 @@ TrainOptions training_options(const TrainArguments& arguments, const ProblemFile
   if (arguments.random_start) {
     options.random_start = *arguments.random_start == "paper" ? paper_random_start() : RandomStart{};
   }
-  detail::validate(options);
+  validate(options);
   return options;
 }
 
 /// Has the options go on from `earlier`. Returns false if the budget is already spent.
 bool take_up(const Model& earlier, const TrainArguments& arguments, TrainOptions& options) {
-  detail::require(!arguments.method || earlier.options.kind == options.form.kind, "--method ",
-                  arguments.method.value_or(""), ": the run to resume is of the other method");
+  insist(!arguments.method || earlier.options.kind == options.form.kind, "--method ", arguments.method.value_or(""),
+         ": the run to resume is of the other method");
   options.resume = &earlier;
-  if (const auto& state = earlier.learned.unfinished) {
+  if (const std::optional<Checkpoint> state = earlier.checkpoint()) {
     options.seed = arguments.seed.value_or(state->seed);
     // `--steps` counts all of a model's training, and the library one run's.
     if (arguments.steps) options.steps = *arguments.steps - (earlier.training.steps - state->step);
-    detail::require(!arguments.steps || *arguments.steps > earlier.training.steps,
-                    "--steps counts the whole run, which has already taken ", earlier.training.steps);
-    detail::require(!arguments.minutes || 60 * options.minutes > state->seconds,
-                    "--minutes counts the whole run, which has already taken ", state->seconds / 60);
+    insist(!arguments.steps || *arguments.steps > earlier.training.steps,
+           "--steps counts the whole run, which has already taken ", earlier.training.steps);
+    insist(!arguments.minutes || 60 * options.minutes > state->seconds,
+           "--minutes counts the whole run, which has already taken ", state->seconds / 60);
     if (!arguments.steps && !arguments.minutes) {
       options.steps = state->budget_steps;
       options.minutes = state->budget_minutes;
@@ -72,7 +72,7 @@ class TrainingProgress {
  public:
   explicit TrainingProgress(const TrainOptions& options) : options_(options) {
     if (options.resume == nullptr || !options.resume->is_checkpoint()) return;
-    const detail::TrainingState& state = *options.resume->learned.unfinished;
+    const Checkpoint state = *options.resume->checkpoint();
     const double share =
         options.steps > 0 ? static_cast<double>(state.step) / options.steps : state.seconds / (60 * options.minutes);
     last_ = {state.step, state.seconds, share, options.resume->training.loss, options.resume->training.loss};
@@ -108,7 +108,7 @@ void print_training(const Model& model, const TrainingFiles& files, const std::s
   }
   std::cout.precision(3);
   if (json) {
-    std::cout << detail::training_json(model, written, device) << '\n';
+    std::cout << training_json(model, written, device) << '\n';
   } else {
     std::cout << "trained for " << record.steps << " steps in " << record.seconds << " s on " << device
               << "; the validation loss went from " << record.untrained_loss << " to " << record.loss << "\nwrote "
@@ -120,20 +120,21 @@ void print_training(const Model& model, const TrainingFiles& files, const std::s
 
 ExitStatus train_command(const TrainArguments& arguments) {
   const ProblemFile file = read_problem(arguments.file);
-  const std::vector<Range> ranges = detail::naming(arguments.file, [&] { return file.family(); });
+  const Family family = in_file(arguments.file, [&] { return file.family(); });
   TrainOptions options = training_options(arguments, file);
   TrainingFiles files(arguments);
   const std::optional<Model> earlier = arguments.resume ? files.earlier_run() : std::nullopt;
+  if (earlier) in_file(files.model, [&] { require_trained_for(*earlier, family); });
   const bool has_work = !earlier || take_up(*earlier, arguments, options);
 
   const Processes processes(arguments.device != "cpu");
   options.team = processes.team();
   const double resumed_at = earlier ? earlier->training.steps : -1;
-  detail::require(detail::agreed(options.team, {resumed_at})[0] == resumed_at,
-                  "--resume: every process must be able to read ", files.checkpoint);
+  insist(agreed(options.team, {resumed_at})[0] == resumed_at, "--resume: every process must be able to read ",
+         files.checkpoint);
   const Engine engine = choose_engine(arguments.device);
   const double on_card = engine.device == "cuda" ? 1 : 0;
-  if (detail::agreed(options.team, {on_card})[0] != on_card)
+  if (agreed(options.team, {on_card})[0] != on_card)
     throw RunError("only some processes have a usable GPU; give --device");
   if (processes.leads()) {
     if (!earlier) files.start_afresh();
@@ -152,12 +153,7 @@ ExitStatus train_command(const TrainArguments& arguments) {
       return stop_signal != 0;
     };
     for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, note_stop_signal);
-    const auto member = [&](const std::vector<double>& values) {
-      detail::ProblemDescription varied = file.description();
-      for (std::size_t i = 0; i < ranges.size(); ++i) varied = varied.with(ranges[i].name, values[i]);
-      return varied.build();
-    };
-    return engine.train(ranges, member, options);
+    return engine.train(family, options);
   }();
 
   if (processes.leads()) {

@@ -4,6 +4,7 @@
 #include <heap/io/training_log.hpp>
 
 #include <filesystem>
+#include <fstream>
 #include <iostream>
 #include <optional>
 #include <string>
@@ -21,7 +22,8 @@ class TrainingFiles {
 
   explicit TrainingFiles(const TrainArguments& arguments)
       : model(arguments.output), checkpoint(model + ".checkpoint"), log(arguments.log.value_or(model + ".csv")) {
-    require_outputs({model, checkpoint, log, arguments.report}, {arguments.file});
+    require_outputs({{model, FileKind::model}, {checkpoint, FileKind::model}, {log}, {arguments.report}},
+                    {arguments.file});
   }
 
   TrainingFiles(const TrainingFiles&) = delete;
@@ -47,7 +49,7 @@ class TrainingFiles {
                 << ".old\n";
     }
     has_placeholder_ = std::filesystem::exists(model);
-    if (has_placeholder_) detail::write_text(checkpoint, "");
+    if (has_placeholder_) insist(std::ofstream(checkpoint).good(), checkpoint, ": cannot be written");
   }
 
   void save_checkpoint(const Model& unfinished, const std::string& problem) {
@@ -61,7 +63,7 @@ class TrainingFiles {
     const bool finished = !result.is_checkpoint();
     if (!finished) save_checkpoint(result, problem);
     if (!finished && std::filesystem::exists(model)) return false;
-    result.learned.unfinished.reset();
+    result.drop_checkpoint();
     save_model(result, model, problem);
     save_training_log(result.training, log);
     if (finished) std::filesystem::remove(checkpoint);

@@ -28,8 +28,8 @@ double error_on_new_points(const heap::detail::Ansatz& ansatz, const std::vector
 TEST_CASE("a fit reports the error that new points show") {
   const heap::detail::Ansatz ansatz{.dim = 2, .form = heap::detail::NetworkForm{.widths = {8, 8}}};
   const heap::Function g = [](heap::Point x) { return std::sin(2 * x[0]) * std::exp(x[1] / 2); };
-  const auto fit =
-      heap::detail::Fitter<double, heap::Cpu>(ansatz, 256)(g, cube_points, random_parameters(ansatz, 1), {});
+  const auto fit = heap::detail::Fitter<double, heap::Cpu>(ansatz, 256)(heap::detail::Access::data(g), cube_points,
+                                                                        random_parameters(ansatz, 1), {});
   const double error = error_on_new_points(ansatz, fit.theta, g);
   CHECK(error < 3e-3);
   CHECK(fit.error < 2 * error);
@@ -44,7 +44,7 @@ TEST_CASE("a product in 100 dimensions is fitted factor by factor") {
   std::iota(axes.begin(), axes.end(), 0);
   heap::detail::PointSet points(100, 64);
   cube_points(points, 1);
-  const heap::detail::ProductFit product(g, points, axes, 2);
+  const heap::detail::ProductFit product(heap::detail::Access::data(g), points, axes, 2);
   CHECK(product.modes() == 3);
   for (const int rank : {1, 3}) {
     const heap::detail::Ansatz ansatz = product.ansatz(rank, 3);
@@ -55,6 +55,7 @@ TEST_CASE("a product in 100 dimensions is fitted factor by factor") {
 TEST_CASE("an initial condition that is not finite is refused") {
   const heap::detail::Ansatz ansatz{.dim = 2, .form = heap::detail::NetworkForm{.widths = {4}}};
   heap::detail::Fitter<double, heap::Cpu> fitter(ansatz, 64);
-  CHECK_THROWS_WITH(fitter([](heap::Point x) { return std::log(x[0]); }, cube_points, random_parameters(ansatz, 1), {}),
-                    heap::test::mentions("initial condition is not finite"));
+  CHECK_THROWS_WITH(
+      fitter(heap::detail::Access::data(heap::Function("log(x[0])")), cube_points, random_parameters(ansatz, 1), {}),
+      heap::test::mentions("initial condition is not finite"));
 }

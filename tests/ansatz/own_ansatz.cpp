@@ -1,4 +1,5 @@
 #include <heap/ansatz/own/own_ansatz.hpp>
+#include <heap/ansatz/own/triples.hpp>
 
 #include <support/ansatz_samples.hpp>
 #include <support/catch.hpp>
@@ -27,7 +28,7 @@ TEST_CASE("an own ansatz's derivatives match differences of the function on plai
   const hd::PointSet points = heap::test::sample_points(32, 3);
   const hd::Metric<double> metric{0.6, 0.1};
   for (const bool logarithmic : {false, true}) {
-    hd::Ansatz ansatz = traced(heap::OwnAnsatz(medley, theta), sample_dim);
+    hd::Ansatz ansatz = recorded_ansatz(heap::OwnAnsatz(medley, theta), sample_dim);
     ansatz.logarithmic = logarithmic;
     ansatz.scale = 2;
     heap::Tensor<double> jets;
@@ -70,20 +71,29 @@ TEST_CASE("an own ansatz's derivatives match differences of the function on plai
   }
 }
 
-TEST_CASE("a faulty own ansatz, or a damaged record of one, is refused") {
-  CHECK_THROWS_WITH(traced(heap::OwnAnsatz(medley, {1, 1}), sample_dim),
-                    "the own ansatz reads theta[2], but theta has 2 entries");
-  CHECK_THROWS_WITH(traced(heap::OwnAnsatz(medley, {1, 1, 1}), 4), "the own ansatz reads x[4], but x has 4 entries");
+TEST_CASE("a faulty own ansatz is refused") {
+  CHECK_THROWS_WITH(recorded_ansatz(heap::OwnAnsatz(medley, {1, 1}), sample_dim),
+                    "theta[2] is read, but theta has 2 entries");
+  CHECK_THROWS_WITH(recorded_ansatz(heap::OwnAnsatz(medley, {1, 1, 1}), 4), "x[4] is read, but x has 4 entries");
   CHECK_THROWS_AS(heap::OwnAnsatz(medley, {}), heap::InputError);
   CHECK_THROWS_AS(heap::OwnAnsatz(medley, {1, 1, std::nan("")}), heap::InputError);
+  const auto endless = [](const auto& theta, const auto& x) {
+    auto u = theta[0] * x[0];
+    for (int k = 0; k < 1 << 20; ++k) u = sin(u);
+    return u;
+  };
+  CHECK_THROWS_WITH(recorded_ansatz(heap::OwnAnsatz(endless, {1}), 1), heap::test::mentions("at most 262144 operands"));
+}
 
-  const hd::Ansatz sound = traced(heap::OwnAnsatz(medley, {1, 1, 1}), sample_dim);
-  sound.validate();
-  for (std::size_t entry = 0; entry < std::get<hd::OwnForm>(sound.form).program.size(); ++entry) {
+TEST_CASE("a damaged own ansatz of the older form is refused") {
+  const std::vector<int> sound{0, 0, 0, 3, 2, 1, 9, 3, 3, 1, 4, 0};  // exp(2.5 x) + θ
+  const std::vector<double> constants{2.5};
+  CHECK(hd::program_of_triples(sound, constants, 1, 1).nodes.size() == 3);
+  for (std::size_t entry = 0; entry < sound.size(); ++entry) {
     for (const int wrong : {-1, 1000}) {
-      hd::Ansatz damaged = sound;
-      std::get<hd::OwnForm>(damaged.form).program[entry] = wrong;
-      CHECK_THROWS_AS(damaged.validate(), heap::InputError);
+      std::vector<int> damaged = sound;
+      damaged[entry] = wrong;
+      CHECK_THROWS_AS(hd::program_of_triples(damaged, constants, 1, 1), heap::InputError);
     }
   }
 }

@@ -30,17 +30,14 @@ struct MutableDiffusion : Sized, Changes {
   heap::Diffusion diffusion() { return heap::isotropic(dim); }
   auto diffusion(const auto& at, int i) const { return at.x(i); }
 };
-struct RhsOutsideBase : Whole {
-  using OnDevice = Changes;
-  auto rhs(const auto& at) const { return at.u; }
-};
-
 template <class... Equations>
-constexpr auto size_of_problems = (sizeof(heap::Problem<Equations>) + ...);
+int total_dim() {
+  return (heap::RecordedEquation(Equations{}).dim() + ...);
+}
 
 #if defined(HEAP_EXPECT_ERRORS)
-const auto size = size_of_problems<NoDim, NoRhs, NoDiffusion, MutableDrift, PeriodAsData, MutableLocalDiffusion,
-                                   MutableDiffusion, RhsOutsideBase>;
+const auto total =
+    total_dim<NoDim, NoRhs, NoDiffusion, MutableDrift, PeriodAsData, MutableLocalDiffusion, MutableDiffusion>;
 #else
-const auto size = size_of_problems<Whole>;
+const auto total = total_dim<Whole>;
 #endif

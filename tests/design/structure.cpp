@@ -9,9 +9,8 @@
 
 namespace {
 
-template <heap::Equation E>
-heap::detail::Structure structure_of(const heap::Problem<E>& problem) {
-  const heap::detail::Setting* setting = &heap::detail::Access::data(problem);
+heap::detail::Structure structure_of(const heap::Problem& problem) {
+  const heap::detail::Setting* setting = &heap::detail::setting_of(problem);
   return heap::detail::Structure(std::span(&setting, 1));
 }
 
@@ -91,7 +90,7 @@ TEST_CASE("a problem is exchangeable only if all its parts are") {
 
 TEST_CASE("the sample has the drift and covariance of the equation's diffusion") {
   const heap::Problem problem{heap::BlackScholes{3, 0.5, 0, 0.4, 0.6}, heap::min_asset(), {2, {1, 1}}};
-  const heap::detail::Sampler<double> sampler = heap::detail::Access::data(problem).sampler(0.5);
+  const heap::detail::Sampler<double> sampler = heap::detail::setting_of(problem).sampler(0.5);
   heap::Tensor<double> y = heap::detail::sample(sampler, 1, 32768).coordinates;
   y = log(y);
   const double time = sampler.duration;  // the mean of a time that is uniform up to twice this

@@ -1,10 +1,6 @@
 #include <device/scenarios/all.hpp>
 #include <heap/cuda.hpp>
 
-#if defined(__CUDACC__)
-#include "../../examples/heap/compiled_cuda.hpp"
-#endif
-
 namespace heap::test {
 
 Scenarios card_scenarios() { return all_scenarios<Cuda>(); }

@@ -1,2 +1,4 @@
-// The very source that nvcc compiles for the card.
+// The very sources that nvcc compiles for the card.
 #include <device/on_card.cu>
+
+#include "../../src/cuda.cu"

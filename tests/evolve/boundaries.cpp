@@ -11,7 +11,7 @@ using heap::test::error_in_region;
 using heap::test::mentions;
 using heap::test::quick;
 
-heap::Problem<heap::Heat> box(int dim, heap::Function initial, double horizon = 0.1) {
+heap::Problem box(int dim, heap::Function initial, double horizon = 0.1) {
   return {heap::Heat{dim}, std::move(initial), {horizon, {0, 1}}};
 }
 
@@ -88,7 +88,7 @@ TEST_CASE("one face makes a barrier: a down-and-out call matches its closed form
 TEST_CASE("the faces of a box share one slab, and each gets its points") {
   namespace hd = heap::detail;
   const auto problem = box(40, zero).subject_to(heap::dirichlet(0));
-  const hd::Setting& setting = hd::Access::data(problem);
+  const hd::Setting& setting = hd::setting_of(problem);
   const hd::Stencils stencils(setting.constraints, setting);
   REQUIRE(stencils.slabs.size() == 2);
   hd::PointSet points = hd::sample(setting.sampler(0), 7, 160);

@@ -14,7 +14,7 @@ struct Growth {
   static auto rhs(const auto& at) { return at.x(0) * at.u; }
 };
 
-const heap::Problem<Growth>& growth() {
+const heap::Problem& growth() {
   static const heap::Problem problem{Growth{2}, [](heap::Point) { return 1.0; }, {0.5}};
   return problem;
 }

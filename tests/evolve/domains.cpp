@@ -12,9 +12,8 @@ using heap::test::mentions;
 
 double nothing(Point /*x*/) { return 0; }
 
-template <class E>
-hd::Stencils stencils_of(const heap::Problem<E>& problem) {
-  return {hd::Access::data(problem).constraints, hd::Access::data(problem)};
+hd::Stencils stencils_of(const heap::Problem& problem) {
+  return {hd::setting_of(problem).constraints, hd::setting_of(problem)};
 }
 
 TEST_CASE("a boundary value is probed on its faces, and nothing is read beyond the walls") {
@@ -26,7 +25,7 @@ TEST_CASE("a boundary value is probed on its faces, and nothing is read beyond t
   const auto problem = heap::Problem{heap::Heat{3}, g, {0.1, {0, 1}}}
                            .subject_to(heap::dirichlet(right).on_faces(0))
                            .subject_to(heap::neumann(0));
-  const hd::Setting* setting = &hd::Access::data(problem);
+  const hd::Setting* setting = &hd::setting_of(problem);
   CHECK(hd::Structure({&setting, 1}).axes() == std::vector{0, 1});
   CHECK(!strayed);
 }
@@ -46,7 +45,7 @@ TEST_CASE("a subdomain keeps its width in a large box and on a sampler's way") {
 TEST_CASE("a difference stays exact on a line at low prices") {
   const heap::Problem line{heap::BlackScholes{1}, nothing, {1, {1, 200}}};
   const hd::Stencils stencils = stencils_of(line.subject_to(heap::at_least(heap::derivative(0, 0), 0)));
-  const hd::Sampler<double> sampler = hd::Access::data(line).sampler(0);
+  const hd::Sampler<double> sampler = hd::setting_of(line).sampler(0);
   heap::Tensor<double> second_difference(heap::Shape{512});
   for (std::size_t s = 0; s < stencils.slabs.size(); ++s) {
     hd::PointSet points = hd::sample(sampler, 1, 512);

@@ -36,9 +36,8 @@ double kernel(Point x, double variance) {
          std::pow(2 * pi * variance, static_cast<double>(x.size()) / 2);
 }
 
-template <class E>
-double integral_of_initial(const heap::Problem<E>& problem, const heap::Constraint& conserved) {
-  return hd::Quadrature(hd::Access::data(problem), hd::Access::data(conserved), false, 4096, 1).level();
+double integral_of_initial(const heap::Problem& problem, const heap::Constraint& conserved) {
+  return hd::Quadrature(hd::setting_of(problem), hd::Access::data(conserved), false, 4096, 1).level();
 }
 
 TEST_CASE("the quadrature finds a mass that lies far from the sample, has heavy tails, or is cut off") {

@@ -40,9 +40,8 @@ TEST_CASE("the assembled rows are those of the stated constraints, and assembly 
   const auto problem = heap::Problem{heap::ReactionDiffusion{2}, heap::sine_wave(1), {2}}
                            .subject_to(at_least(heap::identity() - 3 * heap::derivative(1), level).on(0, {0.2, 0.4}))
                            .subject_to(heap::theta_floor(0.3, 0.7));
-  const hd::Instance<heap::Cpu> instance = hd::instance_of<heap::Cpu, false>(problem);
   const hd::Ansatz ansatz{.dim = 2, .form = hd::NetworkForm{.widths = {6, 5}}, .scale = 3};
-  hd::Assembler<double, heap::Cpu> assembler(ansatz, std::span(&instance, 1), {.points = 32, .relaxation = 0.1});
+  hd::Assembler<double, heap::Cpu> assembler(ansatz, std::span(&problem, 1), {.points = 32, .relaxation = 0.1});
   const heap::Tensor<double> theta({1, 1, ansatz.parameters()}, random_parameters(ansatz, 1));
   const auto step = [&] {
     assembler.draw(5, 0.25);
@@ -51,7 +50,7 @@ TEST_CASE("the assembled rows are those of the stated constraints, and assembly 
   step();
   CHECK(heap::test::allocations_in(step) == 0);
 
-  const auto sampler = instance.setting->sampler(0.5);
+  const auto sampler = hd::setting_of(problem).sampler(0.5);
   hd::PointSet points = hd::sample(sampler, hd::split_key(5, 0), 32);
   const hd::Evaluator<double, heap::Cpu> evaluate(ansatz, sampler.metric);
   heap::Tensor<double> jets;

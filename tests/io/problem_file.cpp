@@ -1,5 +1,6 @@
 #include <heap/finance/payoffs.hpp>
 #include <heap/io/problem_file.hpp>
+#include <heap/pde/setting.hpp>
 
 #include "support/catch.hpp"
 
@@ -20,11 +21,9 @@ ProblemFile patched(const std::string& patch) {
   return ProblemFile(json.dump());
 }
 
-detail::Setting setting_in(const AnyProblem& problem) {
-  return std::visit([](const auto& typed) { return detail::Access::data(typed); }, problem);
-}
+detail::Setting setting_in(const Problem& problem) { return detail::setting_of(problem); }
 
-std::map<std::string, double> coefficients_in(const AnyProblem& problem) {
+std::map<std::string, double> coefficients_in(const Problem& problem) {
   std::map<std::string, double> named;
   for (const auto& [name, value] : setting_in(problem).coefficients()) named[name] = value;
   return named;
@@ -52,6 +51,9 @@ TEST_CASE("each initial condition of a problem file means its formula") {
       {R"({"initial": {"name": "sum", "terms": [{"name": "min_asset", "k": 4},
           {"name": "quadratic", "constant": 2, "linear": 2, "square": [16, 0]}]}})",
        1 + 2 + 13 + 1},
+      {R"j({"initial": "k * w[1] + bump", "constants": {"k": 2, "w": [1, 4]}, "define": {"bump": "max(x) + t"}})j",
+       14.25},
+      {R"({"initial": {"name": "sum", "terms": ["x[0]", {"name": "min_asset", "k": 4}]}})", 1.25},
       {R"({"initial": {"name": "geometric_call", "strike": 1}})", 0.25},
       {R"({"initial": {"name": "geometric_put", "strike": 3}})", 1.75},
       {R"({"initial": {"name": "product_put", "strike": 3}})", 1.4375},
@@ -85,6 +87,9 @@ TEST_CASE("each constraint of a problem file is the library's one") {
       {R"("name": "at_least", "limit": 1, "form": [{"axes": []}, {"weight": -2, "axes": [0, 1]}])",
        at_least(identity() - 2 * derivative(0, 1), 1)},
       {R"("name": "equal_to", "limit": 1, "per_time": 2)", equal_to([](Point, double t) { return 1 + 2 * t; })},
+      {R"("name": "at_least", "limit": "x[0] + x[1] + 4 * t", "per_time": 6)", at_least(plane)},
+      {R"("name": "dirichlet", "value": "sum(x) + 10 * t")", dirichlet(plane)},
+      {R"j("name": "conserved", "weight": "2 * min(x)")j", conserved(integral(min_asset(2)))},
       {R"("name": "increasing", "axis": 1)", increasing(1)},
       {R"("name": "decreasing", "axis": 0)", decreasing(0)},
       {R"("name": "integral_min", "limit": 3)", at_least(integral(), 3)},
@@ -102,8 +107,11 @@ TEST_CASE("each constraint of a problem file is the library's one") {
       setting_in(Problem{BlackScholes{2}, max_call(3), {0.5, {1, 2}}}.subject_to(expected)).constraints.at(0);
   const std::vector<double> x{1.25, 1.75};
   CHECK(read.signature() == stated.signature());
-  CHECK(read.bound_at(x, 0.25) == stated.bound_at(x, 0.25));
-  CHECK((read.weight ? read.weight(x) : 1) == (stated.weight ? stated.weight(x) : 1));
+  detail::PointSet point(2, 1);
+  point.set(0, x);
+  CHECK(read.bound_at(point, 0.25) == stated.bound_at(point, 0.25));
+  CHECK((read.weight() != nullptr ? (*read.weight())(x) : 1) ==
+        (stated.weight() != nullptr ? (*stated.weight())(x) : 1));
 }
 
 TEST_CASE("a region may have an interval for each axis") {
@@ -124,8 +132,8 @@ TEST_CASE("a market and an option state a pricing problem") {
   CHECK(std::abs(named["equation.correlation[2][0]"] + 0.25) < 1e-12);
   CHECK(setting_in(file.problem()).constraint_names() == std::vector<std::string>{"obstacle"});
 
-  CHECK(file.family().size() == 3);
-  const AnyProblem member = file.description().with("option.payoff.strike", 80).with("market.rate", 0.1).build();
+  CHECK(file.family().ranges().size() == 3);
+  const Problem member = file.family()({0.1, 2, 80});
   CHECK(setting_in(member).initial(std::vector{100.0, 1.0, 1.0}) == 20);
   CHECK(coefficients_in(member)["equation.rate"] == 0.1);
 
@@ -148,12 +156,36 @@ TEST_CASE("a family's member carries its numbers to everything that depends on t
   const ProblemFile file = patched(R"({"equation": {"name": "reaction_diffusion", "dim": 1, "kappa": 0.6},
       "initial": {"name": "sine_wave"}, "constraints": [{"name": "rate_max", "limit": 1}],
       "family": {"equation.kappa": [0.5, 1.5], "constraints[0].limit": [1, 2]}})");
-  const std::vector<Range> ranges = file.family();
+  const std::vector<Range> ranges = file.family().ranges();
   REQUIRE(ranges.size() == 2);
   CHECK((ranges[1].name == "equation.kappa" && ranges[1].lower == 0.5 && ranges[1].upper == 1.5));
-  const AnyProblem member = file.description().with(ranges[0].name, 2).with(ranges[1].name, 1.25).build();
+  const Problem member = file.family()({2, 1.25});
   CHECK(setting_in(member).initial(std::vector{0.0}) == 2.25);
   CHECK(coefficients_in(member)["rate_max.limit"] == 2);
+}
+
+TEST_CASE("a family may vary the numbers of an equation that is a formula") {
+  const ProblemFile file =
+      patched(R"({"equation": {"dim": 2, "sigma": 0.5, "drift": "-k * x[i]", "rhs": "diffusion + drift"},
+      "initial": "k * x[0] + c", "constants": {"k": 1, "c": 2},
+      "family": {"constants.k": [1, 3], "equation.sigma": [0.5, 1]}})");
+  const Problem member = file.family()({3, 0.75});
+  CHECK(member.initial()(std::vector{2.0, 0.0}) == 8);
+  CHECK((coefficients_in(member)["equation.constants.k"] == 3 && coefficients_in(member)["equation.sigma"] == 0.75));
+  CHECK(member.equation().name() == file.problem().equation().name());
+}
+
+TEST_CASE("t is calendar time in a payoff, which an American option pays at any time") {
+  const Problem put = ProblemFile(R"j({"market": {"spots": [100], "volatilities": 0.2, "rate": 0.05},
+      "option": {"payoff": "max(100 + 10 * t - x[0], 0)", "maturity": 2, "exercise": "american"}})j")
+                          .problem();
+  CHECK(put.initial()(std::vector{90.0}) == 30);
+  CHECK(setting_in(put).constraints.at(0).field(std::vector{90.0}, 1.5) == 15);
+}
+
+TEST_CASE("a file's unset drift follows its rate") {
+  CHECK(coefficients_in(patched(R"({"equation": {"name": "black_scholes", "dim": 2, "rate": 0.05}})")
+                            .problem())["equation.drift"] == 0.05);
 }
 
 TEST_CASE("optional settings reach the options") {
@@ -187,7 +219,7 @@ TEST_CASE("a bad problem file names the key") {
       {R"({"initial": {"name": "sum", "terms": []}})", "initial.terms must be a list of 1 to 16"},
       {R"({"constraints": [{"name": "increasing", "axis": 2}]})",
        "constraints[0].axis must be a whole number from 0 to 1"},
-      {R"({"constraints": [{"name": "at_most", "limit": "x"}]})", "a number, or an object that names a function"},
+      {R"({"constraints": [{"name": "at_most", "limit": true}]})", "a number, a formula in quotes, or an object"},
       {R"({"constraints": [{"name": "obstacle", "on": [{"axis": 0, "lower": 2, "upper": 1}]}]})",
        "constraints[0]: the interval"},
       {R"({"constraints": [{"name": "dirichlet", "value": 0, "on": []}]})",
@@ -196,6 +228,21 @@ TEST_CASE("a bad problem file names the key") {
       {R"({"constraints": {"name": "obstacle"}})", "constraints must be an array"},
       {R"({"constraints": [{"name": "obstacle"}, {"name": "rate_max"}]})", "constraints[1].limit is missing"},
       {R"({"equation": {"name": "heat", "dim": 2}, "constraints": [{"name": "theta_floor"}]})", "needs a rate"},
+      {R"({"initial": "x[0]^2"})", "initial, at character 5: `^` is not a power"},
+      {R"({"initial": 1})", "initial must be a formula in quotes"},
+      {R"({"constraints": [{"name": "at_most", "limit": "x[2]"}]})",
+       "constraints[0].limit, at character 3: the index is 2"},
+      {R"({"constraints": [{"name": "conserved", "weight": "t"}]})", "the weight cannot depend on t"},
+      {R"({"equation": {"dim": 2, "sigma": 1}})", "equation needs a name, or else its formula as rhs"},
+      {R"({"equation": {"dim": 2, "rhs": "u"}})", "equation.sigma is missing"},
+      {R"({"equation": {"dim": 2, "sigma": [1], "rhs": "u"}})", "equation.sigma must be a list of 2"},
+      {R"({"equation": {"dim": 2, "sigma": "u", "rhs": "u"}})",
+       "equation.sigma, at character 1: unknown name `u`, which only rhs has"},
+      {R"({"equation": {"dim": 2, "sigma": 1, "rhs": "u + f"}, "define": {"f": "x[i]"}})",
+       "define.f, at character 3: unknown name `i`"},
+      {R"({"constants": {"a": "1 + 1"}})", "a formula belongs under define"},
+      {R"({"constants": {"a": [[1], 2]}})", "constants.a[1] must be an array"},
+      {R"({"define": {"a": 2}})", "a number belongs under constants"},
       {R"({"solver": {"method": "newton"}})", "solver.method must be one of gram, apdhg"},
       {R"({"solver": {"time_steps": -1}})", "solver.time_steps"},
   }));

@@ -32,7 +32,7 @@ TEST_CASE("a solution of every kind comes back from its file bit for bit, with i
   CHECK(loaded.report().residuals == report.residuals);
   CHECK(table.report.warnings[0] == report.warnings[0]);
   CHECK_THAT(table.report.warnings.at(1), mentions("point 2: x[2] = 9 lies far outside the region [0.5, 1.5]"));
-  CHECK_THROWS_WITH(loaded.violation(obstacle()), mentions("from a file"));
+  CHECK_THROWS_WITH(loaded.violation(obstacle()), mentions("needs the problem"));
 }
 
 TEST_CASE("a saved solution remembers its boundaries") {
@@ -48,7 +48,7 @@ TEST_CASE("a saved solution remembers its boundaries") {
 TEST_CASE("a solution with an own ansatz needs no code to be read back") {
   const test::ScratchFolder folder;
   const auto forward = [](const auto& theta, const auto& x) { return theta[0] * sin(x[0] * x[4] + theta[1]) + 0.5; };
-  const Solution solution = test::random_solution(traced(OwnAnsatz(forward, {1, 1}), test::sample_dim));
+  const Solution solution = test::random_solution(recorded_ansatz(OwnAnsatz(forward, {1, 1}), test::sample_dim));
   save_solution(solution, folder / "u");
   CHECK(to_json(tabulate(load_solution(folder / "u"), near_and_far, every_column)) ==
         to_json(tabulate(solution, near_and_far, every_column)));
@@ -63,8 +63,8 @@ TEST_CASE("a solution file that is cut, foreign or untrue to its sizes is refuse
   }
   const auto [from, to, cause] = GENERATE(table<std::string, std::string, std::string>({
       {"heap-solution", "some-solution", "not a heap solution"},
-      {R"("format_version":"1")", R"("format_version":"9")", "use a newer heap"},
-      {R"("ansatz_version":"2")", R"("ansatz_version":"9")", "use a newer heap"},
+      {R"("format_version":"2")", R"("format_version":"9")", "use a newer heap"},
+      {R"("ansatz_version":"3")", R"("ansatz_version":"9")", "use a newer heap"},
       {"[13,6]", "[99,9]", "states has"},
       {R"("ansatz.dim":"5")", R"("ansatz.dim":"6")", "does not match"},
   }));
@@ -127,5 +127,5 @@ TEST_CASE("a table holds the solution's own numbers, in CSV and in JSON") {
 
   CHECK_THROWS_WITH(tabulate(solution, {{1, 1}}), mentions("2 coordinates"));
   CHECK_THROWS_WITH(tabulate(solution, near_and_far, {.times = {1.5}}), mentions("each time"));
-  CHECK_THROWS_WITH(detail::validate(every_column, 1'000'000, 100, 1), mentions("the limit is"));
+  CHECK_THROWS_WITH(validate(every_column, 1'000'000, 100, 1), mentions("the limit is"));
 }

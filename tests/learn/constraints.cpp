@@ -8,7 +8,7 @@ using heap::Point;
 using heap::test::error_in_region;
 using heap::test::front;
 
-heap::Model trained(heap::Problem<heap::Burgers> (*member)(double), const heap::OwnAnsatz& own = {}) {
+heap::Model trained(heap::Problem (*member)(double), const heap::OwnAnsatz& own = {}) {
   heap::TrainOptions options = heap::test::brief_training(20);
   options.form.iterations = 6;
   options.form.time_steps = 4;

@@ -66,7 +66,7 @@ TEST_CASE("the gradient of hypernetwork, unroll and loss matches finite differen
   const auto member = [&](const std::vector<double>& p) {
     Problem problem{Burgers{.dim = 2, .speed = p[0]}, logistic(0.2), {.horizon = 0.2}};
     if (constrained) problem = problem.subject_to(rate_at_most(-0.1)).subject_to(at_least(derivative(0), 0.05));
-    return instance_of<Cpu, false>(problem);
+    return problem;
   };
   Model model = scope_of<Cpu>({{{"speed", 1, 3}}, member});
   model.options = {.points = 40,

@@ -27,7 +27,7 @@ struct Tangled {
   static Diffusion diffusion() { return isotropic(0.4); }
   std::vector<Coefficient> coefficients() const { return {{"speed", speed}}; }
 
-  HEAP_HD auto rhs(const auto& at) const {
+  auto rhs(const auto& at) const {
     const auto steepness = sqrt(1 + at.sum([&](int i) { return square(at.gradient(i)) * (1 + i); }));
     auto rate =
         at.diffusion * (1 + 0.2 * sin(at.u)) + tanh(at.diffusion) + speed * log(steepness) * cos(at.t) + at.drift;
@@ -56,7 +56,7 @@ struct TangledEntries {
 };
 
 template <Equation E = Tangled>
-Instance<Cpu> tangled(const E& equation, bool constrained, double horizon = 0.2) {
+Problem tangled(const E& equation, bool constrained, double horizon = 0.2) {
   Problem problem{equation, [](Point x) { return x[0]; }, {.horizon = horizon, .region = {0.5, 1.5}}};
   if (constrained) {
     problem =
@@ -64,15 +64,13 @@ Instance<Cpu> tangled(const E& equation, bool constrained, double horizon = 0.2)
             .subject_to(at_least(identity() - derivative(2), [](Point x, double t) { return 0.5 * x[1] + 20 * t * t; }))
             .subject_to(theta_floor(0.1, 0.05).on(0, {0.7, 1.2}));
   }
-  Instance<Cpu> instance = differentiable_instance_of<double, Cpu>(problem);
-  if constexpr (std::same_as<E, Tangled>) instance.launch_float = launch_assembly<float, Cpu, E>;
-  return instance;
+  return problem;
 }
 
 /// For a random linear function of the whole QP, along a random direction in each block of θ.
-void check_assembly_adjoint(const Ansatz& ansatz, const Instance<Cpu>& member) {
+void check_assembly_adjoint(const Ansatz& ansatz, const Problem& member) {
   constexpr Index points = 27;
-  const std::vector<Instance<Cpu>> members(2, member);
+  const std::vector<Problem> members(2, member);
   Assembler<double, Cpu> assembler(ansatz, members, {.points = points, .relaxation = 1});
   AssemblyAdjoint<double, Cpu> adjoint(ansatz, assembler);
   assembler.draw(7, std::vector{0.1, 0.6});
@@ -106,7 +104,7 @@ void check_assembly_adjoint(const Ansatz& ansatz, const Instance<Cpu>& member) {
 
 /// Two members and an operator with random weights.
 struct PathCase {
-  std::vector<Instance<Cpu>> members;
+  std::vector<Problem> members;
   Model model;
   std::vector<std::vector<double>> starts;
   Hypernetwork<double> network;
@@ -162,7 +160,7 @@ TEST_CASE("the assembly's adjoint matches finite differences for every ansatz an
     return log(2 + exp(wave)) / sqrt(1 + square(theta[3] - x[4])) + max(theta[0] * x[2], wave * theta[1]);
   };
   for (const bool logarithmic : {false, true}) {
-    all.push_back(traced(OwnAnsatz(own, {1, 1, 1, 1}), test::sample_dim));
+    all.push_back(recorded_ansatz(OwnAnsatz(own, {1, 1, 1, 1}), test::sample_dim));
     all.back().logarithmic = logarithmic;
   }
   const std::vector<double> spreads{0.5, 0.2, 0.3, 0.6, 0.4};

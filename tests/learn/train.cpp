@@ -180,7 +180,7 @@ TEST_CASE("a budget that the fit uses up gives the untrained operator") {
 }
 
 TEST_CASE("a batch gives each problem its own answer") {
-  std::vector<Problem<Burgers>> problems;
+  std::vector<Problem> problems;
   for (int i = 0; i < 11; ++i) problems.push_back(front(0.1 + 0.02 * i, 0.25 - 0.01 * i));
   const std::vector<Solution> solutions = solve(problems, front_model());
   REQUIRE(solutions.size() == problems.size());
@@ -189,13 +189,13 @@ TEST_CASE("a batch gives each problem its own answer") {
     CHECK(solutions[i].horizon() == problems[i].horizon());
     CHECK(error_against(solutions[i], [&](Point x) { return alone.value(x); }) < 1e-5);
   }
-  CHECK(solve(std::vector<Problem<Burgers>>{}, front_model()).empty());
+  CHECK(solve(std::vector<Problem>{}, front_model()).empty());
 }
 
 TEST_CASE("a member's fit is a regression if that is enough, and is refitted if not") {
   detail::MemberFitter<Cpu> fit(front_model().learned);
   const auto error_of = [&](const Function& g) {
-    return fit(detail::Access::data(Problem{Burgers{3}, g, {.horizon = 0.2}})).error;
+    return fit(detail::setting_of(Problem{Burgers{3}, g, {.horizon = 0.2}})).error;
   };
   CHECK(error_of([](Point x) { return 2 + 3 * logistic(0.2)(x); }) < 2 * front_model().learned.fit_error);
   CHECK(fit.refits() == 0);
@@ -209,7 +209,7 @@ TEST_CASE("the time loop does not allocate") {
     model.options = {.points = 32, .columns = 5, .preconditioned = false, .box = 1, .width = 8};
   }
   const auto network = detail::fresh_network<Cpu>(model, 1);
-  const std::vector members(2, detail::instance_of<Cpu>(front(0.2)));
+  const std::vector members(2, front(0.2));
   detail::Rollout<Cpu> rollout(model, network, members, 3, false);
   rollout(members, std::vector(2, model.learned.base), 1);
   CHECK(test::allocations_in([&] { rollout.run(2); }) == 0);
@@ -258,8 +258,7 @@ TEST_CASE("training names what is wrong") {
 
 TEST_CASE("members that are assembled in groups get the velocities of the whole batch") {
   const auto member = [](double shift) {
-    return detail::instance_of<Cpu>(
-        front(shift, shift).subject_to(at_least([shift](Point x) { return shift + x[0]; })));
+    return front(shift, shift).subject_to(at_least([shift](Point x) { return shift + x[0]; }));
   };
   const std::vector members{member(0.1), member(0.2), member(0.3), member(0.4)};
   const Model& model = front_model();

@@ -21,12 +21,12 @@ double first_coordinate(Point x) { return std::tanh(x[0]); }
 
 /// At time 0, when points have travelled for a time that is uniform up to 2.1 horizons.
 Tensor<double> sample_of(const auto& problem, heap::Index count = 8192) {
-  return hd::sample(hd::Access::data(problem).sampler(0), 1, count).coordinates;
+  return hd::sample(hd::setting_of(problem).sampler(0), 1, count).coordinates;
 }
 
 hd::Structure structure_of(const auto& equation, const heap::Function& g, const heap::Region& region = {0.5, 1}) {
   const Problem problem{equation, g, {0.2, region}};
-  const hd::Setting* setting = &hd::Access::data(problem);
+  const hd::Setting* setting = &hd::setting_of(problem);
   return hd::Structure(std::span(&setting, 1));
 }
 
@@ -67,7 +67,7 @@ TEST_CASE("a user's sampler gives the points, and its slips are named") {
     x[0] = random.normal(5, 0.1);
     x[1] = t;
   });
-  const hd::Setting& setting = hd::Access::data(own);
+  const hd::Setting& setting = hd::setting_of(own);
   const Tensor<double> x = hd::sample(setting.sampler(0.25), 1, 1024).coordinates;
   CHECK(std::abs(mean(square(x[0] - 5)) - 0.01) < 0.002);
   CHECK(maximum(abs(x[1] - 0.25)) == 0);
@@ -142,16 +142,8 @@ TEST_CASE("a cap keeps its sign among the coefficients, on a subdomain too") {
   const Problem problem{linear(2, heap::isotropic(1)), first_coordinate, {1}};
   for (const heap::Constraint& cap : {heap::rate_at_most(0.3), heap::rate_at_most(0.3).on(0, {0, 1})}) {
     const auto capped = problem.subject_to(cap);
-    CHECK(hd::Access::data(capped).coefficients().back().value == 0.3);
+    CHECK(hd::setting_of(capped).coefficients().back().value == 0.3);
   }
-}
-
-TEST_CASE("pow takes whole powers of any number, and other powers of those that are not negative") {
-  using Lane = hd::Lane<double>;
-  CHECK(heap::pow(Lane(-2), 3)[0] == -8);
-  CHECK(heap::pow(Lane(-2), -2)[0] == 0.25);
-  CHECK(heap::pow(Lane(0), 0.5)[0] == 0);
-  CHECK(std::abs(heap::pow(Lane(4), 1.5)[0] - 8) < 1e-13);
 }
 
 }  // namespace dynamics_test

@@ -6,11 +6,9 @@
 
 namespace heap::test {
 
-inline Problem<Burgers> front(double shift, double horizon = 0.2) {
-  return {Burgers{3}, logistic(shift), {.horizon = horizon}};
-}
+inline Problem front(double shift, double horizon = 0.2) { return {Burgers{3}, logistic(shift), {.horizon = horizon}}; }
 
-inline Family<Burgers> fronts() {
+inline Family fronts() {
   return Family({{"shift", 0.1, 0.3}, {"horizon", 0.15, 0.25}}, [](Parameters p) { return front(p[0], p[1]); });
 }
 

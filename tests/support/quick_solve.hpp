@@ -13,8 +13,7 @@ inline SolveOptions quick(std::uint64_t seed = 0) {
 }
 
 /// The relative L2 error at time t, over random points of the region.
-template <Equation E>
-double error_in_region(const Problem<E>& problem, const Solution& solution, const Function& exact, double t = -1) {
+inline double error_in_region(const Problem& problem, const Solution& solution, const Function& exact, double t = -1) {
   detail::Random random{11};
   std::vector<double> x(problem.dim());
   double miss = 0;

@@ -10,13 +10,9 @@ namespace heap::test {
 inline Solution random_solution(const detail::Ansatz& ansatz, const Report& report = {.ansatz = "random"}) {
   const auto random = [&](std::uint64_t seed) { return detail::random_parameters(ansatz, seed); };
   const auto all = [&](double value) { return std::vector<double>(ansatz.dim, value); };
-  detail::StoredSolution stored{.ansatz = detail::StoredAnsatz::of(ansatz),
-                                .coverage = {all(0.5), all(1.5), all(0.3), all(0.2), all(0.1), ansatz.logarithmic},
-                                .report = report,
-                                .times = {0, 0.25, 1},
-                                .states = detail::joined({random(1), random(2), random(3)}),
-                                .slopes = detail::joined({random(4), random(5)})};
-  return detail::Access::make<Solution>(std::make_shared<const detail::LoadedSolution>(std::move(stored)));
+  detail::Run run{nullptr, ansatz, {{0, 0.25, 1}, {random(1), random(2), random(3)}, {random(4), random(5)}}};
+  const detail::Coverage coverage{all(0.5), all(1.5), all(0.3), all(0.2), all(0.1), ansatz.logarithmic};
+  return detail::Access::make<Solution>(std::make_shared<const detail::SolvedRun>(coverage, report, std::move(run)));
 }
 
 }  // namespace heap::test

@@ -48,10 +48,10 @@ class Export {
   }
 
   /// Those that an `Assembler` draws for `key` at t = 0.
-  void add_points(const std::string& name, std::span<const Instance<Cpu>> members, std::uint64_t key, Index count) {
+  void add_points(const std::string& name, std::span<const Problem> members, std::uint64_t key, Index count) {
     std::vector<double> flat;
     for (std::size_t m = 0; m < members.size(); ++m)
-      append_points(flat, *members[m].setting, 0, split_key(key, m), count);
+      append_points(flat, detail::setting_of(members[m]), 0, split_key(key, m), count);
     add(name, std::move(flat));
   }
 
@@ -102,7 +102,7 @@ class Export {
     const Solution solution = solve(front.problem, front.options);
     add("test_points", Front::test_points(sizes.dim));
     add("values", solution.values(Front::test_points(sizes.dim)));
-    Access::data(solution)->inspect_run([&](const Run& run) { add_run(run, front.options); });
+    Access::data(solution)->inspect([&](const Run& run) { add_run(run, front.options); });
   }
 
   void add_run(const Run& run, const SolveOptions& options) {

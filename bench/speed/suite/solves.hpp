@@ -16,7 +16,7 @@ struct Front {
   static constexpr double horizon = 0.2;
   static constexpr double shift = 0.22;
 
-  Problem<Burgers> problem;
+  Problem problem;
   SolveOptions options;
 
   explicit Front(const Case& sizes) : problem{Burgers{sizes.dim}, logistic(shift), {.horizon = horizon}} {
@@ -81,8 +81,7 @@ void whole_solve(benchmark::State& state, const Case& sizes) {
   Work work{.warm_ups = 0};
   if constexpr (Counted) {
     run();
-    Access::data(*solution)->inspect_run(
-        [&](const Run& done) { work.operations = operations_of(done, front.options); });
+    Access::data(*solution)->inspect([&](const Run& done) { work.operations = operations_of(done, front.options); });
   }
   measure<B>(state, work, run);
   state.counters["error"] = Front::error_of(*solution);
@@ -94,17 +93,17 @@ struct FrontQp {
   static constexpr double cap = -0.2;
   static constexpr std::uint64_t key = 4;
 
-  std::vector<Instance<B>> members;
+  std::vector<Problem> members;
   Start start = prepare<B>(members, {.accuracy = Accuracy::draft, .ansatz = {.use_symmetry = false}});
   Tensor<double, B> theta{Shape{1, start.ansatz.parameters()}, start.fit.theta};
   Tensor<double, B> velocity{theta.shape()};
   GramSettings settings{.regularisation =
-                            effort_of(Accuracy::standard, start.ansatz, *members[0].setting).regularisation};
+                            effort_of(Accuracy::standard, start.ansatz, detail::setting_of(members[0])).regularisation};
   Assembler<double, B> assembler;
   Operations operations;
 
   explicit FrontQp(const Case& sizes)
-      : members{instance_of<B, false>(Front(sizes).problem.subject_to(rate_at_most(cap)))},
+      : members{Front(sizes).problem.subject_to(rate_at_most(cap))},
         assembler(start.ansatz, members, {.points = or_usual(sizes.points, 1000)}),
         operations(start.ansatz, assembler.qp().count) {
     assembler.draw(key, 0.0);

@@ -18,7 +18,7 @@ namespace heap::bench {
 
 using namespace detail;
 
-inline Problem<Burgers> capped_burgers(int dim, double shift = 0.2) {
+inline Problem capped_burgers(int dim, double shift = 0.2) {
   return Problem{Burgers{dim}, logistic(shift), {.horizon = 0.2}}.subject_to(rate_at_most(0.1));
 }
 
@@ -32,7 +32,7 @@ struct Workload {
   static constexpr std::uint64_t key = 4;  // of the points
 
   TrainOptions options;
-  std::vector<Instance<B>> members;
+  std::vector<Problem> members;
   Model model;  // without weights
   Tensor<float, B> theta;
 
@@ -45,7 +45,7 @@ struct Workload {
     options.form.kind = sizes.cso > 0 ? OperatorKind::cso : OperatorKind::heap;
     if (sizes.tight > 0) options.form.box = 0.02;
     validate(options);
-    members.assign(options.batch, differentiable_instance_of<float, B>(capped_burgers(sizes.dim)));
+    members.assign(options.batch, capped_burgers(sizes.dim));
     model = scope_of<B>({{}, [&](const auto& /*parameters*/) { return members[0]; }});
     model.options = options.form;
     model.learned.ansatz = {.dim = model.dim, .form = NetworkForm{.map = ScaledMap{1 / setting().length_scale(0)}}};
@@ -54,7 +54,7 @@ struct Workload {
     theta *= 0.2;
   }
 
-  const Setting& setting() const { return *members[0].setting; }
+  const Setting& setting() const { return detail::setting_of(members[0]); }
   Index batch() const { return options.batch; }
   Index parameters() const { return model.learned.ansatz.parameters(); }
   Operations operations() const { return {model.learned.ansatz, model.options.points}; }

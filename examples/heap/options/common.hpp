@@ -14,7 +14,7 @@ inline CLI::Validator at_least(int lowest) {
   const auto check = [lowest](const std::string& text) -> std::string {
     double value = 0;
     if (CLI::detail::lexical_cast(text, value) && value >= lowest) return "";
-    return detail::concat("expected a whole number of at least ", lowest, ", got ", text);
+    return text_of("expected a whole number of at least ", lowest, ", got ", text);
   };
   return {check, ""};
 }

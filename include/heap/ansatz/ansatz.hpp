@@ -3,6 +3,7 @@
 #include <heap/ansatz/network/network_form.hpp>
 #include <heap/ansatz/own/own_form.hpp>
 #include <heap/ansatz/product/product_form.hpp>
+#include <heap/core/matrix.hpp>
 #include <heap/core/random.hpp>
 
 #include <cmath>
@@ -11,8 +12,6 @@
 #include <vector>
 
 namespace heap::detail {
-
-inline constexpr int max_dimension = 4096;
 
 /// u_θ = offset + scale · f_θ(y), as plain data. The coordinates y are x, or log x if `logarithmic`.
 struct Ansatz {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/expr/interpreter.hpp>
 #include <heap/pde/equation/metric.hpp>
 #include <heap/qp/jacobian/factored.hpp>
 
@@ -50,9 +51,8 @@ struct AnsatzRef {
     const int* axes;
   };
   struct Own {
-    int instructions;
-    const int* program;
-    const T* constants;
+    BytecodeRef<T> value;
+    BytecodeRef<T> derivatives;
   };
 
   KernelKind kind;

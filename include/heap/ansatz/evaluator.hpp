@@ -4,6 +4,7 @@
 #include <heap/ansatz/point.hpp>
 #include <heap/ansatz/resident_ansatz.hpp>
 #include <heap/pde/sampling/point_set.hpp>
+#include <heap/qp/jacobian/products.hpp>
 
 #include <span>
 #include <vector>
@@ -85,6 +86,21 @@ class Evaluator {
     (*this)(View<const double>(theta.data(), {std::ssize(theta)}), points.coordinates, points.count, Order::value,
             jets);
     return jets[value_row].to_vector();
+  }
+
+  /// Likewise ∂t u = J θ′, for θ′ = `slope`.
+  std::vector<double> rates(std::span<const double> theta, std::span<const double> slope,
+                            const PointSet& points) const {
+    const AnsatzRef<T>& ansatz = resident_.ref();
+    Factored<double, Cpu> jacobian({ansatz.blocks, ansatz.blocks + ansatz.block_count}, 1, points.count);
+    Tensor<double> jets;
+    (*this)(View<const double>(theta.data(), {std::ssize(theta)}), points.coordinates, points.count, Order::factors,
+            jets, &jacobian);
+    std::vector<double> rates(points.pitch());
+    multiply(jacobian, View<const double>(slope.data(), {1, 1, std::ssize(slope)}),
+             View<double>(rates.data(), {1, 1, points.pitch()}));
+    for (Index p = 0; p < points.count; ++p) rates[p] /= jets.data()[weight_row * points.pitch() + p];
+    return rates;
   }
 
  private:

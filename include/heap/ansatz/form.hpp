@@ -39,6 +39,8 @@ class Tables {
   const int* keep(const std::vector<int>& numbers) { return keep_bytes(std::span(numbers)); }
   const FactorBlock* keep(const std::vector<FactorBlock>& blocks) { return keep_bytes(std::span(blocks)); }
 
+  BytecodeRef<T> keep(const Bytecode& code) { return {keep(code.words), keep(code.numbers), code.first, code.repeat}; }
+
  private:
   template <class Entry>
   const Entry* keep_bytes(std::span<const Entry> entries) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heap/ansatz/features/summed_features.hpp>
-#include <heap/ansatz/own/traced.hpp>
+#include <heap/ansatz/own/own_kernel.hpp>
 #include <heap/ansatz/product/separable.hpp>
 
 namespace heap::detail {
@@ -71,7 +71,7 @@ HEAP_OUTLINE PointJet<V> evaluate_network(const Map& map, const PointTask<V>& ta
 template <LaneType V>
 HEAP_OUTLINE PointJet<V> evaluate_point(const AnsatzRef<typename V::Scalar>& ansatz, const PointTask<V>& task) {
   if (ansatz.kind == KernelKind::product) return Separable<V>{ansatz, task}.evaluate();
-  if (ansatz.kind == KernelKind::own) return Traced<V>{ansatz, task}.evaluate();
+  if (ansatz.kind == KernelKind::own) return evaluate_own(ansatz, task);
 
   const Rows<V> slope = task.work.from(2 * ansatz.widest);
   const Rows<V> tangent = slope.from(ansatz.features);
@@ -108,7 +108,7 @@ HEAP_INLINE V live_lanes(Index point, Index count) {
   return point + V::size <= count ? V(1) : V::generate([&](int lane) { return point + lane < count ? 1 : 0; });
 }
 
-#if defined(HEAP_PRECOMPILED) && !defined(__CUDACC__)
+#if defined(HEAP_COMPILED) && !defined(__CUDACC__)
 extern template PointJet<Packet<float>> evaluate_point(const AnsatzRef<float>&, const PointTask<Packet<float>>&);
 extern template PointJet<Packet<double>> evaluate_point(const AnsatzRef<double>&, const PointTask<Packet<double>>&);
 #endif

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <heap/ansatz/ansatz.hpp>
+#include <heap/ansatz/own/triples.hpp>
+#include <heap/expr/stored_program.hpp>
 
 #include <variant>
 #include <vector>
@@ -8,8 +10,8 @@
 /// The file format of an ansatz, and the conversions to and from it.
 namespace heap::detail {
 
-/// The list of an ansatz's fields that files are written with. Models of format 1 have list 1.
-inline constexpr int ansatz_fields_version = 2;
+/// The list of an ansatz's fields that files are written with. A model has the list of its format's number.
+inline constexpr int ansatz_fields_version = 3;
 
 /// Files store these numbers.
 enum class StoredKind {
@@ -30,7 +32,8 @@ struct StoredAnsatz {
   bool logarithmic = false;
   std::vector<int> widths{};
   std::vector<int> axes{};
-  std::vector<double> matrix{};  // a map's mixing matrix, a scaled map's factor, or an own ansatz's constants
+  std::vector<double>
+      matrix{};  // a map's mixing matrix, or a scaled map's factor; in list 2 also an own ansatz's constants
   std::vector<double> centre{};  // of the mixed features, and then of the coordinates
   std::vector<double> rates{};
   double frequency = 0;
@@ -41,7 +44,8 @@ struct StoredAnsatz {
   std::vector<double> origin{};
   std::vector<double> axis_scales{};
   double softening = 0;
-  std::vector<int> program{};
+  std::vector<int> program{};        // of an own ansatz, in list 2
+  std::vector<double> operations{};  // of an own ansatz, from list 3 on
   int parameter_count = 0;
 
   static StoredAnsatz of(const Ansatz& ansatz) {
@@ -56,7 +60,12 @@ struct StoredAnsatz {
     Ansatz ansatz{.dim = dim, .logarithmic = logarithmic, .offset = offset, .scale = scale};
     if (kind == StoredKind::own) {
       require(widths.empty() && centre.empty() && rates.empty(), "an own ansatz has no widths, centre or rates");
-      ansatz.form = OwnForm{program, matrix, parameter_count};
+      require_between(dim, 1, max_dimension, "dim");
+      require_between(parameter_count, 1, max_own_parameters, "the number of an own ansatz's parameters");
+      Program own = operations.empty() ? program_of_triples(program, matrix, parameter_count, dim)
+                                       : unflattened(operations, own_inputs(parameter_count, dim), 1);
+      require(std::ssize(own.terms) <= max_own_operands, "the own ansatz has too many operations");
+      ansatz.form = OwnForm(std::move(own));
     } else if (kind == StoredKind::product) {
       ansatz.form = ProductForm{{axes, frequency}, rank, modes};
     } else {
@@ -75,7 +84,9 @@ struct StoredAnsatz {
     HEAP_FIELD(matrix), HEAP_FIELD(centre), HEAP_FIELD(rates), HEAP_FIELD(frequency), HEAP_FIELD(rank);
     HEAP_FIELD(modes), HEAP_FIELD(offset), HEAP_FIELD(scale);
     if (version >= 2) HEAP_FIELD(origin), HEAP_FIELD(axis_scales), HEAP_FIELD(softening);
-    if (version >= 2) HEAP_FIELD(program), HEAP_FIELD(parameter_count);
+    if (version >= 2) HEAP_FIELD(parameter_count);
+    if (version == 2) HEAP_FIELD(program);
+    if (version >= 3) HEAP_FIELD(operations);
 #undef HEAP_FIELD
   }
 
@@ -112,9 +123,8 @@ struct StoredAnsatz {
   }
   void put(const OwnForm& own) {
     kind = StoredKind::own;
-    program = own.program;
-    matrix = own.constants;
-    parameter_count = own.parameter_count;
+    operations = flattened(own.code->program());
+    parameter_count = own.code->parameters();
   }
   void put(const ScaledMap& map) {
     kind = StoredKind::scaled;

@@ -5,7 +5,7 @@
 
 #include <type_traits>
 
-/// The functions that an equation's right-hand side may call. Each takes a plain number or SIMD lanes, on the host or
+/// The elementary functions of kernels. Each takes a plain number or SIMD lanes, on the host or
 /// the GPU. `min`, `max` and `clamp` pass a NaN on, so that a failure is never clipped into a plausible answer.
 namespace heap {
 namespace detail {
@@ -78,20 +78,6 @@ template <detail::Number C, detail::Number A, detail::Number B>
 HEAP_INLINE auto select(const C& condition, const A& a, const B& b) {
   return detail::map_registers<decltype(condition + a + b)>([](auto c, auto x, auto y) { return c != 0 ? x : y; },
                                                             condition, a, b);
-}
-
-/// x to a constant power. A whole power is a product, so x may then be negative or zero.
-template <class V>
-requires std::is_base_of_v<Operand, V> && std::is_constructible_v<V, double> HEAP_INLINE V pow(const V& x,
-                                                                                               double power) {
-  const double size = power < 0 ? -power : power;
-  if (!(size <= 64) || size != static_cast<int>(size)) {
-    const V general = exp(log(x) * power);
-    return power > 0 ? select(abs(x) <= 0.0, V(0.0), general) : general;
-  }
-  V product(1.0);
-  for (int k = 0; k < static_cast<int>(size); ++k) product = product * x;
-  return power < 0 ? V(1.0) / product : product;
 }
 
 }  // namespace heap

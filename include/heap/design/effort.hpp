@@ -47,7 +47,7 @@ struct Effort {
     if (!traits.standard_parameters) divide_by(tuning::arbitrary_parameters);
     if (!setting.walls.empty()) allow_for_faces(traits.features, setting);
     for (const ConstraintData& constraint : setting.constraints) {
-      if (constraint.curvature > 0) regularisation = tuning::backward_regularisation;
+      if (constraint.curvature() > 0) regularisation = tuning::backward_regularisation;
     }
   }
 
@@ -60,7 +60,7 @@ struct Effort {
   }
 
   void allow_for_faces(int features, const Setting& setting) {
-    const auto is_flux = [](const ConstraintData& c) { return c.subject == Subject::face_flux; };
+    const auto is_flux = [](const ConstraintData& c) { return c.is_flux(); };
     const double share =
         std::ranges::any_of(setting.constraints, is_flux) ? tuning::interior_share_with_flux : tuning::interior_share;
     points = static_cast<Index>(share * static_cast<double>(points));

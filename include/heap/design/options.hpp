@@ -38,9 +38,9 @@ struct SolveOptions {
   std::function<void(double)> progress{};  // called in each time step, with the share of the horizon reached
 };
 
-namespace detail {
-
+/// Throws the `InputError` that `solve` would, for a caller who wants it sooner.
 inline void validate(const SolveOptions& options) {
+  using namespace detail;
   require_between(static_cast<int>(options.accuracy), 0, 2, "accuracy");
   require_between(static_cast<int>(options.method), 0, 1, "method");
   require_between(options.iterations, 0, 1e6, "iterations");
@@ -53,5 +53,4 @@ inline void validate(const SolveOptions& options) {
   require(std::isfinite(options.box) && options.box >= 0, "box must be positive, or 0 for none, got ", options.box);
 }
 
-}  // namespace detail
 }  // namespace heap

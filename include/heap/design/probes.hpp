@@ -28,50 +28,51 @@ inline double length_in_y(const Setting& setting, int axis) {
 
 inline double difference_step(const Setting& setting, int axis) { return 1e-5 * length_in_y(setting, axis); }
 
-inline double moved_in_y(const Setting& setting, double x, double move) {
-  return setting.logarithmic ? x * std::exp(move) : x + move;
+inline void clamp_to_walls(const Setting& setting, PointSet& points, int axis) {
+  for (double& x : std::span(points.row(axis), setting.walls.empty() ? 0 : points.pitch()))
+    x = setting.clamp_to_walls(axis, x);
 }
 
 /// A user's function need not be defined beyond the walls. The result refers to both arguments.
-inline Function between_walls(const Setting& setting, const Function& function) {
+inline PointValues between_walls(const Setting& setting, const PointValues& function) {
   if (setting.walls.empty()) return std::cref(function);
-  return [&, inside = Vector(setting.dim)](Point x) mutable {
-    for (int i = 0; i < setting.dim; ++i) inside[i] = setting.clamp_to_walls(i, x[i]);
+  return [&](PointSet inside) {
+    for (int i = 0; i < setting.dim; ++i) clamp_to_walls(setting, inside, i);
     return function(inside);
   };
 }
 
 /// A constraint's level at time `t`. That of a boundary condition exists only on its faces, so it is read on each, and
 /// summed in a way that keeps the symmetries among axes.
-inline Function level_to_probe(const Setting& setting, const ConstraintData& constraint, double t) {
-  return [&, t](Point x) {
-    if (constraint.faces.empty()) return constraint.field(x, t);
-    Vector on_face(x.begin(), x.end());
-    double sum = 0;
-    for (const Face& face : constraint.faces) {
-      on_face[face.axis] = face.end_of(setting.region[face.axis]);
-      sum += constraint.field(on_face, t) * (face.side == Side::upper ? 1 : 0.618);
-      on_face[face.axis] = x[face.axis];
+inline PointValues level_to_probe(const Setting& setting, const ConstraintData& constraint, double t) {
+  return [&, t](const PointSet& points) {
+    if (constraint.faces().empty()) return constraint.unchecked_field_at(points, t);
+    PointSet on_face = points;
+    Vector sum(points.pitch());
+    for (const Face& face : constraint.faces()) {
+      std::fill_n(on_face.row(face.axis), points.pitch(), face.end_of(setting.region[face.axis]));
+      add_scaled(sum.data(), face.side == Side::upper ? 1 : 0.618, constraint.field(on_face, t).data(), points.pitch());
+      std::copy_n(points.row(face.axis), points.pitch(), on_face.row(face.axis));
     }
     return sum;
   };
 }
 
 /// ∂function/∂y at each point, by central differences.
-inline std::vector<Vector> gradients_of(const Setting& setting, const Function& function, const PointSet& points) {
+inline std::vector<Vector> gradients_of(const Setting& setting, const PointValues& function, const PointSet& points) {
   std::vector<Vector> all(points.count, Vector(setting.dim));
-  Vector x(setting.dim);
-  for (Index p = 0; p < points.count; ++p) {
-    points.get(p, x);
-    for (int i = 0; i < setting.dim; ++i) {
-      const double centre = x[i];
-      const double step = difference_step(setting, i);
-      for (const double sign : {1.0, -1.0}) {
-        x[i] = setting.clamp_to_walls(i, moved_in_y(setting, centre, sign * step));
-        all[p][i] += sign * function(x) / (2 * step);
-      }
-      x[i] = centre;
+  PointSet moved = points;
+  for (int i = 0; i < setting.dim; ++i) {
+    const double step = difference_step(setting, i);
+    for (const double sign : {1.0, -1.0}) {
+      const double factor = setting.logarithmic ? std::exp(sign * step) : 1;
+      for (Index p = 0; p < points.pitch(); ++p)
+        moved.row(i)[p] = points.row(i)[p] * factor + (setting.logarithmic ? 0 : sign * step);
+      clamp_to_walls(setting, moved, i);
+      const Vector values = function(moved);
+      for (Index p = 0; p < points.count; ++p) all[p][i] += sign * values[p] / (2 * step);
     }
+    std::copy_n(points.row(i), points.pitch(), moved.row(i));
   }
   return all;
 }

@@ -127,7 +127,7 @@ class Structure {
     const Setting& setting;
     const PointSet& points;
     Vector values;
-    std::function<Vector(const PointSet&)> values_at;
+    PointValues values_at;
   };
 
   bool changes(const Probed& probed, double tolerance, const Confine& confine) const {
@@ -175,14 +175,13 @@ class Structure {
     return std::ssize(directions_) == dim_ || (!is_low_dimensional() && std::ssize(axes()) == dim_);
   }
 
-  void probe_function(const Setting& setting, const Function& given, const PointSet& points) {
-    const Function function = between_walls(setting, given);
-    const auto values_at = [&](const PointSet& others) { return others.map(function); };
+  void probe_function(const Setting& setting, const PointValues& given, const PointSet& points) {
+    const PointValues values_at = between_walls(setting, given);
     const Probed probed{setting, points, values_at(points), values_at};
     const bool seeks_centre = radial_ && centre_.empty();
     if (!knows_all() || seeks_centre) {
       probe_directions(probed, [&](const PointSet& some) {
-        std::vector<Vector> gradients = gradients_of(setting, function, some);
+        std::vector<Vector> gradients = gradients_of(setting, values_at, some);
         if (seeks_centre) centre_ = centre_of_gradients(some, gradients);
         absorb(std::move(gradients), largest(probed.values));
       });
@@ -192,24 +191,24 @@ class Structure {
   }
 
   static bool is_insulating(const ConstraintData& constraint) {
-    return constraint.subject == Subject::face_flux && !constraint.field && constraint.level == 0;
+    return constraint.is_flux() && !constraint.field && constraint.level == 0;
   }
 
   /// A solution that ignores an axis has no flux through its faces, so an insulating face matters only on the others.
   void probe_insulation(const Setting& setting) {
     for (const ConstraintData& constraint : setting.constraints) {
-      for (const Face& face : constraint.faces) {
+      for (const Face& face : constraint.faces()) {
         if (is_insulating(constraint) && active_[face.axis]) absorb_axis(face.axis);
       }
     }
   }
 
   void probe_constraint(const Setting& setting, const ConstraintData& constraint, const PointSet& points) {
-    exchangeable_ &= are_exchangeable(constraint.faces, dim_);
-    for (const Face& face : constraint.faces) {
+    exchangeable_ &= are_exchangeable(constraint.faces(), dim_);
+    for (const Face& face : constraint.faces()) {
       if (!is_insulating(constraint)) absorb_axis(face.axis);
     }
-    if (constraint.weight) probe_function(setting, constraint.weight, points);
+    if (constraint.weight() != nullptr) probe_function(setting, *constraint.weight(), points);
     for (const double share : {0.0, 0.29, 0.61, 1.0}) {
       if (!constraint.field || constraint.follows_initial || (share > 0 && !constraint.field_moves)) break;
       probe_function(setting, level_to_probe(setting, constraint, share * setting.horizon), points);
@@ -219,9 +218,9 @@ class Structure {
       exchangeable_ = radial_ = false;
     };
     for (const Restriction& restriction : constraint.subdomain) single_out(restriction.axis);
-    for (const FormTerm& term : constraint.form) std::for_each(term.axes.begin(), term.axes.end(), single_out);
+    for (const FormTerm& term : constraint.form()) std::for_each(term.axes.begin(), term.axes.end(), single_out);
     // In log prices, Σ ∂²/∂x_i² has coefficients that depend on every coordinate.
-    for (int i = 0; i < dim_ && constraint.curvature != 0 && setting.logarithmic; ++i) absorb_axis(i);
+    for (int i = 0; i < dim_ && constraint.curvature() != 0 && setting.logarithmic; ++i) absorb_axis(i);
   }
 
   /// Gradients by y that the solution could have, as far as is known.

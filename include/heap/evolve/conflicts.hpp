@@ -18,7 +18,7 @@ namespace heap::detail {
 inline std::string unit_of(const ConstraintData& constraint) {
   if (constraint.on_rate()) return "du/dt";
   if (constraint.is_integral()) return "the integral";
-  return constraint.form.size() == 1 && constraint.form[0].axes.empty() ? "u" : "its linear form";
+  return constraint.is_local() || constraint.on_faces() ? "u" : "its linear form";
 }
 
 inline bool subdomains_meet(const ConstraintData& a, const ConstraintData& b) {
@@ -33,17 +33,14 @@ inline bool subdomains_meet(const ConstraintData& a, const ConstraintData& b) {
 }
 
 inline bool bound_the_same(const ConstraintData& a, const ConstraintData& b) {
-  if (a.form.size() != 1 || b.form.size() != 1 || a.form[0].axes != b.form[0].axes) return false;
-  if (a.on_faces() || b.on_faces()) {
-    const auto is = [&](Subject subject) { return a.subject == subject || b.subject == subject; };
-    return is(Subject::face_value) && is(Subject::state);
-  }
+  if (a.form().size() != 1 || b.form().size() != 1 || a.form()[0].axes != b.form()[0].axes) return false;
+  if (a.on_faces() || b.on_faces()) return (a.is_dirichlet() && b.on_state()) || (b.is_dirichlet() && a.on_state());
   if (a.is_integral() && b.is_integral()) {
-    const auto is_plain = [](const ConstraintData& c) { return !c.weight && !c.follows_initial; };
-    const auto set_of = [](const ConstraintData& c) { return ConstraintData{.subdomain = c.subdomain}.signature(); };
-    return is_plain(a) && is_plain(b) && set_of(a) == set_of(b);
+    const auto is_plain = [](const ConstraintData& c) { return c.weight() == nullptr && !c.follows_initial; };
+    return is_plain(a) && is_plain(b) && a.subdomain_in_words() == b.subdomain_in_words();
   }
-  return a.subject == b.subject && a.growth == b.growth && a.curvature == b.curvature && subdomains_meet(a, b);
+  return a.on_rate() == b.on_rate() && a.is_integral() == b.is_integral() && a.growth() == b.growth() &&
+         a.curvature() == b.curvature() && subdomains_meet(a, b);
 }
 
 /// Compares a lower and an upper bound on one quantity at points where both hold, at times through the run.
@@ -57,13 +54,15 @@ inline void require_room(const Setting& setting, const ConstraintData& floor, co
     const double t = setting.horizon * (k / 50.0);
     PointSet points = sample(setting.sampler(t), k, 256);
     Stencils::move(points, Stencils::anchor_of(both, setting), setting.sampler(t), k);
-    const std::vector<double> gaps = points.map([&](Point x) {
-      if (!floor.covers(x) || !cap.covers(x)) return 0.0;
-      const double lowest = floor.bound_at(x, t) / floor.form[0].weight;
-      const double highest = cap.bound_at(x, t) / cap.form[0].weight;
-      return lowest - highest > 1e-12 * (1 + std::abs(lowest)) ? lowest - highest : 0;
-    });
-    const double gap = *std::max_element(gaps.begin(), gaps.end());
+    const std::vector<double> covered = points.map([&](Point x) { return floor.covers(x) && cap.covers(x) ? 1 : 0; });
+    const std::vector<double> floors = floor.bound_at(points, t);
+    const std::vector<double> caps = cap.bound_at(points, t);
+    double gap = 0;
+    for (Index p = 0; p < points.count; ++p) {
+      const double lowest = floors[p] / floor.factor();
+      const double excess = covered[p] * (lowest - caps[p] / cap.factor());
+      if (excess > 1e-12 * (1 + std::abs(lowest))) gap = std::max(gap, excess);
+    }
     if (gap > 0) report_conflict(t, floor.name, gap, unit_of(floor));
   }
 }
@@ -72,8 +71,7 @@ inline void require_room(const Setting& setting, const ConstraintData& floor, co
 inline void require_room(const Setting& setting) {
   for (const ConstraintData& floor : setting.constraints) {
     for (const ConstraintData& cap : setting.constraints) {
-      const bool face_each_other =
-          (floor.is_equality || floor.form[0].weight > 0) && (cap.is_equality || cap.form[0].weight < 0);
+      const bool face_each_other = (floor.is_equality || floor.factor() > 0) && (cap.is_equality || cap.factor() < 0);
       if (&floor != &cap && face_each_other && bound_the_same(floor, cap)) require_room(setting, floor, cap);
     }
   }

@@ -22,14 +22,14 @@ inline double solution_size(const Setting& setting, const Ansatz& ansatz, double
 template <Real T, Backend B>
 class Evolution {
  public:
-  Evolution(const Instance<B>& instance, const Start& start, const SolveOptions& options)
+  Evolution(const Problem& problem, const Start& start, const SolveOptions& options)
       : start_(start),
         options_(options),
-        setting_(*instance.setting),
+        setting_(setting_of(problem)),
         effort_(options.accuracy, start.ansatz, setting_),
         // A-PDHG stops at a tolerance, so its velocity is too rough a function of θ for an error estimate to control.
         steps_(options.time_steps > 0 || options.method == Method::gram ? options.time_steps : 20),
-        assembler_(start.ansatz, std::span(&instance, 1),
+        assembler_(start.ansatz, std::span(&problem, 1),
                    {.points = options.points > 0 ? options.points : effort_.points,
                     .relaxation = std::max(effort_.relaxation, steps_ > 0 ? 1.0 / steps_ : 0.0),
                     .box = options.box > 0 ? options.box : HUGE_VAL,
@@ -67,7 +67,7 @@ class Evolution {
     };
     const auto size = [&](double t, const Vector& theta) { return solution_size(setting_, start_.ansatz, t, theta); };
     TimeStepper<T, B> stepper(assembler_, velocity, inspect, setting_.horizon, split_key(options_.seed, 3));
-    return {assembler_.members()[0].setting,
+    return {Access::data(assembler_.members()[0]),
             start_.ansatz,
             steps_ > 0 ? stepper.with_equal_steps(start_.fit.theta, steps_)
                        : stepper.with_adaptive_steps(start_.fit.theta, effort_.step_tolerance, size),

@@ -38,22 +38,22 @@ FitResult fit_initial(const Ansatz& ansatz, Index points, const Setting& setting
   return Fitter<T, B>(ansatz, points)(setting.initial, setting.initial_points<T>(), start, settings);
 }
 
-using InitialFit = FitResult (*)(const Ansatz&, Index, const Setting&, std::span<const double>, const FitSettings&);
+using InitialFit = decltype(&fit_initial<double, Cpu>);
 
 /// Chooses one ansatz for all `members`, from their probed structure alone, and fits it to the first.
 template <Backend B>
 class Preparer {
  public:
-  Preparer(std::span<const Instance<B>> members, const SolveOptions& options, InitialFit float_fit)
-      : members_(members), options_(options), float_fit_(float_fit) {}
+  Preparer(std::span<const Problem> members, const SolveOptions& options, InitialFit preferred_fit)
+      : members_(members), options_(options), preferred_fit_(preferred_fit) {}
 
   Start operator()() const {
-    const Setting& setting = *members_[0].setting;
+    const Setting& setting = setting_of(members_[0]);
     const NetworkDesign design(setting, options_.ansatz.widths);
     validate_widths(options_.ansatz.widths);  // also where no network ends up being used
     if (options_.ansatz.own) return own(design.plain());
     std::vector<const Setting*> settings;
-    for (const Instance<B>& member : members_) settings.push_back(member.setting.get());
+    for (const Problem& member : members_) settings.push_back(&setting_of(member));
     std::optional<Structure> structure;
     if (options_.ansatz.use_symmetry) structure.emplace(settings);
 
@@ -78,16 +78,16 @@ class Preparer {
  private:
   /// The user's ansatz, which has no offset, at the scale that a network would have with it.
   Start own(const Ansatz& network) const {
-    Ansatz ansatz = traced(options_.ansatz.own, network.dim);
+    Ansatz ansatz = recorded_ansatz(options_.ansatz.own, network.dim);
     ansatz.logarithmic = network.logarithmic;
     ansatz.scale = std::hypot(network.offset, scale_with_constraints(network));
     const std::vector<double>& start = options_.ansatz.own.start();
-    const PointSet points = sample(members_[0].setting->sampler(0), 0xA2E, 256);
+    const PointSet points = sample(setting_of(members_[0]).sampler(0), 0xA2E, 256);
     for (const double value : Evaluator<double, Cpu>(ansatz).values(start, points)) {
       require(std::isfinite(value), "the own ansatz gives ", value, " with its starting parameters");
     }
     const Start direct = fitted(ansatz, start, true);
-    if (direct.fit.error < tuning::good_own_fit || std::ranges::min(points.map(members_[0].setting->initial)) < 0)
+    if (direct.fit.error < tuning::good_own_fit || std::ranges::min(setting_of(members_[0]).initial(points)) < 0)
       return direct;
     const Start other = fitted(ansatz, fitted_in_logarithms(ansatz, start), true);
     return other.fit.error < direct.fit.error ? other : direct;
@@ -96,9 +96,13 @@ class Preparer {
   /// A density in many dimensions spans so many orders of magnitude that a few points decide its least squares, and
   /// trap a fit that starts far away. Its logarithm shows at every point where the density lies.
   std::vector<double> fitted_in_logarithms(const Ansatz& ansatz, const std::vector<double>& start) const {
-    const Setting& setting = *members_[0].setting;
-    const auto logarithm = [&](Point x) { return std::log(std::max(setting.initial(x), least_logged)); };
-    Fitter<double, B> fitter(traced(options_.ansatz.own, ansatz.dim, true),
+    const Setting& setting = setting_of(members_[0]);
+    const auto logarithm = [&](const PointSet& points) {
+      std::vector<double> values = setting.initial(points);
+      for (double& value : std::span(values).first(points.count)) value = std::log(std::max(value, least_logged));
+      return values;
+    };
+    Fitter<double, B> fitter(recorded_ansatz(options_.ansatz.own, ansatz.dim, true),
                              Effort(options_.accuracy, ansatz, setting).points);
     const FitSettings settings{.least_regularisation = tuning::logarithmic_fit_regularisation,
                                .softness = tuning::logarithmic_fit_softness,
@@ -107,7 +111,7 @@ class Preparer {
   }
 
   double scale_with_constraints(const Ansatz& ansatz) const {
-    return std::max(ansatz.scale, forced_change(*members_[0].setting) * tuning::scale_over_change);
+    return std::max(ansatz.scale, forced_change(setting_of(members_[0])) * tuning::scale_over_change);
   }
 
   Start fitted(Ansatz ansatz) const {
@@ -116,14 +120,13 @@ class Preparer {
   }
 
   Start fitted(const Ansatz& ansatz, const std::vector<double>& theta, bool improve) const {
-    Effort effort(options_.accuracy, ansatz, *members_[0].setting);
+    Effort effort(options_.accuracy, ansatz, setting_of(members_[0]));
     effort.fit.seed = split_key(options_.seed, 2);
     if (!improve) effort.fit.iterations = 0;
-    const InitialFit fit =
-        float_fit_ != nullptr && suits_float(ansatz, *members_[0].setting) ? float_fit_ : fit_initial<double, B>;
+    const InitialFit fit = suits_float(ansatz, setting_of(members_[0])) ? preferred_fit_ : fit_initial<double, B>;
     const Index points = options_.points > 0 ? options_.points : effort.points;
     const WorkAlone alone(too_few_to_share(points));
-    return {ansatz, fit(ansatz, points, *members_[0].setting, theta, effort.fit)};
+    return {ansatz, fit(ansatz, points, setting_of(members_[0]), theta, effort.fit)};
   }
 
   static ProductFit product_fit(const Setting& setting, const std::vector<int>& axes) {
@@ -132,7 +135,7 @@ class Preparer {
 
   /// The separable ansatz, if the initial condition is a product and the network would not do better.
   std::optional<Start> as_product(const std::vector<int>& axes) const {
-    const ProductFit product = product_fit(*members_[0].setting, axes);
+    const ProductFit product = product_fit(setting_of(members_[0]), axes);
     const Ansatz single = product.ansatz(1, product.modes());
     const Start start = fitted(single, product.parameters(single), false);
     const bool few_axes = std::ssize(axes) <= tuning::few_periodic_axes;
@@ -148,10 +151,10 @@ class Preparer {
 
   /// Whether one product can follow each member's rate of change at the start. A cap or a reaction breaks the form.
   bool stays_a_product(const ProductFit& base, const std::vector<int>& axes) const {
-    for (const Instance<B>& member : members_) {
-      const ProductFit product = product_fit(*member.setting, axes);
+    for (const Problem& member : members_) {
+      const ProductFit product = product_fit(setting_of(member), axes);
       const Ansatz ansatz = product.ansatz(1, base.modes());
-      const Effort effort(Accuracy::standard, ansatz, *member.setting);
+      const Effort effort(Accuracy::standard, ansatz, setting_of(member));
       Assembler<double, B> assembler(ansatz, std::span(&member, 1),
                                      {.points = std::max<Index>(effort.points, tuning::product_test_points)});
       GramSolver<double, B> solver(assembler.qp(), {.regularisation = effort.regularisation});
@@ -167,19 +170,19 @@ class Preparer {
     return true;
   }
 
-  std::span<const Instance<B>> members_;
+  std::span<const Problem> members_;
   const SolveOptions& options_;
-  InitialFit float_fit_;
+  InitialFit preferred_fit_;
 };
 
-/// Reads `accuracy`, `points`, `ansatz` and `seed` of the options. `float_fit` takes the fits that suit it.
-template <Backend B>
-Start prepare(std::span<const Instance<B>> members, const SolveOptions& options, InitialFit float_fit = nullptr) {
-  return Preparer<B>(members, options, float_fit)();
+/// Reads `accuracy`, `points`, `ansatz` and `seed` of the options. It fits in `T` where that suits.
+template <Real T, Backend B>
+Start prepare(std::span<const Problem> members, const SolveOptions& options) {
+  return Preparer<B>(members, options, fit_initial<T, B>)();
 }
 
-#if defined(HEAP_PRECOMPILED)
-extern template Start prepare(std::span<const Instance<Cpu>>, const SolveOptions&, InitialFit);
+#if defined(HEAP_COMPILED)
+extern template Start prepare<double, Cpu>(std::span<const Problem>, const SolveOptions&);
 #endif
 
 }  // namespace heap::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/ansatz/ansatz.hpp>
 #include <heap/evolve/stepping/trajectory.hpp>
 #include <heap/pde/setting.hpp>
 

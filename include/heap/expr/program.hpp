@@ -1,64 +1,90 @@
 #pragma once
 
-#include <heap/core/config.hpp>
 #include <heap/core/error.hpp>
+#include <heap/expr/operation.hpp>
 
+#include <algorithm>
 #include <span>
+#include <vector>
 
-/// A user's ansatz as a straight-line program. Its nodes are numbered: the parameters, the coordinates, and then one
-/// for each instruction, the last being the result. An instruction is three integers: an operation and two earlier
-/// nodes.
 namespace heap::detail {
 
-inline constexpr int max_own_parameters = 4096;
-inline constexpr int max_instructions = 1 << 16;
+/// The most operands that the nodes of a user's program may have together.
+inline constexpr Index max_operands = 1 << 22;
 
-/// Files store these numbers.
-enum class Operation : int {
-  constant = 0,  // the first operand indexes the constants
-  add = 1,
-  subtract = 2,
-  multiply = 3,
-  less = 4,  // 1 or 0
-  less_or_equal = 5,
-  keep_if = 6,  // the first operand where the second is not zero, and elsewhere 0
-  keep_unless = 7,
-  reciprocal = 8,  // from here on, functions of one node, which both operands name
-  exp = 9,
-  log = 10,
-  tanh = 11,
-  sin = 12,
-  cos = 13,
-  sqrt = 14,
+/// A named scalar or vector that a program reads.
+struct Input {
+  const char* name;
+  int size = 1;
 };
 
-struct Instruction {
-  static constexpr int size = 3;
+/// An operand. Only a linear node has weights other than 1.
+struct Term {
+  int node;
+  double weight = 1;
 
+  bool operator==(const Term&) const = default;
+};
+
+struct ProgramNode {
   Operation operation;
-  int first;
-  int second;
-
-  HEAP_INLINE static Instruction at(const int* program, Index index) {
-    return {static_cast<Operation>(program[size * index]), program[size * index + 1], program[size * index + 2]};
-  }
-
-  HEAP_INLINE bool is_function() const { return operation >= Operation::reciprocal; }
+  int first;  // of its terms
+  int count;
+  double number;  // a constant's value, or a linear node's offset
 };
 
-/// Kernels trust a program, so one from a file must pass here first.
-inline void validate_program(std::span<const int> program, int parameters, int dim, Index constants) {
-  require_between(parameters, 1, max_own_parameters, "the number of an own ansatz's parameters");
-  const Index count = std::ssize(program) / Instruction::size;
-  require_between(static_cast<double>(count), 1, max_instructions, "the number of an own ansatz's operations");
-  require(program.size() % Instruction::size == 0, "an own ansatz's program ends within an instruction");
-  for (Index i = 0; i < count; ++i) {
-    const auto [operation, first, second] = Instruction::at(program.data(), i);
-    const Index nodes = parameters + dim + i;
-    require(operation >= Operation::constant && operation <= Operation::sqrt && first >= 0 &&
-                first < (operation == Operation::constant ? constants : nodes) && second >= 0 && second < nodes,
-            "instruction ", i, " of an own ansatz is not valid");
+/// A user's mathematics as plain data: an equation's right-hand side, drift or σ, a function of x, or an ansatz.
+///
+/// Its values are numbered, the entries of the inputs first and then one for each node. A node reads only values before
+/// it, and many may read the same one. A linear form, a maximum or a minimum is one node however long it is. All
+/// numbers are finite.
+struct Program {
+  std::vector<Input> inputs{};
+  int entries = 0;  // of all inputs
+  std::vector<ProgramNode> nodes{};
+  std::vector<Term> terms{};
+  std::vector<int> outputs{};
+
+  int size() const { return entries + static_cast<int>(nodes.size()); }
+  const ProgramNode& node(int value) const { return nodes[value - entries]; }
+  std::span<const Term> terms_of(const ProgramNode& node) const {
+    return std::span(terms).subspan(node.first, node.count);
   }
+
+  /// Returns the new value's number.
+  int append(Operation operation, std::span<const Term> operands, double number) {
+    nodes.push_back({operation, static_cast<int>(terms.size()), static_cast<int>(operands.size()), number});
+    terms.insert(terms.end(), operands.begin(), operands.end());
+    return size() - 1;
+  }
+
+  /// For each value, whether it depends on one that is marked.
+  std::vector<char> dependents(std::vector<char> marked) const {
+    marked.resize(size());
+    for (int value = entries; value < size(); ++value) {
+      for (const Term& term : terms_of(node(value))) marked[value] |= marked[term.node];
+    }
+    return marked;
+  }
+
+  /// For each value, whether it depends on the entries from `first` up to `end`.
+  std::vector<char> dependents(int first, int end) const {
+    std::vector<char> marked(end, 1);
+    std::fill_n(marked.begin(), first, 0);
+    return dependents(std::move(marked));
+  }
+
+  bool reads(int first, int end) const {
+    const std::vector<char> depends = dependents(first, end);
+    return std::any_of(outputs.begin(), outputs.end(), [&](int output) { return depends[output] != 0; });
+  }
+};
+
+/// A program without nodes.
+inline Program program_with(std::vector<Input> inputs) {
+  Program program{std::move(inputs)};
+  for (const Input& input : program.inputs) program.entries += input.size;
+  return program;
 }
 
 }  // namespace heap::detail

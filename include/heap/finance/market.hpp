@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/finance/payoffs.hpp>
+#include <heap/pde/models/percentages.hpp>
 #include <heap/pde/problem.hpp>
 
 #include <string>
@@ -22,41 +23,37 @@ struct Market {
 enum class Exercise { european, american };
 
 struct Option {
-  Function payoff{};  // of the assets' prices
+  Function payoff{};  // of the assets' prices; in a formula, t is calendar time
   double maturity = 0;
   Exercise exercise = Exercise::european;
   double range = 0.2;  // today's answers are wanted for prices within this share of the spots
 };
 
-namespace detail {
-
-struct Discounting {
-  double rate;
-
-  HEAP_HD auto rhs(const auto& at) const { return at.diffusion + at.drift - rate * at.u; }
-};
-
-}  // namespace detail
-
 /// The Black–Scholes equation of a market, with t the time to maturity.
-class RiskNeutral : public detail::Discounting {
+class RiskNeutral {
  public:
-  using OnDevice = detail::Discounting;
   static constexpr const char* name = "risk_neutral";
 
   int dim;
+  double rate;
 
   explicit RiskNeutral(const Market& market)
-      : OnDevice{market.rate}, dim(static_cast<int>(market.spots.size())), correlation_(market.correlation) {
+      : dim(static_cast<int>(market.spots.size())), rate(market.rate), correlation_(market.correlation) {
     detail::require_between(static_cast<double>(market.spots.size()), 1, detail::max_dimension, "the number of spots");
     for (const double spot : market.spots) detail::require_positive(spot, "each of spots");
     detail::require_finite(rate, "rate");
     detail::require_spreads(market.volatilities, "each of volatilities");
     volatilities_ = detail::on_each_axis(market.volatilities, dim, "volatilities");
     dividends_ = detail::on_each_axis(market.dividends, dim, "dividends");
+    detail::require_plausible_rate(rate, "rate");
+    for (const double dividend : dividends_) detail::require_plausible_rate(dividend, "one of dividends");
+    for (const double volatility : volatilities_)
+      detail::require_plausible_volatility(volatility, "one of volatilities");
     const int rows = detail::Access::data(correlation_).dim;
     detail::require(rows == 0 || rows == dim, "correlation has ", rows, " rows, but there are ", dim, " spots");
   }
+
+  auto rhs(const auto& at) const { return at.diffusion + at.drift - rate * at.u; }
 
   Diffusion diffusion() const { return lognormal(volatilities_, correlation_); }
 
@@ -87,17 +84,19 @@ class RiskNeutral : public detail::Discounting {
 };
 
 /// The problem whose solution, at the time to maturity t, is the option's price.
-inline Problem<RiskNeutral> pricing_problem(const Market& market, const Option& option) {
+inline Problem pricing_problem(const Market& market, const Option& option) {
   const RiskNeutral dynamics(market);
   detail::require(static_cast<bool>(option.payoff), "payoff is an empty function");
   detail::require_positive(option.maturity, "maturity");
   detail::require(option.range >= 0 && option.range < 1, "range must be at least 0 and below 1, got ", option.range);
   detail::require_between(static_cast<int>(option.exercise), 0, 1, "exercise");
-  detail::require_finite(option.payoff(market.spots), "the payoff at the spots");
+  const detail::FunctionData payoff = detail::Access::data(option.payoff).retimed(option.maturity, -1);
+  detail::require_finite(payoff(market.spots), "the payoff at the spots");
   std::vector<Interval> region;
   for (const double spot : market.spots) region.push_back({spot * (1 - option.range), spot * (1 + option.range)});
-  const Problem european{dynamics, option.payoff, {option.maturity, std::move(region)}};
-  return option.exercise == Exercise::american ? european.subject_to(obstacle()) : european;
+  const Problem european{dynamics, detail::Access::make<Function>(payoff), {option.maturity, std::move(region)}};
+  if (option.exercise == Exercise::european) return european;
+  return european.subject_to(payoff.moves(dynamics.dim) ? at_least(detail::Access::make<Level>(payoff)) : obstacle());
 }
 
 }  // namespace heap

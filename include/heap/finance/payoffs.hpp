@@ -1,10 +1,7 @@
 #pragma once
 
-#include <heap/pde/models/initial.hpp>
+#include <heap/pde/function.hpp>
 
-#include <algorithm>
-#include <cmath>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -12,61 +9,41 @@ namespace heap {
 namespace detail {
 
 /// log Π x_i, where the product itself may be out of range.
-inline double log_product(Point x) {
-  double logarithm = 0;
-  double product = 1;
-  for (const double factor : x) {
-    product *= factor;
-    if (product > 1e100 || product < 1e-100) {
-      logarithm += std::log(product);
-      product = 1;
-    }
-  }
-  return logarithm + std::log(product);
+inline Symbol log_product(const Symbols& x) {
+  Symbol total = 0;
+  for (const Symbol& price : x) total += log(price);
+  return total;
 }
 
-inline double geometric_mean(Point x) { return std::exp(log_product(x) / static_cast<double>(x.size())); }
+inline Symbol arithmetic_mean(const Symbols& x) { return sum(x) / x.size(); }
+inline Symbol geometric_mean(const Symbols& x) { return exp(log_product(x) / x.size()); }
+inline Symbol greatest_of(const Symbols& x) { return max(x); }
+inline Symbol smallest_of(const Symbols& x) { return min(x); }
 
 /// (sign (underlying − strike))⁺
-inline Function payoff(double (*underlying)(Point), double sign, double strike) {
+template <SymbolFunction Underlying>
+Function payoff(Underlying underlying, double sign, double strike) {
   require_finite(strike, "strike");
-  return [=](Point x) { return std::max(sign * (underlying(x) - strike), 0.0); };
+  return [=](const Symbols& x) { return max(sign * (underlying(x) - strike), 0); };
 }
 
-inline double greatest_of(Point x) { return *std::max_element(x.begin(), x.end()); }
-inline double smallest_of(Point x) { return *std::min_element(x.begin(), x.end()); }
-
 inline Function weighted_payoff(std::vector<double> weights, double sign, double strike) {
-  require_finite(strike, "strike");
   for (const double weight : weights) require_finite(weight, "each of weights");
-  return [weights = std::move(weights), sign, strike](Point x) {
-    require(weights.size() == x.size(), "weights has ", weights.size(), " entries, but there are ", x.size(),
+  const auto basket = [weights = std::move(weights)](const Symbols& x) {
+    require(std::ssize(weights) == x.size(), "weights has ", weights.size(), " entries, but there are ", x.size(),
             " assets");
-    return std::max(sign * (std::inner_product(x.begin(), x.end(), weights.begin(), 0.0) - strike), 0.0);
+    return dot(weights, x);
   };
+  return payoff(basket, sign, strike);
 }
 
 }  // namespace detail
 
-/// (max x_i − strike)⁺
-inline Function max_call(double strike) { return detail::payoff(detail::greatest_of, 1, strike); }
+/// A call and a put on the mean: (mean x_i − strike)⁺ and (strike − mean x_i)⁺.
+inline Function basket_call(double strike) { return detail::payoff(detail::arithmetic_mean, 1, strike); }
+inline Function basket_put(double strike) { return detail::payoff(detail::arithmetic_mean, -1, strike); }
 
-/// (mean x_i − strike)⁺
-inline Function basket_call(double strike) { return detail::payoff(detail::average, 1, strike); }
-
-/// A call and a put on the geometric mean.
-inline Function geometric_call(double strike) { return detail::payoff(detail::geometric_mean, 1, strike); }
-inline Function geometric_put(double strike) { return detail::payoff(detail::geometric_mean, -1, strike); }
-
-/// (strike − Π x_i)⁺
-inline Function product_put(double strike) {
-  return detail::payoff([](Point x) { return std::exp(detail::log_product(x)); }, -1, strike);
-}
-
-/// (strike − mean x_i)⁺
-inline Function basket_put(double strike) { return detail::payoff(detail::average, -1, strike); }
-
-/// A call and a put on Σ weights_i x_i. Weights may be negative.
+/// On Σ weights_i x_i. Weights may be negative.
 inline Function basket_call(double strike, std::vector<double> weights) {
   return detail::weighted_payoff(std::move(weights), 1, strike);
 }
@@ -74,19 +51,30 @@ inline Function basket_put(double strike, std::vector<double> weights) {
   return detail::weighted_payoff(std::move(weights), -1, strike);
 }
 
-/// (strike − max x_i)⁺
+/// On the geometric mean.
+inline Function geometric_call(double strike) { return detail::payoff(detail::geometric_mean, 1, strike); }
+inline Function geometric_put(double strike) { return detail::payoff(detail::geometric_mean, -1, strike); }
+
+/// On max x_i.
+inline Function max_call(double strike) { return detail::payoff(detail::greatest_of, 1, strike); }
 inline Function max_put(double strike) { return detail::payoff(detail::greatest_of, -1, strike); }
 
-/// A call and a put on min x_i.
+/// On min x_i.
 inline Function min_call(double strike) { return detail::payoff(detail::smallest_of, 1, strike); }
 inline Function min_put(double strike) { return detail::payoff(detail::smallest_of, -1, strike); }
 
+/// (strike − Π x_i)⁺
+inline Function product_put(double strike) {
+  return detail::payoff([](const Symbols& x) { return exp(detail::log_product(x)); }, -1, strike);
+}
+
 /// (x_0 − x_1 − strike)⁺ on two assets. A strike of 0 is the option to exchange them.
 inline Function spread_call(double strike) {
-  return [call = basket_call(strike, {1, -1})](Point x) {
+  const auto spread = [](const Symbols& x) {
     detail::require(x.size() == 2, "spread_call is for 2 assets, not ", x.size());
-    return call(x);
+    return x[0] - x[1];
   };
+  return detail::payoff(spread, 1, strike);
 }
 
 }  // namespace heap

@@ -149,6 +149,13 @@ class JsonValue {
     }
   }
 
+  std::vector<std::string> keys() const {
+    expect(json_->is_object(), "an object");
+    std::vector<std::string> all;
+    for (const auto& item : json_->items()) all.push_back(item.key());
+    return all;
+  }
+
   bool has(const std::string& key) const {
     expect(json_->is_object(), "an object");
     return json_->contains(key);

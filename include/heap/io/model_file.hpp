@@ -1,6 +1,7 @@
 #pragma once
 
-#include <heap/io/fields.hpp>
+#include <heap/io/file_kind.hpp>
+#include <heap/io/stored_problem.hpp>
 #include <heap/learn/operator/model_fields.hpp>
 
 #include <filesystem>
@@ -37,6 +38,10 @@ inline void save_model(const Model& model, const std::filesystem::path& path, co
   detail::visit_fields(model, ansatz, write);
   write("checkpoint", model.is_checkpoint());
   if (model.learned.unfinished) detail::visit_checkpoint_fields(*model.learned.unfinished, write);
+  std::optional<detail::StoredProblem> stated;
+  if (model.problem) stated.emplace(*model.problem);
+  write_problem(write, stated);
+  detail::require_replaceable(path, FileKind::model);
   write.file.write(path);
 }
 
@@ -50,6 +55,7 @@ inline Model load_model(const std::filesystem::path& path) {
     bool is_checkpoint = false;
     if (read.format_version() >= 2) read("checkpoint", is_checkpoint);
     if (is_checkpoint) detail::visit_checkpoint_fields(model.learned.unfinished.emplace(), read);
+    if (read.format_version() >= 3) model.problem = read_stored_problem(read);
     detail::validate(model);
     return model;
   });

@@ -50,10 +50,12 @@ void read_settings(const JsonValue& object, const std::pair<const char*, Fields*
 /// cannot stand in the way of solving.
 class ProblemFile {
  public:
-  explicit ProblemFile(std::string_view text) : source_(text), json_(detail::parse_json(text)) {
+  explicit ProblemFile(std::string_view text)
+      : source_(text),
+        json_(detail::parse_json(text)),
+        description_(read_description(detail::JsonValue(json_))),
+        problem_(description_.build()) {
     const detail::JsonValue file(json_);
-    description_ = read_description(file);
-    problem();  // for its checks
     if (!file.has("solver")) return;
     SolveOptions& o = solver_;
     using std::pair;
@@ -61,33 +63,37 @@ class ProblemFile {
                   pair{"iterations", &o.iterations}, pair{"points", &o.points}, pair{"time_steps", &o.time_steps},
                   pair{"slack", &o.slack}, pair{"box", &o.box}, pair{"widths", &o.ansatz.widths},
                   pair{"use_symmetry", &o.ansatz.use_symmetry});
-    detail::validate(o);
+    validate(o);
   }
 
-  AnyProblem problem() const { return description_.build(); }
+  Problem problem() const { return problem_; }
   const SolveOptions& solve_options() const { return solver_; }
   std::string text() const { return json_.dump(); }
   const std::string& source() const { return source_; }  // as it was written
-  const detail::ProblemDescription& description() const { return description_; }
 
-  /// The ranges under "family", by name.
-  std::vector<Range> family() const {
+  /// The problems that the ranges under "family" span. Without any, its only member is `problem()`.
+  Family family() const {
     const detail::JsonValue file(json_);
-    if (!file.has("family")) return {};
-    std::vector<std::string> keys;
-    detail::ProblemDescription(description_).for_each_variable([&](const std::string& key, auto) {
-      keys.push_back(key);
-    });
-    file.at("family").allow_keys({keys.begin(), keys.end()});
     std::vector<Range> ranges;
-    for (const auto& item : json_.at("family").items()) {
-      const Interval range = read_interval(file.at("family").at(item.key()));
-      ranges.push_back({item.key(), range.lower, range.upper});
-      for (const double end : {range.lower, range.upper}) {
-        detail::naming("family." + item.key(), [&] { return description_.with(item.key(), end).build(); });
+    if (file.has("family")) {
+      std::vector<std::string> keys;
+      detail::ProblemDescription(description_).for_each_variable([&](const std::string& key, auto) {
+        keys.push_back(key);
+      });
+      file.at("family").allow_keys({keys.begin(), keys.end()});
+      for (const std::string& key : file.at("family").keys()) {
+        const Interval range = read_interval(file.at("family").at(key));
+        ranges.push_back({key, range.lower, range.upper});
+        for (const double end : {range.lower, range.upper}) {
+          detail::naming("family." + key, [&] { return description_.with(key, end).build(); });
+        }
       }
     }
-    return ranges;
+    return {ranges, [ranges, description = description_](Parameters values) {
+              detail::ProblemDescription varied = description;
+              for (std::size_t i = 0; i < ranges.size(); ++i) varied = varied.with(ranges[i].name, values[i]);
+              return varied.build();
+            }};
   }
 
   /// `options` with whatever "training" overrides.
@@ -103,7 +109,7 @@ class ProblemFile {
                   pair{"learning_rate", &options.learning_rate}, pair{"dropout", &options.dropout},
                   pair{"max_gradient_norm", &options.max_gradient_norm}, pair{"validations", &options.validations},
                   pair{"widths", &options.ansatz.widths}, pair{"use_symmetry", &options.ansatz.use_symmetry});
-    detail::validate(options);
+    validate(options);
     return options;
   }
 
@@ -111,6 +117,7 @@ class ProblemFile {
   std::string source_;
   detail::Json json_;
   detail::ProblemDescription description_;
+  Problem problem_;
   SolveOptions solver_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/io/file_kind.hpp>
 #include <heap/io/report/binding.hpp>
 #include <heap/io/table_file.hpp>
 #include <heap/learn/operator/model.hpp>
@@ -124,9 +125,11 @@ inline std::string to_html(const Model& model, const PageOptions& options = {}) 
 
 /// A failed write leaves an older file at `path` whole.
 inline void save_report(const Solution& solution, const std::filesystem::path& path, const PageOptions& options = {}) {
+  detail::require_replaceable(path, FileKind::other);
   detail::write_text(path, to_html(solution, options));
 }
 inline void save_report(const Model& model, const std::filesystem::path& path, const PageOptions& options = {}) {
+  detail::require_replaceable(path, FileKind::other);
   detail::write_text(path, to_html(model, options));
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <heap/ansatz/stored_ansatz.hpp>
-#include <heap/io/fields.hpp>
-#include <heap/solution/surface.hpp>
+#include <heap/io/file_kind.hpp>
+#include <heap/io/stored_problem.hpp>
+#include <heap/solution/solution.hpp>
+#include <heap/solution/solved_run.hpp>
 
 #include <filesystem>
 #include <memory>
@@ -13,7 +15,7 @@
 namespace heap {
 namespace detail {
 
-inline constexpr int solution_format_version = 1;
+inline constexpr int solution_format_version = 2;
 
 template <>
 struct Members<Violation> {
@@ -22,7 +24,7 @@ struct Members<Violation> {
   }
 };
 
-/// All that a solution file holds.
+/// All that a solution file holds beside its problem.
 struct StoredSolution {
   int ansatz_version = ansatz_fields_version;
   StoredAnsatz ansatz{};
@@ -31,9 +33,11 @@ struct StoredSolution {
   std::vector<double> times{};
   std::vector<double> states{};  // a row for each time
   std::vector<double> slopes{};  // likewise; the last may be missing
+  double relaxation = 0;
+  std::uint64_t seed = 0;
 
   template <class Visitor>
-  void visit_fields(Visitor& visit) {
+  void visit_fields(Visitor& visit, int format_version) {
 #define HEAP_FIELD(path) visit(#path, path)
     HEAP_FIELD(ansatz_version);
     require(ansatz_version <= ansatz_fields_version, "the solution's ansatz is of a later version; use a newer heap");
@@ -47,11 +51,11 @@ struct StoredSolution {
     HEAP_FIELD(report.violations), HEAP_FIELD(report.steps), HEAP_FIELD(report.parameters);
     HEAP_FIELD(report.ansatz), HEAP_FIELD(report.warnings);
     HEAP_FIELD(report.residual_times), HEAP_FIELD(report.residuals);
+    if (format_version >= 2) HEAP_FIELD(relaxation), HEAP_FIELD(seed);
 #undef HEAP_FIELD
   }
 
-  void validate() const {
-    const Index count = ansatz.restored().parameters();
+  void validate(Index count) const {
     coverage.validate();
     require(coverage.dim() == ansatz.dim && coverage.logarithmic == ansatz.logarithmic,
             "the region does not match the ansatz");
@@ -72,52 +76,35 @@ inline std::vector<double> joined(const std::vector<std::vector<double>>& rows) 
   return numbers;
 }
 
-class LoadedSolution final : public SurfaceState {
- public:
-  explicit LoadedSolution(StoredSolution stored)
-      : stored_(std::move(stored)),
-        ansatz_(stored_.ansatz.restored()),
-        trajectory_{stored_.times, rows(std::move(stored_.states)), rows(std::move(stored_.slopes))},
-        surface_(ansatz_, trajectory_, stored_.coverage) {}
-
-  const Surface& surface() const override { return surface_; }
-  const Report& report() const override { return stored_.report; }
-  void inspect_run(const std::function<void(const Run&)>& /*inspect*/) const override {}
-
-  Violation violation(const ConstraintData& /*constraint*/) const override {
-    reject("violation needs the problem, which a solution from a file lacks; report().violations has those measured");
-  }
-
- private:
-  std::vector<std::vector<double>> rows(std::vector<double> numbers) const {
-    const Index count = ansatz_.parameters();
-    std::vector<std::vector<double>> list;
-    for (auto row = numbers.begin(); row != numbers.end(); row += count) list.emplace_back(row, row + count);
-    return list;
-  }
-
-  StoredSolution stored_;
-  Ansatz ansatz_;
-  Trajectory trajectory_;
-  Surface surface_;
-};
+inline std::vector<std::vector<double>> split_rows(const std::vector<double>& numbers, Index count) {
+  std::vector<std::vector<double>> list;
+  for (auto row = numbers.begin(); row != numbers.end(); row += count) list.emplace_back(row, row + count);
+  return list;
+}
 
 }  // namespace detail
 
-/// Writes a safetensors file, with the solution's report. A failed write leaves an older file at `path` whole.
-/// `problem`, such as the text of a problem file, is kept in the metadata for whoever finds the file.
+/// Writes a safetensors file, with the solution's problem and report. A failed write leaves an older file at `path`
+/// whole. `problem`, such as the text of a problem file, is kept in the metadata for whoever finds the file.
 inline void save_solution(const Solution& solution, const std::filesystem::path& path,
                           const std::string& problem = "") {
+  const detail::Run& run = detail::Access::data(solution)->run();
   const detail::Surface& surface = detail::Access::data(solution)->surface();
   detail::StoredSolution stored{.ansatz = detail::StoredAnsatz::of(surface.ansatz()),
                                 .coverage = surface.coverage(),
                                 .report = solution.report(),
                                 .times = surface.trajectory().times,
                                 .states = detail::joined(surface.trajectory().states),
-                                .slopes = detail::joined(surface.trajectory().slopes)};
+                                .slopes = detail::joined(surface.trajectory().slopes),
+                                .relaxation = run.relaxation,
+                                .seed = run.seed};
   detail::FieldWriter writer("solution", detail::solution_format_version);
   if (!problem.empty()) writer.file.metadata["problem"] = problem;
-  stored.visit_fields(writer);
+  stored.visit_fields(writer, detail::solution_format_version);
+  std::optional<detail::StoredProblem> stated;
+  if (const std::optional<Problem> solved = solution.problem()) stated.emplace(*solved);
+  write_problem(writer, stated);
+  detail::require_replaceable(path, FileKind::solution);
   writer.file.write(path);
 }
 
@@ -126,9 +113,24 @@ inline Solution load_solution(const std::filesystem::path& path) {
   return detail::naming(path.string(), [&] {
     detail::FieldReader reader(path, "solution", detail::solution_format_version);
     detail::StoredSolution stored;
-    stored.visit_fields(reader);
-    stored.validate();
-    return detail::Access::make<Solution>(std::make_shared<const detail::LoadedSolution>(std::move(stored)));
+    stored.visit_fields(reader, reader.format_version());
+    const detail::Ansatz ansatz = stored.ansatz.restored();
+    const Index count = ansatz.parameters();
+    stored.validate(count);
+    detail::Run run{nullptr,
+                    ansatz,
+                    {stored.times, detail::split_rows(stored.states, count), detail::split_rows(stored.slopes, count)},
+                    stored.report.fit_error,
+                    stored.relaxation,
+                    stored.seed};
+    if (const auto problem = reader.format_version() >= 2 ? read_stored_problem(reader) : std::nullopt) {
+      run.setting = detail::Access::data(*problem);
+      detail::require(problem->dim() == ansatz.dim && run.setting->logarithmic == ansatz.logarithmic &&
+                          problem->horizon() == stored.times.back() && run.relaxation > 0,
+                      "the problem does not match the solution");
+    }
+    return detail::Access::make<Solution>(
+        std::make_shared<const detail::SolvedRun>(stored.coverage, stored.report, std::move(run)));
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <heap/core/config.hpp>
 #include <heap/solution/solution.hpp>
+#include <heap/solution/solved_run.hpp>
 
 #include <optional>
 #include <string>
@@ -66,17 +67,6 @@ inline std::vector<ColumnKind> column_kinds(const TableOptions& options) {
   return kinds;
 }
 
-/// Needs no solution, so a program can call it before it solves.
-inline void validate(const TableOptions& options, std::size_t points, int dim, double horizon) {
-  constexpr double most_numbers = 1e8;
-  for (const double t : options.times) require_between(t, 0, horizon, "each time");
-  double numbers = 1 + dim;
-  for (const ColumnKind& kind : column_kinds(options)) numbers += std::pow(dim, kind.rank);
-  numbers *= static_cast<double>(points * std::max<std::size_t>(options.times.size(), 1));
-  require(numbers <= most_numbers, "the results would hold ", numbers, " numbers, and the limit is ", most_numbers,
-          "; ask for fewer points or times at once");
-}
-
 /// One warning, however many points lie outside the region.
 inline std::optional<std::string> far_points(const Solution& solution, const std::vector<std::vector<double>>& points) {
   std::optional<std::string> first;
@@ -90,9 +80,21 @@ inline std::optional<std::string> far_points(const Solution& solution, const std
 
 }  // namespace detail
 
+/// Throws the `InputError` that `tabulate` would. It needs no solution, so a program can call it before it solves.
+inline void validate(const TableOptions& options, std::size_t points, int dim, double horizon) {
+  using namespace detail;
+  constexpr double most_numbers = 1e8;
+  for (const double t : options.times) require_between(t, 0, horizon, "each time");
+  double numbers = 1 + dim;
+  for (const ColumnKind& kind : column_kinds(options)) numbers += std::pow(dim, kind.rank);
+  numbers *= static_cast<double>(points * std::max<std::size_t>(options.times.size(), 1));
+  require(numbers <= most_numbers, "the results would hold ", numbers, " numbers, and the limit is ", most_numbers,
+          "; ask for fewer points or times at once");
+}
+
 inline Table tabulate(const Solution& solution, const std::vector<std::vector<double>>& points,
                       const TableOptions& options = {}) {
-  detail::validate(options, points.size(), solution.dim(), solution.horizon());
+  validate(options, points.size(), solution.dim(), solution.horizon());
   Table table{solution.dim(), {{"time", 0, {}}, {"point", 1, {}}}, solution.report()};
   if (const auto warning = detail::far_points(solution, points)) table.report.warnings.push_back(*warning);
   std::vector<double> flat;
@@ -109,7 +111,7 @@ inline Table tabulate(const Solution& solution, const std::vector<std::vector<do
     append(std::vector(points.size(), t), 1);
     append(flat, 1);
     for (const detail::ColumnKind& kind : kinds) {
-      append(detail::Access::data(solution)->evaluate(kind.quantity, flat, t), kind.negated ? -1 : 1);
+      append(detail::Access::data(solution)->surface()(kind.quantity, flat, t), kind.negated ? -1 : 1);
     }
   }
   return table;

@@ -1,12 +1,13 @@
 #pragma once
 
-#include <heap/io/file.hpp>
+#include <heap/io/file_kind.hpp>
 #include <heap/io/json.hpp>
 #include <heap/io/table.hpp>
 
 #include <array>
 #include <charconv>
 #include <filesystem>
+#include <locale>
 #include <string>
 #include <vector>
 
@@ -68,14 +69,6 @@ inline Json table_json(const Table& table) {
   return json;
 }
 
-/// Whether `path` names a JSON file rather than a CSV file.
-inline bool names_json(const std::filesystem::path& path) {
-  std::string extension = path.extension().string();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  require(extension == ".csv" || extension == ".json", path.string(), ": the name must end in .csv or .json");
-  return extension == ".json";
-}
-
 }  // namespace detail
 
 /// A header line, then a line for each row. It leaves out the report.
@@ -101,9 +94,20 @@ inline std::string to_csv(const Table& table) {
 /// One object, on one line.
 inline std::string to_json(const Table& table) { return detail::one_line(detail::table_json(table)); }
 
+enum class TableFormat { csv, json };
+
+/// By the name's extension. Any other is an `InputError`.
+inline TableFormat table_format(const std::filesystem::path& path) {
+  std::string extension = path.extension().string();
+  for (char& letter : extension) letter = std::tolower(letter, std::locale::classic());
+  detail::require(extension == ".csv" || extension == ".json", path.string(), ": the name must end in .csv or .json");
+  return extension == ".json" ? TableFormat::json : TableFormat::csv;
+}
+
 /// As CSV or JSON, by the name's extension. A failed write leaves an older file at `path` whole.
 inline void save_table(const Table& table, const std::filesystem::path& path) {
-  detail::write_text(path, detail::names_json(path) ? to_json(table) + '\n' : to_csv(table));
+  detail::require_replaceable(path, FileKind::other);
+  detail::write_text(path, table_format(path) == TableFormat::json ? to_json(table) + '\n' : to_csv(table));
 }
 
 }  // namespace heap

@@ -1,12 +1,13 @@
 #pragma once
 
-#include <heap/evolve/assembly/instance.hpp>
+#include <heap/core/random.hpp>
 #include <heap/learn/operator/model.hpp>
+#include <heap/pde/problem.hpp>
 
+#include <algorithm>
+#include <cmath>
 #include <functional>
 #include <span>
-#include <type_traits>
-#include <utility>
 #include <vector>
 
 namespace heap {
@@ -19,10 +20,9 @@ using Parameters = std::span<const double>;
 ///     heap::Family family({{"k", 0.8, 1.3}}, [](heap::Parameters p) {
 ///       return heap::Problem{heap::Burgers{20}, heap::logistic(0.2 * p[0]), {.horizon = 0.2}};
 ///     });
-template <Equation E>
 class Family {
  public:
-  Family(std::vector<Range> ranges, std::function<Problem<E>(Parameters)> member)
+  Family(std::vector<Range> ranges, std::function<Problem(Parameters)> member)
       : ranges_(std::move(ranges)), member_(std::move(member)) {
     for (const Range& range : ranges_) detail::validate(range);
     detail::require(static_cast<bool>(member_), "the family's member is an empty function");
@@ -30,7 +30,7 @@ class Family {
 
   const std::vector<Range>& ranges() const { return ranges_; }
 
-  Problem<E> operator()(const std::vector<double>& parameters) const {
+  Problem operator()(const std::vector<double>& parameters) const {
     detail::require(parameters.size() == ranges_.size(), "the family has ", ranges_.size(), " parameters, got ",
                     parameters.size());
     return member_(parameters);
@@ -38,36 +38,28 @@ class Family {
 
  private:
   std::vector<Range> ranges_;
-  std::function<Problem<E>(Parameters)> member_;
+  std::function<Problem(Parameters)> member_;
 };
-
-template <class Member>
-Family(std::vector<Range>, Member)
-    -> Family<std::remove_cvref_t<decltype(std::declval<std::invoke_result_t<Member, Parameters>>().equation())>>;
 
 namespace detail {
 
-/// A family with its equation's type erased.
-template <Backend B>
-struct InstanceFamily {
-  std::vector<Range> ranges;
-  std::function<Instance<B>(const std::vector<double>&)> member;
+/// The member at these shares of the ranges.
+inline Problem member_at(const Family& family, std::vector<double> shares) {
+  for (std::size_t i = 0; i < shares.size(); ++i)
+    shares[i] = std::lerp(family.ranges()[i].lower, family.ranges()[i].upper, shares[i]);
+  return family(shares);
+}
 
-  /// The member at these shares of the ranges.
-  Instance<B> at(std::vector<double> shares) const {
-    for (std::size_t i = 0; i < ranges.size(); ++i) shares[i] = std::lerp(ranges[i].lower, ranges[i].upper, shares[i]);
-    return member(shares);
-  }
+inline Problem central_member(const Family& family) {
+  return member_at(family, std::vector<double>(family.ranges().size(), 0.5));
+}
 
-  Instance<B> centre() const { return at(std::vector<double>(ranges.size(), 0.5)); }
-
-  Instance<B> draw(Random& random) const {
-    std::vector<double> shares(ranges.size());
-    // Some members lie on the very edges, where users will try the model and uniform draws are thin.
-    for (double& share : shares) share = std::clamp(random.uniform(-0.05, 1.05), 0.0, 1.0);
-    return at(std::move(shares));
-  }
-};
+inline Problem random_member(const Family& family, Random& random) {
+  std::vector<double> shares(family.ranges().size());
+  // Some members lie on the very edges, where users will try the model and uniform draws are thin.
+  for (double& share : shares) share = std::clamp(random.uniform(-0.05, 1.05), 0.0, 1.0);
+  return member_at(family, std::move(shares));
+}
 
 }  // namespace detail
 }  // namespace heap

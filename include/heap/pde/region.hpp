@@ -47,4 +47,10 @@ class Region {
   std::vector<Interval> intervals_;
 };
 
+/// When and where the answer is wanted.
+struct Domain {
+  double horizon = 0;
+  Region region{-1, 1};
+};
+
 }  // namespace heap

@@ -58,17 +58,15 @@ struct Space {
 
   /// Uniform in the region.
   Sampler<double> region_sampler() const {
-    const double* drifts = dynamics->constant_drift().values;
     return {.dim = dim,
             .logarithmic = logarithmic,
             .lower = region[0].lower,
             .width = region[0].upper - region[0].lower,
             .metric = metric,
-            .drift = (drifts != nullptr ? drifts[0] : 0) - (logarithmic ? dynamics->variance(0) / 2 : 0),
+            .drift = dynamics->constant_drift(0) - (logarithmic ? dynamics->variance(0) / 2 : 0),
             .duration = 0,
             .aligned = 0,
             .of_region = true,
-            .drifts = drifts,
             .host = region.is_uniform() && walls.empty() ? nullptr : this};
   }
 
@@ -99,6 +97,12 @@ struct Space {
     }
     require(std::isfinite(period) && period >= 0, "period must be positive, got ", period);
     require(period == 0 || !logarithmic, "a periodic equation cannot have a lognormal diffusion");
+    for (int i = 0; i < dim && logarithmic && dynamics->is_constant(); ++i) {
+      const double variance = 2 * horizon * dynamics->variance(i);
+      const double reach = 2 * horizon * std::abs(dynamics->constant_drift(i)) + variance / 2 + 6 * std::sqrt(variance);
+      require(reach < 350, "over the horizon, the drift and the volatility take x[", i,
+              "] beyond the range of numbers; both are fractions, so 0.25 is 25%");
+    }
   }
 };
 

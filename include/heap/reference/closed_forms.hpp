@@ -1,11 +1,11 @@
 #pragma once
 
-#include <heap/finance/payoffs.hpp>
 #include <heap/pde/models/black_scholes.hpp>
 #include <heap/pde/models/burgers.hpp>
 #include <heap/pde/models/heat.hpp>
 #include <heap/pde/models/initial.hpp>
 #include <heap/pde/models/reaction_diffusion.hpp>
+#include <heap/pde/sampling/scales.hpp>
 
 #include <cmath>
 #include <functional>
@@ -114,8 +114,9 @@ inline Quote geometric_option(const BlackScholes& market, double t, Right right,
   detail::require(share > 0 && market.correlation <= 1, "correlation must be above -1 / (dim - 1) and at most 1, got ",
                   market.correlation);
   const double variance = square(market.volatility) * share * t;
-  const double forward =
-      detail::geometric_mean(x) * std::exp((market.mu - square(market.volatility) / 2) * t + variance / 2);
+  double log_mean = 0;
+  for (const double price : x) log_mean += std::log(price) / market.dim;
+  const double forward = std::exp(log_mean + (market.drift() - square(market.volatility) / 2) * t + variance / 2);
   const double sign = right == Right::call ? 1 : -1;
   const double upper = (std::log(forward / strike) + variance / 2) / std::sqrt(variance);
   const double discount = sign * std::exp(-market.rate * t);

@@ -197,8 +197,7 @@ class DeepBsde {
 namespace heap::reference {
 
 /// u(x) at the horizon, for an equation without constraints that may be nonlinear in u and ∇u.
-template <Equation E>
-DeepBsdeResult deep_bsde(const Problem<E>& problem, Point x, const DeepBsdeOptions& options = {}) {
+inline DeepBsdeResult deep_bsde(const Problem& problem, Point x, const DeepBsdeOptions& options = {}) {
   detail::require_between(options.time_steps, 1, 1e4, "time_steps");
   detail::require_between(options.iterations, 1, 1e9, "iterations");
   detail::require_between(options.batch, 1, 1e6, "batch");

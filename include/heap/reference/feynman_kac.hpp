@@ -67,8 +67,7 @@ inline reference::Estimate average_paths(const Process& process, Point x, const 
 namespace heap::reference {
 
 /// u(x) at the horizon and its standard error, for a linear equation without constraints.
-template <Equation E>
-Estimate feynman_kac(const Problem<E>& problem, Point x, const MonteCarloOptions& options = {}) {
+inline Estimate feynman_kac(const Problem& problem, Point x, const MonteCarloOptions& options = {}) {
   return detail::average_paths(detail::Process(problem), x, options);
 }
 

@@ -200,9 +200,8 @@ namespace heap::reference {
 
 /// u at the horizon, for a problem that varies only along one or two orthogonal `directions`. It imposes bounds on u
 /// and ∂t u exactly, so it gives the true answer under a cap or an obstacle. The error comes from a grid half as fine.
-template <Equation E>
-std::function<Estimate(Point)> finite_differences(const Problem<E>& problem, std::vector<Direction> directions,
-                                                  const GridOptions& options = {}) {
+inline std::function<Estimate(Point)> finite_differences(const Problem& problem, std::vector<Direction> directions,
+                                                         const GridOptions& options = {}) {
   return detail::solve_on_grid(detail::Process(problem), std::move(directions), options.nodes);
 }
 

@@ -66,7 +66,8 @@ inline Estimate least_asset(const BlackScholes& market, double t, double k, Poin
     return u;
   };
   std::vector<double> centres;
-  for (const double price : x) centres.push_back(std::log(k * price) + (market.mu - square(market.volatility) / 2) * t);
+  for (const double price : x)
+    centres.push_back(std::log(k * price) + (market.drift() - square(market.volatility) / 2) * t);
   const double expected = detail::expected_minimum(centres, market.volatility * std::sqrt(t));
   if (!market.default_risk) return {expected * std::exp(-market.rate * t), 0};
 

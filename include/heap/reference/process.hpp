@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/pde/problem.hpp>
+#include <heap/pde/setting.hpp>
 #include <heap/tensor/random.hpp>
 #include <heap/tensor/reduce.hpp>
 
@@ -17,7 +18,7 @@ struct PointBound {
   double growth;
   double curvature;
   bool moves;  // in time
-  TimeField level;
+  std::function<double(Point, double)> level;
 
   Function level_at(double t) const {
     return [this, t](Point x) { return level(x, t); };
@@ -47,8 +48,7 @@ struct LocalState {
 class Process {
  public:
   explicit Process(Setting setting) : setting_(std::move(setting)) {}
-  template <class E>
-  explicit Process(const Problem<E>& problem) : Process(Access::data(problem)) {}
+  explicit Process(const Problem& problem) : Process(setting_of(problem)) {}
 
   int dim() const { return setting_.dim; }
   double horizon() const { return setting_.horizon; }
@@ -98,7 +98,11 @@ class Process {
     return values;
   }
 
-  Tensor<double> initial(const Tensor<double>& x) const { return map(setting_.initial, x, "the initial condition"); }
+  Tensor<double> initial(const Tensor<double>& x) const {
+    PointSet points(dim(), x.shape()[1]);
+    points.coordinates.view().slice(1, 0, points.count).assign(x);
+    return {Shape{points.count}, std::span<const double>(initial_values(setting_.initial, points)).first(points.count)};
+  }
 
   /// b, in x.
   Tensor<double> drift(double t, const Tensor<double>& x) const {
@@ -148,11 +152,13 @@ class Process {
   std::vector<PointBound> bounds() const {
     std::vector<PointBound> all;
     for (const ConstraintData& c : setting_.constraints) {
-      require(c.is_local() && c.form[0].weight != 0, "a reference cannot impose the constraint ", c.signature());
+      require(c.is_local() && c.factor() != 0, "a reference cannot impose the constraint ", c.signature());
       for (const double side : {1, -1}) {
         if (side < 0 && !c.is_equality) continue;
-        const auto level = [c, side](Point x, double t) { return c.covers(x) ? side * c.bound_at(x, t) : -1e300; };
-        all.push_back({c.on_rate(), side * c.form[0].weight, c.growth, c.curvature, c.field_moves, level});
+        const auto level = [c, side](Point x, double t) {
+          return c.covers(x) ? side * c.sign * (c.level + (c.field ? c.field(x, t) : 0)) : -1e300;
+        };
+        all.push_back({c.on_rate(), side * c.factor(), c.growth(), c.curvature(), c.field_moves, level});
       }
     }
     return all;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/ansatz/evaluator.hpp>
 #include <heap/evolve/run.hpp>
 
 #include <algorithm>
@@ -23,7 +24,7 @@ class BoundaryError {
       const std::vector<double> misses = misses_at(constraint, crossed, t, theta, paths);
       for (std::size_t k = 0; k < crossed.size(); ++k) {
         const Index path = crossed[k].path;
-        const bool ends = constraint.subject == Subject::face_value;
+        const bool ends = constraint.is_dirichlet();
         error[path] += weight[path] * misses[k] * (ends ? 1 : 2 * crossed[k].depth);
         if (ends) weight[path] = 0;
       }
@@ -44,8 +45,8 @@ class BoundaryError {
     std::vector<Crossing> crossed;
     for (Index path = 0; path < paths.count; ++path) {
       Crossing crossing{path, {}, 0};
-      for (std::size_t k = 0; k < constraint.faces.size(); ++k) {
-        const Face face = constraint.faces[(k + path) % constraint.faces.size()];
+      for (std::size_t k = 0; k < constraint.faces().size(); ++k) {
+        const Face face = constraint.faces()[(k + path) % constraint.faces().size()];
         const double depth =
             (paths.coordinates(face.axis, path) - face.end_of(setting_.walls[face.axis])) * face.outward();
         if (depth > 0) crossing = {path, face, crossing.depth + depth};
@@ -67,11 +68,12 @@ class BoundaryError {
     Tensor<double> jets;
     evaluate_(View<const double>(theta.data(), {std::ssize(theta)}), points.coordinates, points.count, Order::gradient,
               jets);
-    std::vector<double> misses = points.map([&](Point at) { return -constraint.bound_at(at, t); });
+    std::vector<double> misses = constraint.bound_at(points, t);
     for (Index k = 0; k < points.count; ++k) {
       const Face face = crossed[k].face;
-      misses[k] += constraint.subject == Subject::face_value ? jets(Index{value_row}, k)
-                                                             : jets(gradient_row + face.axis, k) * face.outward();
+      const double found =
+          constraint.is_dirichlet() ? jets(Index{value_row}, k) : jets(gradient_row + face.axis, k) * face.outward();
+      misses[k] = found - misses[k];
     }
     return misses;
   }

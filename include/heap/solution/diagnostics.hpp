@@ -39,13 +39,13 @@ inline void measure_residual(const Run& run, Report& report) {
 /// Initial conditions that the solver cannot take at their word.
 inline void check_initial_condition(const Setting& setting, std::vector<std::string>& warnings) {
   PointSet points = sample(setting.sampler(0), 0xC4EC, 1024);
-  const Tensor<double> values({points.count}, points.map(setting.initial));
+  const Tensor<double> values({points.count}, setting.initial(points));
   const double size = maximum(abs(values));
   if (size == 0 && setting.walls.empty())  // between faces, a start from zero is usual
     warnings.emplace_back("the initial condition is zero at every sampled point, and was taken to be zero");
   if (setting.period == 0) return;
   points.coordinates += setting.period;
-  const Tensor<double> moved({points.count}, points.map(setting.initial));
+  const Tensor<double> moved({points.count}, setting.initial(points));
   if (!(maximum(abs(moved - values)) <= 1e-6 * size)) {
     warnings.push_back(concat("the initial condition is not periodic: only its values within ", setting.period / 2,
                               " of the origin were used"));
@@ -71,7 +71,7 @@ inline Report make_report(const Run& run) {
                                        " in the root mean square; the constraints may contradict each other"));
     }
     if (!constraint.is_local() && !constraint.on_faces()) unfollowed = constraint.name;
-    if (constraint.curvature > 0) {
+    if (constraint.curvature() > 0) {
       report.warnings.push_back(
           concat(constraint.name, " with curvature is backward diffusion where it binds: judge ",
                  "the run by its violation, as there is no converged answer to estimate against"));

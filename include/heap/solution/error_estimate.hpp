@@ -40,7 +40,7 @@ class ErrorEstimate {
       boundary(trajectory.times[step], trajectory.states[step], paths_, weight_.data(), error_.data());
     }
     const Tensor<double> fitted = rate_.values(trajectory.states[0], paths_);
-    const Tensor<double> exact(error_.shape(), paths_.map(setting_.initial));
+    const Tensor<double> exact(error_.shape(), setting_.initial(paths_));
     error_ += select(weight_, weight_ * (fitted - exact), 0);
     if (mean(lost_) > 0.5) return 1;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/ansatz/evaluator.hpp>
 #include <heap/evolve/run.hpp>
 
 #include <cmath>
@@ -15,7 +16,7 @@ class LocalRate {
   LocalRate(const Run& run, double relaxation)
       : run_(run), relaxation_(relaxation), setting_(*run.setting), evaluate_(run.ansatz, setting_.metric) {
     for (const ConstraintData& constraint : setting_.constraints) {
-      if (constraint.curvature != 0) order_ = Order::laplacian;
+      if (constraint.curvature() != 0) order_ = Order::laplacian;
     }
   }
 
@@ -25,16 +26,9 @@ class LocalRate {
     return values_[value_row];
   }
 
-  /// ∂t u when θ moves at `slope`, by a central difference.
-  Tensor<double> speeds(std::span<const double> theta, std::span<const double> slope, const PointSet& points) {
-    const double length = std::sqrt(dot_product(slope.data(), slope.data(), std::ssize(slope)));
-    const double step = 1e-5 / std::max(length, 1 / setting_.horizon);
-    std::vector<double> moved(theta.begin(), theta.end());
-    add_scaled(moved.data(), step, slope.data(), std::ssize(moved));
-    const Tensor<double> ahead = values(moved, points);
-    add_scaled(moved.data(), -2 * step, slope.data(), std::ssize(moved));
-    const Tensor<double> behind = values(moved, points);
-    return (ahead - behind) / (2 * step);
+  /// ∂t u when θ moves at `slope`.
+  Tensor<double> speeds(std::span<const double> theta, std::span<const double> slope, const PointSet& points) const {
+    return {Shape{points.pitch()}, evaluate_.rates(theta, slope, points)};
   }
 
   Tensor<double> laplacians(std::span<const double> theta, const PointSet& points) {
@@ -78,42 +72,28 @@ class LocalRate {
 
   void apply_equation(double t, const PointSet& points, Index point, bool linearise) {
     using V = Packet<double>;
-    const Rows<V> jet{jets_.data() + point, points.pitch()};
-    const Rows<V> gradient = jet.from(gradient_row);
-    PointState<V> at{
-        setting_.dim,       t, jet[value_row], jet[diffusion_row], {points.coordinates.data() + point, points.pitch()},
-        read_only(gradient)};
-    const V rate = setting_.rhs(at);
-    rate.store(rate_.data() + point);
+    const ConstRows<V> jet{jets_.data() + point, points.pitch()};
+    const Interpreter<V> rhs =
+        host_interpreter<V>(linearise ? setting_.rhs_code->linearised() : setting_.rhs_code->value());
+    run_rhs(rhs, {setting_.dim, t, jet[value_row], jet[diffusion_row], points.packet(point), jet.from(gradient_row)})
+        .store(rate_.data() + point);
     if (!linearise) return;
-    const auto nudge = [](const V& value, const V& floor) { return (abs(value) + floor) * 1e-6; };
-    const V size = abs(at.u) + run_.ansatz.scale;
-    for (auto [argument, floor, out] :
-         {std::tuple{&at.u, size, &by_value}, std::tuple{&at.diffusion, size / setting_.horizon, &by_diffusion}}) {
-      const V held = *argument;
-      *argument += nudge(held, floor);
-      ((setting_.rhs(at) - rate) / nudge(held, floor)).store(out->data() + point);
-      *argument = held;
-    }
-    for (int i = 0; i < setting_.dim; ++i) {
-      const V typical_slope = size / setting_.length_scale(i);
-      const V held = gradient[i];
-      gradient.add(i, nudge(held, typical_slope));
-      ((setting_.rhs(at) - rate) / nudge(held, typical_slope)).store(by_gradient.data() + i * points.pitch() + point);
-      gradient.set(i, held);
-    }
+    rhs.output(rhs_by_u).store(by_value.data() + point);
+    rhs.output(rhs_by_diffusion).store(by_diffusion.data() + point);
+    for (int i = 0; i < setting_.dim; ++i)
+      rhs.output(rhs_by_gradient + i).store(by_gradient.data() + i * points.pitch() + point);
   }
 
   void apply(const ConstraintData& constraint, double t, const PointSet& points, bool linearise) {
-    const double weight = constraint.form[0].weight;
+    const double weight = constraint.factor();
     const double restoring = 1 / (relaxation_ * setting_.horizon);
-    const double gain = constraint.on_rate() ? constraint.growth : -restoring;
+    const double gain = constraint.on_rate() ? constraint.growth() : -restoring;
     Tensor<double> level(rate_.shape());
     const double lead = constraint.on_rate() ? 0 : 1 / restoring;
-    const auto field = [&](Point x) { return constraint.field_ahead(x, t, lead, setting_.horizon); };
-    if (constraint.field) level.view().upload(points.map(field));
-    const Tensor<double> limit = (level + constraint.level) * ((constraint.on_rate() ? 1 : restoring) / weight) +
-                                 jets_[value_row] * gain - jets_[laplacian_row] * constraint.curvature;
+    if (constraint.field) level.view().upload(constraint.field_ahead(points, t, lead, setting_.horizon));
+    const Tensor<double> limit =
+        (level + constraint.sign * constraint.level) * ((constraint.on_rate() ? 1 : restoring) / weight) +
+        jets_[value_row] * gain - jets_[laplacian_row] * constraint.curvature();
     Tensor<double> binds = (limit - rate_) * weight > (constraint.is_equality ? -HUGE_VAL : 0);
     for (const auto& [axis, interval] : constraint.subdomain) {
       binds *= (points.coordinates[axis] >= interval.lower) * (points.coordinates[axis] <= interval.upper);

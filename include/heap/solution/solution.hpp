@@ -1,43 +1,19 @@
 #pragma once
 
-#include <heap/pde/constraints/constraint.hpp>
+#include <heap/pde/problem.hpp>
+#include <heap/solution/quantity.hpp>
 #include <heap/solution/report.hpp>
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace heap {
 namespace detail {
 
-enum class Quantity { value, gradient, hessian, hessian_diagonal, rate };
-
-class Surface;
-struct Run;
-
-/// Behind this, evaluation and diagnostics are compiled with the solver rather than wherever a `Solution` is used.
-class SolutionState {
- public:
-  SolutionState() = default;
-  SolutionState(const SolutionState&) = delete;
-  SolutionState& operator=(const SolutionState&) = delete;
-  virtual ~SolutionState() = default;
-
-  virtual int dim() const = 0;
-  virtual double horizon() const = 0;
-  virtual Interval region(int axis) const = 0;
-  virtual std::vector<double> evaluate(Quantity quantity, std::span<const double> points, double t) const = 0;
-  virtual std::optional<std::string> warning_at(Point x) const = 0;
-  virtual const Surface& surface() const = 0;
-  virtual const Report& report() const = 0;
-  virtual Violation violation(const ConstraintData& constraint) const = 0;
-  /// Does nothing for a solution from a file, which has no equation.
-  virtual void inspect_run(const std::function<void(const Run&)>& inspect) const = 0;
-};
+class SolvedRun;
 
 }  // namespace detail
 
@@ -51,9 +27,12 @@ class Solution {
   using Time = std::optional<double>;
 
  public:
-  int dim() const { return data_->dim(); }
-  double horizon() const { return data_->horizon(); }
-  Interval region(int axis) const { return data_->region(axis); }
+  HEAP_API int dim() const;
+  HEAP_API double horizon() const;
+  HEAP_API Interval region(int axis) const;
+
+  /// What it solves. Only a solution from a file of format 1 has none.
+  HEAP_API std::optional<Problem> problem() const;
 
   double value(Point x, Time t = {}) const { return values(one_point(x), t)[0]; }
   std::vector<double> values(Points points, Time t = {}) const { return evaluate(Quantity::value, points, t); }
@@ -76,30 +55,34 @@ class Solution {
   double rate(Point x, Time t = {}) const { return rates(one_point(x), t)[0]; }
   std::vector<double> rates(Points points, Time t = {}) const { return evaluate(Quantity::rate, points, t); }
 
-  /// Measured on the first call, so a caller who never asks pays nothing. That call uses the problem's functions.
-  const Report& report() const& { return data_->report(); }
-  Report report() const&& { return data_->report(); }
+  /// Measured on the first call, so a caller who never asks pays nothing. That call uses the problem's callbacks.
+  const Report& report() const& { return measured_report(); }
+  Report report() const&& { return measured_report(); }
 
-  /// Of any constraint, whether or not the problem had it. A solution from a file cannot measure this.
-  Violation violation(const Constraint& constraint) const { return data_->violation(detail::Access::data(constraint)); }
+  /// Of any constraint, whether or not the problem had it.
+  HEAP_API Violation violation(const Constraint& constraint) const;
 
   /// Says so if `x` lies too far outside the region for the answer there to be trusted.
-  std::optional<std::string> warning_at(Point x) const { return data_->warning_at(one_point(x)); }
+  HEAP_API std::optional<std::string> warning_at(Point x) const;
 
  private:
   friend detail::Access;
-  explicit Solution(std::shared_ptr<const detail::SolutionState> state) : data_(std::move(state)) {}
+
+  explicit Solution(std::shared_ptr<const detail::SolvedRun> run) : data_(std::move(run)) {}
 
   Point one_point(Point x) const {
     detail::require(std::ssize(x) == dim(), "x has ", x.size(), " coordinates, but the problem has ", dim());
     return x;
   }
 
-  std::vector<double> evaluate(Quantity quantity, Points points, Time t) const {
-    return data_->evaluate(quantity, points, t.value_or(horizon()));
-  }
+  HEAP_API std::vector<double> evaluate(Quantity quantity, Points points, Time t) const;
+  HEAP_API const Report& measured_report() const;
 
-  std::shared_ptr<const detail::SolutionState> data_;
+  std::shared_ptr<const detail::SolvedRun> data_;
 };
 
 }  // namespace heap
+
+#if !defined(HEAP_COMPILED)
+#include <heap/solution/solution_impl.hpp>
+#endif

@@ -1,60 +1,50 @@
 #pragma once
 
-#include <heap/solution/diagnostics.hpp>
+#include <heap/evolve/run.hpp>
+#include <heap/solution/report.hpp>
 #include <heap/solution/surface.hpp>
 
-#include <memory>
 #include <mutex>
 #include <optional>
 
 namespace heap::detail {
 
-/// Answers a `Solution`'s questions from a finished run.
-class SolvedRun final : public SurfaceState {
+/// What a `Solution` refers to: a finished run, from a solver or from a file.
+class SolvedRun {
  public:
-  explicit SolvedRun(Run run)
-      : run_(std::move(run)),
-        coverage_(coverage_of(*run_.setting)),
-        surface_(run_.ansatz, run_.trajectory, coverage_) {}
+  explicit SolvedRun(Run finished) : SolvedRun(coverage_of(*finished.setting), std::nullopt, std::move(finished)) {
+    run_.trajectory.times.back() = run_.setting->horizon;  // whatever the rounding of the steps
+  }
 
-  const Surface& surface() const override { return surface_; }
+  /// With a report, the run may lack its setting.
+  SolvedRun(Coverage coverage, std::optional<Report> report, Run&& finished)
+      : run_(std::move(finished)),
+        coverage_(std::move(coverage)),
+        surface_(run_.ansatz, run_.trajectory, coverage_),
+        report_(std::move(report)) {}
 
-  const Report& report() const override {
+  const Run& run() const { return run_; }
+  const Surface& surface() const { return surface_; }
+
+  /// For what may call the user's callbacks, which it keeps to one thread.
+  template <std::invocable<const Run&> Inspect>
+  auto inspect(const Inspect& inspect) const {
     const std::lock_guard lock(mutex_);
-    if (!report_) report_ = make_report(run_);
+    return inspect(run_);
+  }
+
+  const Report& report(Report (*measure)(const Run&)) const {
+    const std::lock_guard lock(mutex_);
+    if (!report_) report_ = measure(run_);
     return *report_;
-  }
-
-  Violation violation(const ConstraintData& constraint) const override {
-    Setting checked = *run_.setting;
-    checked.constraints.clear();
-    checked.add(constraint);
-    const std::lock_guard lock(mutex_);
-    return measure_violation(run_, checked.constraints[0]);
-  }
-
-  void inspect_run(const std::function<void(const Run&)>& inspect) const override {
-    const std::lock_guard lock(mutex_);
-    inspect(run_);
   }
 
  private:
   Run run_;
   Coverage coverage_;
   Surface surface_;
-  mutable std::mutex mutex_;  // also keeps the user's functions to one thread
+  mutable std::mutex mutex_;
   mutable std::optional<Report> report_;
 };
-
-/// A template only so that it is compiled where it is used, or once.
-template <class = void>
-Solution make_solution(Run run) {
-  run.trajectory.times.back() = run.setting->horizon;  // whatever the rounding of the steps
-  return Access::make<Solution>(std::make_shared<const SolvedRun>(std::move(run)));
-}
-
-#if defined(HEAP_PRECOMPILED)
-extern template Solution make_solution<>(Run);
-#endif
 
 }  // namespace heap::detail

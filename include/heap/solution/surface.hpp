@@ -3,7 +3,7 @@
 #include <heap/ansatz/evaluator.hpp>
 #include <heap/evolve/stepping/trajectory.hpp>
 #include <heap/solution/coverage.hpp>
-#include <heap/solution/solution.hpp>
+#include <heap/solution/quantity.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -14,8 +14,8 @@ namespace heap::detail {
 
 /// u(x, t) and its derivatives, from an ansatz and the path of its parameters. It refers to all three of its arguments.
 ///
-/// Gradients are the ansatz's own. Second derivatives are central differences of those, and ∂t u is one along dθ/dt, so
-/// an ansatz needs no code for either.
+/// Gradients and ∂t u are the ansatz's own. Second derivatives are central differences of the gradients, so an ansatz
+/// needs no code for them.
 class Surface {
  public:
   Surface(const Ansatz& ansatz, const Trajectory& trajectory, const Coverage& coverage)
@@ -51,12 +51,17 @@ class Surface {
   static constexpr Index batch = 4096;
   static constexpr double relative_step = 1e-5;  // balances rounding against truncation, each near 1e-10
 
+  PointSet set_of(std::span<const double> points) const {
+    PointSet set(dim_, std::ssize(points) / dim_);
+    for (Index p = 0; p < set.count; ++p) set.set(p, points.subspan(p * dim_, dim_));
+    return set;
+  }
+
   /// Values or gradients.
   std::vector<double> direct(const std::vector<double>& theta, std::span<const double> points,
                              Quantity quantity) const {
     const bool values = quantity == Quantity::value;
-    PointSet set(dim_, std::ssize(points) / dim_);
-    for (Index p = 0; p < set.count; ++p) set.set(p, points.subspan(p * dim_, dim_));
+    const PointSet set = set_of(points);
     Tensor<double> jets;
     evaluate_(View<const double>(theta.data(), {std::ssize(theta)}), set.coordinates, set.count,
               values ? Order::value : Order::gradient, jets);
@@ -64,17 +69,11 @@ class Surface {
     return rows.slice(1, 0, set.count).transposed().to_vector();
   }
 
-  std::vector<double> rates(std::vector<double> theta, const std::vector<double>& slope,
+  std::vector<double> rates(const std::vector<double>& theta, const std::vector<double>& slope,
                             std::span<const double> points) const {
-    const Index count = std::ssize(theta);
-    const double step =
-        relative_step / std::max(std::sqrt(dot_product(slope.data(), slope.data(), count)), 1 / horizon());
-    add_scaled(theta.data(), step, slope.data(), count);
-    std::vector<double> ahead = direct(theta, points, Quantity::value);
-    add_scaled(theta.data(), -2 * step, slope.data(), count);
-    const std::vector<double> behind = direct(theta, points, Quantity::value);
-    for (std::size_t p = 0; p < ahead.size(); ++p) ahead[p] = (ahead[p] - behind[p]) / (2 * step);
-    return ahead;
+    std::vector<double> all = evaluate_.rates(theta, slope, set_of(points));
+    all.resize(points.size() / dim_);
+    return all;
   }
 
   /// Whole Hessians, or their diagonals.
@@ -110,24 +109,6 @@ class Surface {
   const Coverage& coverage_;
   Index dim_;
   Evaluator<double, Cpu> evaluate_;
-};
-
-/// The part of a `Solution` that needs only its surface, which a solved run and a loaded file both have.
-class SurfaceState : public SolutionState {
- public:
-  int dim() const override { return surface().coverage().dim(); }
-  double horizon() const override { return surface().horizon(); }
-
-  Interval region(int axis) const override {
-    require_between(axis, 0, dim() - 1, "axis");
-    return {surface().coverage().lower[axis], surface().coverage().upper[axis]};
-  }
-
-  std::vector<double> evaluate(Quantity quantity, std::span<const double> points, double t) const override {
-    return surface()(quantity, points, t);
-  }
-
-  std::optional<std::string> warning_at(Point x) const override { return surface().coverage().warning_at(x); }
 };
 
 }  // namespace heap::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/evolve/integrals/integral_support.hpp>
+#include <heap/evolve/integrals/quadrature.hpp>
 #include <heap/pde/constraints/stencils.hpp>
 #include <heap/solution/local_rate.hpp>
 #include <heap/solution/report.hpp>
@@ -42,16 +42,15 @@ class Shortfalls {
       Stencils::move(copy, edits, setting_.sampler(t), key);
       return copy;
     };
-    const auto bound = [&](Point x) { return constraint_.bound_at(x, t); };
-    Tensor<double> shortfall(Shape{points.pitch()}, moved(stencils_.anchors[0]).map(bound));
+    Tensor<double> shortfall(Shape{points.pitch()}, constraint_.bound_at(moved(stencils_.anchors[0]), t));
     for (std::size_t s = 0; s < stencils_.slabs.size(); ++s) {
       if (stencils_.coefficients[s] == 0) continue;
       const PointSet slab = moved(stencils_.slabs[s]);
       Tensor<double> margin = rate_.values(theta, slab);
       if (constraint_.on_rate()) {
         const Tensor<double> speeds = rate_.speeds(theta, slope, slab);
-        const Tensor<double> laplacians = constraint_.curvature != 0 ? rate_.laplacians(theta, slab) : speeds;
-        margin = speeds - margin * constraint_.growth + laplacians * constraint_.curvature;
+        const Tensor<double> laplacians = constraint_.curvature() != 0 ? rate_.laplacians(theta, slab) : speeds;
+        margin = speeds - margin * constraint_.growth() + laplacians * constraint_.curvature();
       }
       shortfall -= margin * (stencils_.coefficients[s] / stencils_.units[0]);
     }
@@ -68,8 +67,30 @@ class Shortfalls {
   LocalRate rate_;
 };
 
+/// By how much a constraint falls short at many places, and the size from which on that should worry.
+struct Misses {
+  std::vector<double> shortfalls;
+  double worrying = 0;
+};
+
+/// On more points than the solver's, and another lattice.
+inline Misses measure_integral(const Run& run, const ConstraintData& constraint) {
+  constexpr int times = 12;
+  Quadrature rule(*run.setting, constraint, run.ansatz.traits().spurious_tails, 16384, split_key(run.seed, 6));
+  const Evaluator<double, Cpu> evaluate(run.ansatz);
+  Misses misses;
+  for (int k = 1; k <= times; ++k) {
+    const std::vector<double> theta = run.trajectory.at(run.setting->horizon * k / times);
+    rule.follow([&](const PointSet& points) { return evaluate.values(theta, points); }, 3);
+    const std::vector<double> values = evaluate.values(theta, rule.points());
+    misses.shortfalls.push_back((rule.level() - rule.integrate(values)) * constraint.sign);
+    misses.worrying += 0.01 * rule.size_of(values) / times;
+  }
+  return misses;
+}
+
 inline Misses measure_constraint(const Run& run, const ConstraintData& constraint) {
-  if (constraint.is_integral()) return constraint.support->measure(run, constraint);
+  if (constraint.is_integral()) return measure_integral(run, constraint);
   Shortfalls shortfalls(run, constraint);
   Misses misses{{}, 0.05 * run.ansatz.scale * shortfalls.unit()};
   visit_fresh_points(run, [&](double t, const auto& theta, const auto& slope, const PointSet& points, auto key) {

@@ -9,7 +9,7 @@
 namespace heap::test {
 
 /// Both kinds of face, a level that moves, and an integral.
-inline Problem<Burgers> boxed_burgers(double shift) {
+inline Problem boxed_burgers(double shift) {
   const auto front = [=](Point x, double t) { return logistic(shift - t)(x); };
   return Problem{Burgers{3}, logistic(shift), {.horizon = 0.1}}
       .subject_to(dirichlet(front))

@@ -33,8 +33,25 @@ struct Wandering {
   HEAP_HD auto rhs(const auto& at) const { return at.diffusion + at.drift - pow(at.u, 3); }
 };
 
-inline Problem<Burgers> capped_burgers(double shift = 0.2) {
+inline Problem capped_burgers(double shift = 0.2) {
   return Problem{Burgers{3}, logistic(shift), {.horizon = 0.2}}.subject_to(rate_at_most(-0.05));
+}
+
+/// Text with every operation of a program, a dense matrix among them.
+inline Problem formula_problem() {
+  const Definitions names{
+      .constants = {{"A", {{1, -2, 0.5, 3}, {0.3, 0.1, -1, 2}, {2, 1, 1, -0.4}}}},
+      .define = {{"y", "[x[0], x[1], x[2], t]"}, {"r", "sum(tanh(dot(A[j], y)) for j in range(d))"}}};
+  const FormulaEquation equation{
+      .dim = 3,
+      .sigma = "0.5 + 0.2 * sin(x[i] + t)",
+      .correlation = 0.3,
+      .drift = "-0.1 * dot(A[i], y)",
+      .rhs =
+          "diffusion + drift - dot(du, du) / (2 + cos(u)) + (r if x[0] > x[1] else max(x) - min(du)) + erf(u) "
+          "+ (1 + abs(u))**1.5 * exp(-t) + log(1 + sqrt(2 + x[2]**2)) * (x[1] <= 0)",
+      .definitions = names};
+  return Problem{equation, {"r", names}, {.horizon = 0.3}}.subject_to(at_least("x[0] - t - 2"));
 }
 
 inline std::vector<detail::Ansatz> scenario_ansatzes(bool logarithmic) {
@@ -56,14 +73,14 @@ inline std::vector<detail::Ansatz> scenario_ansatzes(bool logarithmic) {
 }
 
 template <Real T, Backend B>
-void assemble_each_ansatz(Notebook& book, const detail::Instance<B>& problem) {
-  const std::vector<detail::Instance<B>> members(2, problem);
-  for (const detail::Ansatz& ansatz : scenario_ansatzes(problem.setting->logarithmic)) {
+void assemble_each_ansatz(Notebook& book, const Problem& problem) {
+  const std::vector<Problem> members(2, problem);
+  for (const detail::Ansatz& ansatz : scenario_ansatzes(detail::setting_of(problem).logarithmic)) {
     detail::Assembler<T, B> assembler(ansatz, members, {.points = 45});
     assembler.draw(7, std::vector{0.1, 0.6});
     const auto theta = book.draw<T, B>({2, ansatz.parameters()}, 0.6);
     const detail::SampledQp<T, B>& qp = assembler.assemble(theta, 0.05);
-    const std::string label = detail::concat(problem.setting->name, ", ", ansatz.describe(), ": ");
+    const std::string label = detail::concat(detail::setting_of(problem).name(), ", ", ansatz.describe(), ": ");
     book.note(label + "factors", qp.jacobian.factors());
     book.note(label + "target", qp.target);
     book.note(label + "bounds", qp.bounds);
@@ -72,7 +89,7 @@ void assemble_each_ansatz(Notebook& book, const detail::Instance<B>& problem) {
 
 template <Real T, Backend B>
 void assembly(Notebook& book) {
-  const auto run = [&](const auto& problem) { assemble_each_ansatz<T, B>(book, detail::instance_of<B>(problem)); };
+  const auto run = [&](const Problem& problem) { assemble_each_ansatz<T, B>(book, problem); };
   run(capped_burgers());
   run(Problem{Heat{3}, sine_product(1), {.horizon = 0.1}});
   run(Problem{ReactionDiffusion{3}, sine_wave(1.6), {.horizon = 1}}.subject_to(rate_at_least(-1).on(1, {0, 1})));
@@ -84,15 +101,19 @@ void assembly(Notebook& book) {
   run(pricing_problem(
       {{1, 1.2, 0.9}, {0.2, 0.3, 0.4}, {0, 0.01, 0.02}, {{1, 0.5, 0}, {0.5, 1, 0.2}, {0, 0.2, 1}}, 0.03},
       {max_call(1), 1}));
+  const auto reverting =
+      equation(3, isotropic(0.5), [](const auto& at) { return at.diffusion + at.drift - erf(at.u); });
+  run(Problem{reverting.with_drift([](const auto& at, int i) { return 1 - at.x(i); }), logistic(0), {.horizon = 0.3}});
+  run(formula_problem());
   run(Problem{ForcedAllenCahn{3}, logistic(0), {.horizon = 0.3}}.subject_to(at_least(identity() - derivative(0), 0.1)));
 }
 
 template <Backend B>
 void fit(Notebook& book) {
-  const detail::Instance<B> problem = detail::instance_of<B>(capped_burgers());
+  const Problem problem = capped_burgers();
   const SolveOptions options{
       .accuracy = Accuracy::draft, .points = 64, .ansatz = {.widths = {13, 9}, .use_symmetry = false}};
-  const detail::FitResult result = detail::prepare<B>({&problem, 1}, options).fit;
+  const detail::FitResult result = detail::prepare<double, B>({&problem, 1}, options).fit;
   book.note("theta", result.theta, 1e-6);
   book.note("error", {result.error}, 1e-6);
 }

@@ -30,15 +30,14 @@ void tape(Notebook& book) {
 /// A small operator with random weights, for two members of a family.
 template <Backend B>
 struct SmallOperator {
-  std::vector<detail::Instance<B>> members;
+  std::vector<Problem> members;
   Model model;
   std::vector<std::vector<double>> thetas;
   detail::Hypernetwork<float, B> network;
 
-  SmallOperator(Notebook& book, bool preconditioned, Problem<Burgers> (*member)(double) = capped_burgers)
-      : members{detail::differentiable_instance_of<float, B>(member(0.1)),
-                detail::differentiable_instance_of<float, B>(member(0.3))},
-        model(model_for(*members[0].setting, preconditioned)),
+  SmallOperator(Notebook& book, bool preconditioned, Problem (*member)(double) = capped_burgers)
+      : members{member(0.1), member(0.3)},
+        model(model_for(detail::setting_of(members[0]), preconditioned)),
         thetas{model.learned.base, detail::random_parameters(model.learned.ansatz, 2)},
         network(detail::hypernetwork_sizes(model), 1) {
     network.weights().assign(book.draw<float, B>(network.weights().shape(), 0.03));

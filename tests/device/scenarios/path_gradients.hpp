@@ -14,12 +14,11 @@ template <Backend B>
 void assembly_adjoint(Notebook& book) {
   const BlackScholes market{.dim = 3, .correlation = 0.3, .default_risk = true};
   const auto option = Problem{market, max_call(1), {.horizon = 1, .region = {0.9, 1.1}}};
-  for (const detail::Instance<B>& problem :
-       {detail::differentiable_instance_of<float, B>(capped_burgers().subject_to(at_least(derivative(0), 0.1))),
-        detail::differentiable_instance_of<float, B>(option.subject_to(theta_floor(0.02, 0.1)))}) {
-    const std::vector<detail::Instance<B>> members(2, problem);
-    std::vector<detail::Ansatz> ansatzes = scenario_ansatzes(problem.setting->logarithmic);
-    if (!problem.setting->logarithmic) ansatzes.push_back(traced(skewed_logistic(), 3));
+  for (const Problem& problem : {capped_burgers().subject_to(at_least(derivative(0), 0.1)),
+                                 option.subject_to(theta_floor(0.02, 0.1)), formula_problem()}) {
+    const std::vector<Problem> members(2, problem);
+    std::vector<detail::Ansatz> ansatzes = scenario_ansatzes(detail::setting_of(problem).logarithmic);
+    if (!detail::setting_of(problem).logarithmic) ansatzes.push_back(recorded_ansatz(skewed_logistic(), 3));
     for (const detail::Ansatz& ansatz : ansatzes) {
       detail::Assembler<float, B> assembler(ansatz, members, {.points = 45});
       detail::AssemblyAdjoint<float, B> adjoint(ansatz, assembler);
@@ -30,7 +29,7 @@ void assembly_adjoint(Notebook& book) {
       const Var<float, B> theta = tape.variable(start);
       tape.backward(
           detail::operator_loss(assembler.qp(), tape.variable(velocity), {}, 1e-3, &adjoint.record(theta, 0.05)));
-      book.note(detail::concat(problem.setting->name, ", ", ansatz.describe()), theta.gradient());
+      book.note(detail::concat(detail::setting_of(problem).name(), ", ", ansatz.describe()), theta.gradient());
     }
   }
 }

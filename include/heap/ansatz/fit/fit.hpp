@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/ansatz/evaluator.hpp>
+#include <heap/pde/function_data.hpp>
 #include <heap/qp/gram/gram_factor.hpp>
 
 #include <algorithm>
@@ -11,10 +12,6 @@
 #include <vector>
 
 namespace heap::detail {
-
-using Field = std::function<double(std::span<const double>)>;
-/// Overwrites the points with those of `key`.
-using PointSource = std::function<void(PointSet&, std::uint64_t key)>;
 
 struct FitSettings {
   int iterations = 60;
@@ -38,16 +35,6 @@ inline double fit_error(double miss, double size, Index count) {
   return miss / (size > 0 ? std::max(size, miss) : std::sqrt(static_cast<double>(count)));
 }
 
-/// `g` at the points; a value that is not finite is an error.
-inline std::vector<double> initial_values(const Field& g, const PointSet& points) {
-  return points.map([&](std::span<const double> x) {
-    const double value = g(x);
-    require(std::isfinite(value), "the initial condition is not finite: it gives ", value,
-            " at a point with x[0] = ", x[0]);
-    return value;
-  });
-}
-
 /// Fits an ansatz to a function by damped Gauss-Newton steps with a line search. Each step draws fresh points, so its
 /// starting loss is an honest error, and the damping falls for as long as full steps succeed. Reusable.
 template <Real T, Backend B>
@@ -69,7 +56,7 @@ class Fitter {
   Fitter(const Fitter&) = delete;  // the factor points at the Jacobian
   Fitter& operator=(const Fitter&) = delete;
 
-  FitResult operator()(const Field& g, const PointSource& source, std::span<const double> start,
+  FitResult operator()(const PointValues& g, const PointSource& source, std::span<const double> start,
                        const FitSettings& settings) {
     if (settings.iterations > 0 && !factor_) {
       jacobian_ = Factored<T, B>(blocks_, 1, count_);
@@ -103,7 +90,7 @@ class Fitter {
   }
 
  private:
-  void load(const Field& g, const PointSource& source, std::uint64_t key) {
+  void load(const PointValues& g, const PointSource& source, std::uint64_t key) {
     source(points_, key);
     upload_rounded(x_.view(), {points_.row(0), points_.row(points_.dim())});
     upload_rounded(values_.view(), initial_values(g, points_));
@@ -123,7 +110,7 @@ class Fitter {
     return {0, loss};
   }
 
-  FitResult judge(const Field& g, const PointSource& source, Random& random) {
+  FitResult judge(const PointValues& g, const PointSource& source, Random& random) {
     load(g, source, random.next_key());
     evaluate_(theta_, x_, count_, Order::factors, jets_);
     residual_ = (values_ - jets_[value_row]) * jets_[weight_row];

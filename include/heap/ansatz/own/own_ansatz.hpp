@@ -13,27 +13,6 @@ namespace detail {
 inline constexpr double least_logged = 1e-150;  // its reciprocal's square is still finite
 }  // namespace detail
 
-/// The parameters or the coordinates, as an own ansatz is given them. An index out of range is an `InputError`.
-class Symbols {
- public:
-  Symbols(detail::Recording& recording, int first, int count, const char* name)
-      : recording_(&recording), first_(first), count_(count), name_(name) {}
-
-  int size() const { return count_; }
-
-  Symbol operator[](Index index) const {
-    detail::require(index >= 0 && index < count_, "the own ansatz reads ", name_, "[", index, "], but ", name_, " has ",
-                    count_, " entries");
-    return {*recording_, first_ + static_cast<int>(index)};
-  }
-
- private:
-  detail::Recording* recording_;
-  int first_;
-  int count_;
-  const char* name_;
-};
-
 /// A user's ansatz u = forward(θ, x), from a struct with
 ///
 ///     auto forward(const auto& theta, const auto& x) const;   // of theta[k] and x[i]
@@ -67,13 +46,9 @@ class OwnAnsatz {
                             "the number of an own ansatz's starting parameters");
     for (const double value : start_) detail::require_finite(value, "each starting parameter of an own ansatz");
     record_ = [forward, count = static_cast<int>(start_.size())](int dim, bool in_logarithms) {
-      detail::Recording recording{count + dim};
-      Symbol u = forward(Symbols(recording, 0, count, "theta"), Symbols(recording, count, dim, "x"));
-      if (in_logarithms) u = log(max(abs(u), detail::least_logged));
-      // The result must be the last node, whatever else was computed after it.
-      static_cast<void>(u + Symbol(recording, recording.constant(0)));
-      return detail::Ansatz{
-          .dim = dim, .form = detail::OwnForm{std::move(recording.program), std::move(recording.constants), count}};
+      detail::Recording recording(detail::own_inputs(count, dim), detail::max_own_operands);
+      const Symbol u = forward(recording.input(0), recording.input(1));
+      return recording.finish({in_logarithms ? log(max(abs(u), detail::least_logged)) : u});
     };
   }
 
@@ -82,11 +57,11 @@ class OwnAnsatz {
 
  private:
   /// The record of u, or of log |u|.
-  friend detail::Ansatz traced(const OwnAnsatz& own, int dim, bool in_logarithms = false) {
-    return own.record_(dim, in_logarithms);
+  friend detail::Ansatz recorded_ansatz(const OwnAnsatz& own, int dim, bool in_logarithms = false) {
+    return {.dim = dim, .form = detail::OwnForm(own.record_(dim, in_logarithms))};
   }
 
-  std::function<detail::Ansatz(int, bool)> record_;
+  std::function<detail::Program(int, bool)> record_;
   std::vector<double> start_;
 };
 

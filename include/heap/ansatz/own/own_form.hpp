@@ -1,8 +1,10 @@
 #pragma once
 
 #include <heap/ansatz/form.hpp>
-#include <heap/expr/program.hpp>
+#include <heap/ansatz/own/own_code.hpp>
 
+#include <algorithm>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,26 +12,27 @@ namespace heap::detail {
 
 /// The record of a user's ansatz. It gives u itself: the `Ansatz`'s scale only weighs its errors.
 struct OwnForm {
-  std::vector<int> program{};
-  std::vector<double> constants{};
-  int parameter_count = 0;
+  std::shared_ptr<const OwnCode> code;
 
-  int instructions() const { return static_cast<int>(program.size()) / Instruction::size; }
+  explicit OwnForm(Program program) : code(std::make_shared<const OwnCode>(std::move(program))) {}
 
   void validate(int dim) const {
-    require_finite_coefficients(constants);
-    validate_program(program, parameter_count, dim, std::ssize(constants));
+    require(code->dim() == dim, "the own ansatz is for ", code->dim(), " dimensions, not ", dim);
   }
 
-  std::string describe(int /*dim*/) const { return concat("the user's own, of ", instructions(), " operations"); }
+  std::string describe(int /*dim*/) const {
+    return concat("the user's own, of ", code->program().nodes.size(), " operations");
+  }
+
   AnsatzTraits traits(int /*dim*/) const { return {}; }
-  std::vector<FactorBlock> blocks(int /*dim*/) const { return {{0, parameter_count, parameter_count, 1, 0}}; }
+
+  std::vector<FactorBlock> blocks(int /*dim*/) const { return {{0, code->parameters(), code->parameters(), 1, 0}}; }
 
   template <Real T, Backend B>
   void bind(AnsatzRef<T>& ref, Tables<T, B>& tables) const {
     ref.kind = KernelKind::own;
-    ref.own = {instructions(), tables.keep(program), tables.keep(constants)};
-    ref.work_rows = 5 * (parameter_count + ref.dim + instructions());
+    ref.own = {tables.keep(code->value()), tables.keep(code->derivatives())};
+    ref.work_rows = std::max(code->value().rows, code->derivatives().rows);
   }
 };
 

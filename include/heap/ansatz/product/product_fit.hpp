@@ -14,7 +14,7 @@ namespace heap::detail {
 /// almost everywhere.
 class ProductFit {
  public:
-  ProductFit(const Field& g, const PointSet& probes, std::vector<int> axes, double period)
+  ProductFit(const FunctionData& g, const PointSet& probes, std::vector<int> axes, double period)
       : dim_(static_cast<int>(probes.dim())), axes_(std::move(axes)), period_(period) {
     std::vector<double> values = initial_values(g, probes);
     values.resize(probes.count);
@@ -25,15 +25,15 @@ class ProductFit {
     std::vector<double> anchor(dim_);
     probes.get(farthest, anchor);
     offset_ = offset_near(g, anchor);
+    PointSet on_line(dim_, grid);
+    for (int k = 0; k < grid; ++k) on_line.set(k, anchor);
     // Climbing each line moves the anchor away from the factors' zeros.
     for (const int axis : axes_) {
-      std::vector<double> line(grid);
-      for (int k = 0; k < grid; ++k) {
-        anchor[axis] = position(k);
-        line[k] = g(anchor) - offset_;
-      }
+      for (int k = 0; k < grid; ++k) on_line.row(axis)[k] = position(k);
+      std::vector<double> line = g(on_line);
+      for (double& value : line) value -= offset_;
       const auto peak = std::max_element(line.begin(), line.end(), smaller_in_size);
-      anchor[axis] = position(static_cast<int>(peak - line.begin()));
+      std::fill_n(on_line.row(axis), grid, position(static_cast<int>(peak - line.begin())));
       amplitude_ = *peak;
       for (double& value : line) value = amplitude_ != 0 ? value / amplitude_ : 1;
       add_factor(line);
@@ -80,7 +80,7 @@ class ProductFit {
   double position(int k) const { return period_ * (static_cast<double>(k) / grid - 0.5); }
 
   /// The c for which g − c has equal products on the two diagonals of a rectangle, as a product has.
-  double offset_near(const Field& g, std::vector<double> x) const {
+  double offset_near(const FunctionData& g, std::vector<double> x) const {
     if (axes_.size() < 2) return 0;
     const double step = 0.37 * period_;
     const double first = g(x);

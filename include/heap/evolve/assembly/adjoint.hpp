@@ -29,9 +29,12 @@ class AssemblyAdjoint {
   AssemblyAdjoint(const Ansatz& ansatz, Assembler<T, B>& assembler)
       : ansatz_(ansatz),
         assembler_(assembler),
+        linearised_(std::ssize(assembler.members_)),
         gradient_(qp(), ansatz.traits().fixed_blocks),
         seeds_(Shape{qp().batch(), seed_gradient + ansatz.dim, qp().jacobian.ref().pitch}) {
     require_covered();
+    const auto* own = std::get_if<OwnForm>(&ansatz.form);
+    own_code_.assign(std::array{own != nullptr ? &own->code->adjoint() : nullptr});
     if (!ansatz.is_network()) return;
     const Index first_rows = 2 * directions_at_once * blocks()[0].deltas;
     first_layer_ = Tensor<T, B>(Shape{qp().batch(), first_rows, pitch_for(qp().slab_size())});
@@ -44,6 +47,10 @@ class AssemblyAdjoint {
   /// on to `theta`; the assembler must be left alone until then.
   QpGradient<T, B>& record(const Var<T, B>& theta, double elapsed) {
     require_covered();
+    if (!std::ranges::equal(members_, assembler_.members_, {}, Access::data<Problem>, Access::data<Problem>)) {
+      members_ = assembler_.members_;
+      linearised_.set_members(members_, true);
+    }
     const Shape needed = seeds_.shape().with(1, assembler_.arguments(theta.value(), elapsed, nullptr).trace_rows());
     if (trace_.shape() != needed) trace_ = Tensor<T, B>(needed);
     assembler_.assemble(theta.value(), elapsed, trace_.data());
@@ -61,24 +68,25 @@ class AssemblyAdjoint {
 
   Index work_rows(const AnsatzRef<T>& ansatz) const {
     if (ansatz.kind == KernelKind::product) return SeparableAdjoint<Lane<T>>::work_rows(ansatz);
-    if (ansatz.kind == KernelKind::own) return TracedAdjoint<Lane<T>>::work_rows(ansatz);
+    if (ansatz.kind == KernelKind::own) return own_code_.rows();
     int columns = 0;
-    for (const Instance<B>& member : assembler_.members_)
-      columns = std::max(columns, member.setting->metric.column_count(ansatz.dim));
+    for (const Problem& member : assembler_.members_)
+      columns = std::max(columns, setting_of(member).metric.column_count(ansatz.dim));
     return NetworkAdjoint<Lane<T>>::work_rows(ansatz, columns);
   }
 
   void require_covered() const {
-    for (const Instance<B>& member : assembler_.members_) require_differentiable(ansatz_, *member.setting);
+    for (const Problem& member : assembler_.members_) require_differentiable(ansatz_, setting_of(member));
   }
 
   void run(ConstView<T, B> theta, double elapsed, const View<T, B>& of_theta) {
     const View<T, B> of_factors = gradient_.jacobian.sums.factors();
     const AssemblyAdjointArguments<T> in{assembler_.arguments(theta, elapsed, trace_.data()), columns_of(seeds_.view()),
-                                         columns_of(of_factors)};
-    const auto rate_slopes = std::get<RateSlopeLaunch<T>>(assembler_.members_[0].rate_slopes);
-    require(rate_slopes != nullptr, "the members were not made by differentiable_instance_of");
-    rate_slopes({in.assembly, gradient_.target.data(), in.seeds}, assembler_.equations_.data());
+                                         columns_of(of_factors), own_code_[0]};
+    AssemblyArguments<T> linearised = in.assembly;
+    linearised.equations = linearised_.data();
+    B::template for_each_point<T>(qp().batch(), qp().slab_size(), linearised_.rows(),
+                                  RateSlopeKernel<T>{linearised, gradient_.target.data(), in.seeds});
     B::template for_each_point<T>(qp().batch(), qp().slab_size(), 0,
                                   SeedKernel<T>{in, gradient_.target.data(), gradient_.bounds.data()});
 
@@ -95,7 +103,7 @@ class AssemblyAdjoint {
 
   void through_curvatures(const AssemblyAdjointArguments<T>& in, Index slab, Index scratch,
                           const View<T, B>& of_theta) {
-    const auto is_uncoupled = [](const Instance<B>& member) { return member.setting->metric.is_diagonal(); };
+    const auto is_uncoupled = [](const Problem& member) { return setting_of(member).metric.is_diagonal(); };
     const CurvaturePlan plan =
         CurvaturePlan::of(in.assembly.ansatz, std::ranges::all_of(assembler_.members_, is_uncoupled));
     const Index points = qp().slab_size();
@@ -126,6 +134,9 @@ class AssemblyAdjoint {
   Ansatz ansatz_;
   Assembler<T, B>& assembler_;
 
+  std::vector<Problem> members_;  // whose right-hand sides are in `linearised_`
+  ResidentEquations<T, B> linearised_;
+  ResidentCode<T, B> own_code_;
   QpGradient<T, B> gradient_;
   Tensor<T, B> trace_;
   Tensor<T, B> seeds_;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heap/ansatz/network/network_adjoint.hpp>
-#include <heap/ansatz/own/traced_adjoint.hpp>
+#include <heap/ansatz/own/own_adjoint.hpp>
 #include <heap/ansatz/product/separable_adjoint.hpp>
 #include <heap/evolve/assembly/rate_slopes.hpp>
 
@@ -12,6 +12,7 @@ struct AssemblyAdjointArguments {
   AssemblyArguments<T> assembly;  // with its trace
   Columns<T> seeds;
   Columns<T> of_factors;
+  BytecodeRef<T> own_code;  // the adjoint of an own ansatz
 
   /// `point` counts through all slabs.
   template <LaneType V>
@@ -108,7 +109,7 @@ struct PointAdjointKernel {
   HEAP_HD void operator()(Index member, Index point, Rows<V> scratch) const {
     const AdjointTask<V> task = in.template task<V>(member, point);
     if (task.ansatz.kind == KernelKind::product) return SeparableAdjoint<V>{task, scratch}.finish();
-    if (task.ansatz.kind == KernelKind::own) return TracedAdjoint<V>(task, scratch).finish();
+    if (task.ansatz.kind == KernelKind::own) return own_adjoint<V>(task, {in.own_code, scratch});
     NetworkAdjoint<V>{task, scratch}.finish();
   }
 };

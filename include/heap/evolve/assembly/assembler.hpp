@@ -3,7 +3,7 @@
 #include <heap/ansatz/network/weight_root.hpp>
 #include <heap/ansatz/resident_ansatz.hpp>
 #include <heap/evolve/assembly/constraint_fields.hpp>
-#include <heap/evolve/assembly/instance.hpp>
+#include <heap/evolve/assembly/resident_equations.hpp>
 #include <heap/evolve/assembly/resident_samplers.hpp>
 #include <heap/qp/jacobian/sampled_qp.hpp>
 
@@ -46,21 +46,21 @@ struct MemberGroup {
 template <Real T, Backend B>
 class AssemblyAdjoint;
 
-/// Turns the parameters of a batch of problems into their QPs. The problems share an ansatz, an equation's type and the
+/// Turns the parameters of a batch of problems into their QPs. The problems share an ansatz, an equation's name and the
 /// form of their constraints, and may differ in every coefficient.
 template <Real T, Backend B>
 class Assembler {
  public:
-  Assembler(const Ansatz& ansatz, std::span<const Instance<B>> members, const AssemblySettings& settings)
+  Assembler(const Ansatz& ansatz, std::span<const Problem> members, const AssemblySettings& settings)
       : settings_(checked(settings, members)),
         description_(ansatz),
         ansatz_(ansatz),
-        stencils_(members[0].setting->constraints, *members[0].setting),
+        stencils_(setting_of(members[0]).constraints, setting_of(members[0])),
         workspaces_(make_workspaces(group_of(settings, members))),
-        fields_(qp().bounds.shape().with(0, std::ssize(members)), *members[0].setting, settings.points),
+        fields_(qp().bounds.shape().with(0, std::ssize(members)), setting_of(members[0]), settings.points),
         clocks_(std::ssize(members)),
         terms_(std::ssize(members) * qp().constraints()),
-        equations_(std::ssize(members) * std::ssize(members[0].equation)),
+        equations_(std::ssize(members)),
         slabs_(qp().slabs()),
         host_clocks_(members.size()),
         drawn_(members.size()),
@@ -81,35 +81,36 @@ class Assembler {
   }
 
   /// Replaces the problems by as many others of the same form.
-  void set_members(std::span<const Instance<B>> members) {
+  void set_members(std::span<const Problem> members) {
     require(members.size() == members_.size(), "members: expected ", members_.size(), ", got ", members.size());
-    std::vector<std::byte> equations;
-    for (const Instance<B>& member : members) {
-      const Setting& setting = *member.setting;
-      require(member.template launch<T>() == members_[0].template launch<T>() && setting.dim == ansatz_.ref().dim &&
-                  setting.constraint_names() == members_[0].setting->constraint_names(),
+    for (const Problem& member : members) {
+      const Setting& setting = setting_of(member);
+      require(setting.name() == setting_of(members_[0]).name() && setting.dim == ansatz_.ref().dim &&
+                  setting.constraint_names() == setting_of(members_[0]).constraint_names(),
               "the problems of a batch must share their equation, dimension and kinds of constraint");
-      require(setting.walls == members_[0].setting->walls,
+      require(setting.walls == setting_of(members_[0]).walls,
               "the problems of a batch or a family must have their boundary conditions on the same box");
-      equations.insert(equations.end(), member.equation.begin(), member.equation.end());
       for (Index r = 0; r < qp().constraints(); ++r) {
         const ConstraintData& constraint = setting.constraints[stencils_.rows[r].constraint];
-        for (Index s = 0; s < qp().slabs() && constraint.curvature != 0; ++s) {
+        for (Index s = 0; s < qp().slabs() && constraint.curvature() != 0; ++s) {
           if (stencils_.coefficients[r * qp().slabs() + s] != 0) host_slabs_[s].order = Order::laplacian;
         }
       }
     }
     samplers_.set_members(members);
-    equations_.upload(equations);
+    equations_.set_members(members, false);
     slabs_.upload(host_slabs_);
-    members_ = std::vector<Instance<B>>(members.begin(), members.end());
+    members_ = std::vector<Problem>(members.begin(), members.end());
   }
 
   const SampledQp<T, B>& qp(Index worker = 0) const { return workspaces_[worker].qp; }
+  /// Grows when new members need more. A recorded step has the old number in it.
+  Index member_rows() const { return samplers_.local_rows() + equations_.rows(); }
+
   Index workers() const { return settings_.workers; }
   const Ansatz& ansatz() const { return description_; }
   const Stencils& stencils() const { return stencils_; }
-  std::span<const Instance<B>> members() const { return members_; }
+  std::span<const Problem> members() const { return members_; }
   double relaxation() const { return settings_.relaxation; }
   View<T, B> target(Index member) { return workspaces_[0].qp.target[member]; }
 
@@ -127,7 +128,7 @@ class Assembler {
     points_are_kept_ = false;
     bool has_fields = false;
     for (std::size_t m = 0; m < members_.size(); ++m) {
-      const Setting& setting = *members_[m].setting;
+      const Setting& setting = setting_of(members_[m]);
       const double time = progress[progress.size() == 1 ? 0 : m] * setting.horizon;
       const std::uint64_t own_key = split_key(key, settings_.shared_points ? 0 : settings_.first_member + m);
       host_clocks_[m] = {samplers_.place(static_cast<Index>(m), setting, time, own_key), own_key, T(time),
@@ -169,6 +170,7 @@ class Assembler {
     Workspace& workspace = workspaces_[group.worker];
     AssemblyArguments<T> in = arguments(own, elapsed, trace, group.worker);
     in.clocks += group.first;
+    in.equations += group.first;
     in.terms += group.first * qp().constraints();
     in.fields += group.first * qp().constraints() * qp().slab_size();
     in.weight_root = weight_roots_of(in.ansatz, own, workspace.weight_root);
@@ -176,7 +178,7 @@ class Assembler {
       in.kept_points = kept_points_.data();
       in.points_are_kept = std::exchange(points_are_kept_, true);
     }
-    members_[0].template launch<T>()(in, equations_.data() + group.first * std::ssize(members_[0].equation));
+    B::template for_each_point<T>(in.batch, padded(in.count), in.scratch_rows(), AssemblyKernel<T>{in});
     return workspace.qp;
   }
 
@@ -209,6 +211,7 @@ class Assembler {
             static_cast<T>(elapsed),
             theta.data(),
             clocks_.data(),
+            equations_.data(),
             slabs_.data(),
             edits_.data(),
             own.stencil.data(),
@@ -219,10 +222,11 @@ class Assembler {
             own.target.data(),
             own.bounds.data(),
             trace,
-            samplers_.local_rows()};
+            samplers_.local_rows(),
+            equations_.rows()};
   }
 
-  static const AssemblySettings& checked(const AssemblySettings& settings, std::span<const Instance<B>> members) {
+  static const AssemblySettings& checked(const AssemblySettings& settings, std::span<const Problem> members) {
     require(!members.empty(), "there are no problems in the batch");
     require_between(static_cast<double>(settings.points), 1, 1 << 20, "points");
     require_positive(settings.relaxation, "relaxation");
@@ -232,7 +236,7 @@ class Assembler {
     return settings;
   }
 
-  static Index group_of(const AssemblySettings& settings, std::span<const Instance<B>> members) {
+  static Index group_of(const AssemblySettings& settings, std::span<const Problem> members) {
     return settings.group > 0 ? settings.group : std::ssize(members);
   }
 
@@ -242,21 +246,21 @@ class Assembler {
   }
 
   void set_terms(Index member, double progress) {
-    const Setting& setting = *members_[member].setting;
+    const Setting& setting = setting_of(members_[member]);
     for (Index r = 0; r < qp().constraints(); ++r) {
       const auto [c, sign] = stencils_.rows[r];
       const ConstraintData& constraint = setting.constraints[c];
       const double restoring =
           1 / ((constraint.on_faces() ? face_relaxation(progress) : settings_.relaxation) * setting.horizon);
       host_terms_[member * qp().constraints() + r] = {
-          T(sign * constraint.level * stencils_.units[c] * (constraint.on_rate() ? 1 : restoring)),
-          T(constraint.on_rate() ? constraint.growth : -restoring), T(constraint.curvature)};
+          T(sign * constraint.sign * constraint.level * stencils_.units[c] * (constraint.on_rate() ? 1 : restoring)),
+          T(constraint.on_rate() ? constraint.growth() : -restoring), T(constraint.curvature())};
     }
   }
 
   /// A constraint's field is the user's host function, so the host draws the kernel's points again to read it.
   bool read_fields(Index member, double progress, double length) {
-    const Setting& setting = *members_[member].setting;
+    const Setting& setting = setting_of(members_[member]);
     const auto has_field = [](const ConstraintData& constraint) { return static_cast<bool>(constraint.field); };
     if (std::none_of(setting.constraints.begin(), setting.constraints.end(), has_field)) return false;
     fields_.read(
@@ -278,7 +282,7 @@ class Assembler {
   ConstraintFields<T, B> fields_;
   Buffer<MemberClock<T>, B> clocks_;
   Buffer<BoundTerms<T>, B> terms_;
-  Buffer<std::byte, B> equations_;
+  ResidentEquations<T, B> equations_;
   Buffer<SlabPlan, B> slabs_;
   Buffer<PointEdit, B> edits_;
   std::vector<MemberClock<T>> host_clocks_;
@@ -289,7 +293,7 @@ class Assembler {
   Buffer<T, B> kept_points_;
   bool points_are_kept_ = false;
   ResidentSamplers<T, B> samplers_;
-  std::vector<Instance<B>> members_;
+  std::vector<Problem> members_;
 };
 
 }  // namespace heap::detail

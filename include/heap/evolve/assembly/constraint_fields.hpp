@@ -15,7 +15,7 @@ template <Real T, Backend B>
 class ConstraintFields {
  public:
   ConstraintFields(const Shape& shape, const Setting& like, Index points)
-      : values_(shape), anchored_(like.dim, points), point_(like.dim) {
+      : values_(shape), anchored_(like.dim, points) {
     const auto moves = [](const ConstraintData& constraint) { return constraint.field_moves; };
     const bool any_moves = std::any_of(like.constraints.begin(), like.constraints.end(), moves);
     if (any_moves) powers_ = Tensor<T, B>(Shape{3, shape[0], shape[1], shape[2]});
@@ -49,9 +49,9 @@ class ConstraintFields {
       Stencils::move(anchored_, stencils.anchors[c], sampler, key);
       const double lead = constraint.on_rate() ? 0 : constraint.on_faces() ? window.face_relaxation : window.relaxation;
       const double factor = stencils.units[c] / (constraint.on_rate() ? 1 : lead * setting.horizon);
+      const std::vector<Parabola> fields = parabolas(constraint, setting.horizon, window);
       for (Index p = 0; p < points.count; ++p) {
-        anchored_.get(p, point_);
-        const auto [value, slope, quadratic] = parabola(constraint, setting.horizon, window);
+        const auto [value, slope, quadratic] = fields[p];
         // Aiming ahead of a moving level by the time of its restoring leaves no lag behind it.
         row[p] = static_cast<T>((value + lead * slope) * factor);
         if (!constraint.field_moves) continue;
@@ -76,26 +76,28 @@ class ConstraintFields {
     double quadratic;
   };
 
-  /// The field at `point_`, in powers of the share of the horizon since the step began.
-  Parabola parabola(const ConstraintData& constraint, double horizon, const Window& window) const {
-    const auto field = [&](double share) { return constraint.field_at(point_, std::min(share, 1.0) * horizon); };
-    if (!constraint.field_moves) return {field(0), 0, 0};
+  /// The field at each of `anchored_`, in powers of the share of the horizon since the step began.
+  std::vector<Parabola> parabolas(const ConstraintData& constraint, double horizon, const Window& window) const {
+    const auto field = [&](double share) { return constraint.field_at(anchored_, std::min(share, 1.0) * horizon); };
     const double half = std::clamp(window.length, 1e-5, 1.0) / 2;
     const double first = std::min(window.progress, 1 - 2 * half);
-    const double before = field(first);
-    const double middle = field(first + half);
-    const double after = field(first + 2 * half);
-    const double slope = (after - before) / (2 * half);
-    const double quadratic = (after - 2 * middle + before) / (2 * half * half);
+    const std::vector<double> middle = field(constraint.field_moves ? first + half : 0);
+    const std::vector<double> before = constraint.field_moves ? field(first) : middle;
+    const std::vector<double> after = constraint.field_moves ? field(first + 2 * half) : middle;
     const double start = window.progress - first - half;  // from the middle
-    return {middle + (slope + quadratic * start) * start, slope + 2 * quadratic * start, quadratic};
+    std::vector<Parabola> all(middle.size());
+    for (std::size_t p = 0; p < all.size(); ++p) {
+      const double slope = (after[p] - before[p]) / (2 * half);
+      const double quadratic = ((after[p] - middle[p]) - (middle[p] - before[p])) / (2 * half * half);
+      all[p] = {middle[p] + (slope + quadratic * start) * start, slope + 2 * quadratic * start, quadratic};
+    }
+    return all;
   }
 
   Tensor<T, B> values_;
   Tensor<T, B> powers_;
   std::vector<T> host_;
   PointSet anchored_;
-  std::vector<double> point_;
 };
 
 }  // namespace heap::detail

@@ -2,7 +2,7 @@
 
 #include <heap/ansatz/point.hpp>
 #include <heap/pde/constraints/stencils.hpp>
-#include <heap/pde/equation/formula.hpp>
+#include <heap/pde/equation/rhs.hpp>
 
 #include <cstdint>
 
@@ -18,6 +18,13 @@ struct MemberClock {
 
   /// A normalised row of a tiny product can have a bound near overflow. It cannot bind, so it is kept moderate.
   HEAP_INLINE T least_bound() const { return T(-1e4) / horizon; }
+};
+
+/// A member's equation.
+template <Real T>
+struct EquationCode {
+  BytecodeRef<T> rhs;
+  BytecodeRef<T> local_sigma;
 };
 
 /// A row's bound is level + field + Σ_s stencil_s (gain u_s − curvature Δu_s).
@@ -48,6 +55,7 @@ struct AssemblyArguments {
   T elapsed;  // as a share of each member's horizon
   const T* theta;
   const MemberClock<T>* clocks;
+  const EquationCode<T>* equations;
   const SlabPlan* slabs;
   const PointEdit* edits;
   const T* stencil;
@@ -59,6 +67,7 @@ struct AssemblyArguments {
   T* bounds;
   T* trace;        // [batch, trace rows, factor_pitch], or null
   int local_rows;  // the most that any member's metric has
+  int code_rows;   // likewise of its equation's bytecodes, which borrow the ansatz's work rows
   const T* weight_root = nullptr;
   T* kept_points = nullptr;  // [batch, dim, pitch_for(count)], or null
   bool points_are_kept = false;
@@ -70,15 +79,16 @@ struct AssemblyArguments {
     return {trace + member * trace_rows() * factor_pitch + point, factor_pitch};
   }
 
-  Index scratch_rows() const { return 3 * ansatz.dim + 2 * slab_count + local_rows + ansatz.work_rows; }
+  Index scratch_rows() const {
+    return 3 * ansatz.dim + 2 * slab_count + local_rows + std::max(ansatz.work_rows, code_rows);
+  }
 };
 
 /// Builds the QP at the points of `V` in one visit: sampling, features, derivatives, the equation's right-hand side,
 /// the constraints' rows and the Jacobian's factors.
-template <Real T, Equation E>
+template <Real T>
 struct AssemblyKernel {
   AssemblyArguments<T> in;
-  const Held<E>* equations;
 
   template <LaneType V>
   HEAP_HD void operator()(Index member, Index point, Rows<V> scratch) const {
@@ -95,9 +105,13 @@ struct AssemblyKernel {
     const Rows<V> local = laplacians.from(in.slab_count);
     const FactorBlock last = in.ansatz.blocks[in.ansatz.block_count - 1];
     if (!in.points_are_kept) clock.sampler(clock.key, point, x, moved);
-    const Formula<E>& formula = formula_of(equations[member]);
+    const EquationCode<T>& equation = in.equations[member];
+    const Rows<V> work = local.from(in.local_rows);
     const V time = clock.time + in.elapsed * clock.horizon;
-    fill_local_sigma(formula, Place<V>{dim, time, read_only(x)}, clock.sampler.metric.column_count(dim), local);
+    if (equation.local_sigma.words != nullptr) {
+      run_local<V>({equation.local_sigma, work}, {dim, time, read_only(x)}, clock.sampler.metric.local_rows(dim),
+                   local);
+    }
 
     PointTask<V> task{
         in.theta + member * (last.offset + last.inputs * last.deltas),
@@ -106,7 +120,7 @@ struct AssemblyKernel {
         read_only(x),
         {in.factors + member * in.ansatz.factor_rows * in.factor_pitch + point, in.factor_pitch},
         gradient,
-        local.from(in.local_rows),
+        work,
         live_lanes<V>(point, in.count),
         V(0),
         read_only(local),
@@ -126,8 +140,7 @@ struct AssemblyKernel {
       if (in.trace != nullptr) keep(task, jet, in.template trace_at<V>(member, s * slab_size + point));
       if (s > 0) continue;
       task.weight = jet.weight;
-      const V rate = rate_of(formula, PointState<V>{dim, time, jet.u, jet.diffusion, task.x, read_only(gradient)},
-                             clock.sampler.constant_drift());
+      const V rate = run_rhs<V>({equation.rhs, work}, {dim, time, jet.u, jet.diffusion, task.x, read_only(gradient)});
       select(task.live, rate * jet.weight, 0).store(in.target + member * slab_size + point);
     }
 

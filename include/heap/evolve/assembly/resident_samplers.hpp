@@ -1,6 +1,7 @@
 #pragma once
 
-#include <heap/pde/sampling/sampling.hpp>
+#include <heap/pde/problem.hpp>
+#include <heap/pde/setting.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -16,13 +17,12 @@ class ResidentSamplers {
  public:
   ResidentSamplers(int dim, Index count) : drawn_(dim, count) {}
 
-  /// `members` is a range of things with a `setting`.
-  void set_members(const auto& members) {
+  void set_members(std::span<const Problem> members) {
     host_tables_.clear();
     offsets_.clear();
     bool any_on_host = false;
-    for (const auto& member : members) {
-      const Space& space = *member.setting;
+    for (const Problem& member : members) {
+      const Space& space = setting_of(member);
       offsets_.push_back(std::ssize(host_tables_));
       host_tables_.insert(host_tables_.end(), space.dynamics->table().begin(), space.dynamics->table().end());
       local_rows_ = std::max(local_rows_, space.metric.local_rows(space.dim));

@@ -15,11 +15,10 @@ class BatchMultipliers {
   BatchMultipliers() = default;
 
   explicit BatchMultipliers(Assembler<T, B>& assembler) : assembler_(&assembler) {
-    for (const Instance<B>& member : assembler.members()) {
-      const ConstraintData* integral = member.setting->integral();
-      if (integral == nullptr) return;
-      members_.push_back(
-          maker(*integral)(assembler.ansatz(), *member.setting, assembler.qp().count, assembler.relaxation()));
+    for (const Problem& member : assembler.members()) {
+      if (!setting_of(member).has_integral()) return;
+      members_.push_back(std::make_unique<IntegralMultipliers<T, B>>(assembler.ansatz(), setting_of(member),
+                                                                     assembler.qp().count, assembler.relaxation()));
     }
   }
 
@@ -39,16 +38,8 @@ class BatchMultipliers {
   }
 
  private:
-  static auto maker([[maybe_unused]] const ConstraintData& integral) {
-    if constexpr (std::same_as<T, double> && std::same_as<B, Cpu>) {
-      return integral.support->make_keeper;
-    } else {
-      return &make_keeper<T, B>;
-    }
-  }
-
   Assembler<T, B>* assembler_ = nullptr;
-  std::vector<std::unique_ptr<Keeper<T, B>>> members_;
+  std::vector<std::unique_ptr<IntegralMultipliers<T, B>>> members_;
 };
 
 }  // namespace heap::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/evolve/integrals/integral_support.hpp>
+#include <heap/ansatz/evaluator.hpp>
 #include <heap/evolve/integrals/quadrature.hpp>
 #include <heap/qp/jacobian/products.hpp>
 #include <heap/tensor/matmul.hpp>
@@ -52,7 +52,7 @@ struct MultiplierKernel {
 /// into the QP's target, so that the other constraints see it. The velocity is then moved along the least-squares fits
 /// of the φ until the integrals have the rates that they need.
 template <Real T, Backend B>
-class IntegralMultipliers final : public Keeper<T, B> {
+class IntegralMultipliers {
  public:
   /// The QP has `points` residual points, and an integral is restored over `relaxation`, a share of the horizon.
   IntegralMultipliers(const Ansatz& ansatz, const Setting& setting, Index points, double relaxation)
@@ -88,7 +88,7 @@ class IntegralMultipliers final : public Keeper<T, B> {
 
   /// Between steps: takes the step's residual points, and moves the quadrature to the solution. It waits for the
   /// device.
-  void begin_step(ConstView<T, B> theta, const PointSet& points) override {
+  void begin_step(ConstView<T, B> theta, const PointSet& points) {
     const std::vector<double> state = to_doubles(theta);
     const auto values_at = [&](const PointSet& at) { return on_host_.values(state, at); };
     std::vector<IntegralTerms<T>> terms;
@@ -100,10 +100,11 @@ class IntegralMultipliers final : public Keeper<T, B> {
       const double unit = size > 0 ? 1 / size : 1;
       upload(nodes_x_[k], rule.points().coordinates.to_vector(), 1);
       upload(weights_[k], rule.weights(), unit);
-      const auto mask = [&](Point x) {
-        return !constraint.covers(x) ? 0 : constraint.weight ? constraint.weight(x) : 1;
-      };
-      upload(masks_[k], points.map(mask), 1);
+      std::vector<double> mask =
+          constraint.weight() != nullptr ? (*constraint.weight())(points) : std::vector<double>(points.pitch(), 1.0);
+      const std::vector<double> covered = points.map([&](Point x) { return constraint.covers(x) ? 1 : 0; });
+      for (Index p = 0; p < points.pitch(); ++p) mask[p] = covered[p] != 0 ? mask[p] : 0;
+      upload(masks_[k], mask, 1);
       terms.push_back({T(rule.level() * unit), T(constraint.is_equality ? 0 : constraint.sign)});
     }
     terms_.upload(terms);
@@ -112,7 +113,7 @@ class IntegralMultipliers final : public Keeper<T, B> {
   }
 
   /// Before the solver: adds Σ λ φ to the QP's `target`, a row.
-  void shift(ConstView<T, B> theta, bool first_stage, const View<T, B>& target) override {
+  void shift(ConstView<T, B> theta, bool first_stage, const View<T, B>& target) {
     evaluate_(theta, x_, points_, Order::factors, jets_, &sample_);
     for (Index k = 0; k < std::ssize(rules_); ++k) {
       shapes_[k].assign(masks_[k] * jets_[weight_row]);
@@ -128,7 +129,7 @@ class IntegralMultipliers final : public Keeper<T, B> {
   }
 
   /// After the solver.
-  void correct(bool first_stage, const View<T, B>& velocity) override {
+  void correct(bool first_stage, const View<T, B>& velocity) {
     const View<T, B> v = velocity.reshaped({1, velocity.size()});
     matmul_into(rates_.view(), gradients_, v.transposed());
     matmul_into(responses_.view(), gradients_, directions_.view().transposed());
@@ -202,11 +203,5 @@ class IntegralMultipliers final : public Keeper<T, B> {
   Tensor<T, B> nodes_x_, weights_, masks_, shapes_, gradients_, directions_, responses_;
   Tensor<T, B> integrals_, rates_, multipliers_, changes_, next_multipliers_;
 };
-
-template <Real T, Backend B>
-std::unique_ptr<Keeper<T, B>> make_keeper(const Ansatz& ansatz, const Setting& setting, Index points,
-                                          double relaxation) {
-  return std::make_unique<IntegralMultipliers<T, B>>(ansatz, setting, points, relaxation);
-}
 
 }  // namespace heap::detail

@@ -18,12 +18,10 @@ namespace heap::detail {
 /// fixed set for points to find it. The lattice under the points stays, so the integral moves smoothly with u.
 class Quadrature {
  public:
-  using Values = std::function<std::vector<double>(const PointSet&)>;
-
   /// Starts out following the initial condition. A network's tails are small errors that never decay, so with
   /// `trims_tails` the integral ends a few deviations from the bulk of u, and where the solver's sample does.
   Quadrature(const Setting& setting, const ConstraintData& constraint, bool trims_tails, Index count, std::uint64_t key)
-      : weight_(constraint.weight),
+      : weight_(constraint.as<OnIntegral>()->weight),
         trims_tails_(trims_tails),
         count_(count),
         points_(setting.dim, count),
@@ -53,7 +51,7 @@ class Quadrature {
     const auto initial = [&](const PointSet& points) { return initial_values(setting.initial, points); };
     follow(initial, 3);
     require_decay(setting, constraint.name);
-    level_ = constraint.follows_initial ? integrate(initial(points_)) : constraint.level * constraint.sign;
+    level_ = constraint.follows_initial ? integrate(initial(points_)) : constraint.level;
   }
 
   const PointSet& points() const { return points_; }
@@ -74,7 +72,7 @@ class Quadrature {
   }
 
   /// Moves the Gaussian to |u|, in shorter moves where too few points would decide, until `full_moves` were whole.
-  void follow(const Values& values_at, int full_moves = 1) {
+  void follow(const PointValues& values_at, int full_moves = 1) {
     for (int left = 12 * full_moves; open() > 0 && left > 0 && full_moves > 0; --left) {
       std::vector<double> logs = values_at(points_);
       double faint = 0;
@@ -98,7 +96,9 @@ class Quadrature {
   /// Far out along each open axis from the integrand's largest point.
   void require_decay(const Setting& setting, const std::string& name) const {
     const auto size_at = [&](Point x) { return std::abs(setting.initial(x) * (weight_ ? weight_(x) : 1)); };
-    const std::vector<double> sizes = points_.map(size_at);
+    std::vector<double> sizes = setting.initial(points_);
+    const std::vector<double> weights = weight_ ? weight_(points_) : std::vector<double>(count_, 1.0);
+    for (Index p = 0; p < count_; ++p) sizes[p] = std::abs(sizes[p] * weights[p]);
     const auto peak = std::max_element(sizes.begin(), sizes.end());
     std::vector<double> x(setting.dim);
     for (const OpenAxis& axis : axes_) {
@@ -137,7 +137,6 @@ class Quadrature {
     return range;
   }
 
-  /// A user's sampler may move beyond where it started, as far as the `later` points show.
   static std::vector<double> shares_of(std::vector<double> logs, double power) {
     double top = -HUGE_VAL;
     for (const double entry : logs) top = std::isfinite(entry) ? std::max(top, entry) : top;
@@ -201,14 +200,14 @@ class Quadrature {
         if (row(axis.index)[p] != x || std::abs(y[p] - axis.centre) > axis.reach) log_measures_[p] = -HUGE_VAL;
       }
     }
-    weights_ = weight_ ? points_.map(weight_) : std::vector<double>(count_, 1.0);
+    weights_ = weight_ ? weight_(points_) : std::vector<double>(count_, 1.0);
     for (Index p = 0; p < count_; ++p) {
       weights_[p] *= std::exp(log_measures_[p]);
       require_finite(weights_[p], "the weight of an integral, times the volume,");
     }
   }
 
-  Function weight_;
+  FunctionData weight_;
   bool trims_tails_;
   Index count_;
   std::vector<OpenAxis> axes_;

@@ -1,20 +1,21 @@
 #pragma once
 
-#include <heap/evolve/integrals/integral.hpp>
 #include <heap/io/problem/functions.hpp>
 
 #include <vector>
 
 namespace heap::detail {
 
-/// A number or a function of x, which may also grow by `per_time` in each unit of time.
+/// A number or a function, which may also grow by `per_time` in each unit of time.
 inline Level level_of(const Part& given, const PartContext& context, const std::string& field) {
   const double number = given.get(field, 0);
   const Part* shape = given.function(field);
   if (shape == nullptr && !given.numbers.contains("per_time")) return number;
-  const Function of_x = shape != nullptr ? make_function(*shape, context) : [number](Point) { return number; };
+  const Function of_x = shape != nullptr ? make_function(*shape, context) : [number](const Symbols&) { return number; };
   if (!given.numbers.contains("per_time")) return of_x;
-  return [of_x, growth = given.numbers.at("per_time")](Point x, double t) { return of_x(x) + growth * t; };
+  return [of_x, growth = given.numbers.at("per_time")](const Symbols& x, const Symbol& t) {
+    return Access::data(of_x)(x, t) + growth * t;
+  };
 }
 
 inline LinearForm form_of(const Part& given) {
@@ -28,8 +29,9 @@ inline LinearForm form_of(const Part& given) {
 inline Integral integral_of(const Part& given, const PartContext& context) {
   const Part* weight = given.function("weight");
   if (weight != nullptr) return integral(make_function(*weight, context));
-  return given.numbers.contains("weight") ? integral([factor = given.numbers.at("weight")](Point) { return factor; })
-                                          : integral();
+  return given.numbers.contains("weight")
+             ? integral([factor = given.numbers.at("weight")](const Symbols&) { return factor; })
+             : integral();
 }
 
 template <Constraint (*Make)(const LinearForm&, const Level&)>

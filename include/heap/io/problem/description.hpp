@@ -1,6 +1,5 @@
 #pragma once
 
-#include <heap/io/problem/any_problem.hpp>
 #include <heap/io/problem/constraints.hpp>
 #include <heap/io/problem/equations.hpp>
 #include <heap/pde/problem.hpp>
@@ -22,22 +21,30 @@ struct Pricing {
 
 /// What a problem file says, and the problem that it means.
 struct ProblemDescription {
-  Part equation;
+  Part equation;  // by name, unless there is one of the next two
+  std::optional<FormulaEquation> formulas;
   std::optional<Pricing> pricing;
   Part initial;
   std::vector<Part> constraints;
   Domain domain;
+  Definitions definitions;
 
-  int dim() const { return static_cast<int>(pricing ? pricing->market.spots.size() : equation.numbers.at("dim")); }
+  int dim() const {
+    if (formulas) return formulas->dim;
+    return static_cast<int>(pricing ? pricing->market.spots.size() : equation.numbers.at("dim"));
+  }
 
-  AnyProblem build() const {
-    PartContext context{dim(), domain.horizon, equation.get("kappa", 0)};
-    const auto constrained = [&](auto problem) -> AnyProblem {
+  Problem build() const {
+    PartContext context{dim(), domain.horizon, std::make_shared<const Vocabulary>(definitions),
+                        equation.get("kappa", 0)};
+    const auto constrained = [&](Problem problem) {
       for (std::size_t i = 0; i < constraints.size(); ++i) {
         try {
           problem = problem.subject_to(make_constraint(constraints[i], context));
         } catch (const InputError& error) {
-          reject("constraints[", i, "]: ", error.what());
+          const std::string key = concat("constraints[", i, ']');
+          if (std::string_view(error.what()).starts_with(key)) throw;  // a formula knows its key
+          reject(key, ": ", error.what());
         }
       }
       return problem;
@@ -50,15 +57,21 @@ struct ProblemDescription {
       context.rate = pricing->market.rate;
       return constrained(pricing_problem(pricing->market, option));
     }
-    const AnyEquation any = equation_kinds()[equation.kind].make(dim(), equation);
-    if (const auto* market = std::get_if<BlackScholes>(&any)) context.rate = market->rate;
-    return std::visit([&](const auto& typed) { return constrained(Problem{typed, start, domain}); }, any);
+    if (formulas) {
+      FormulaEquation stated = *formulas;
+      stated.definitions = definitions;
+      return constrained({stated, start, domain});
+    }
+    const auto& kind = equation_kinds()[equation.kind];
+    if (kind.name == BlackScholes::name) context.rate = equation.get("rate", BlackScholes{}.rate);
+    return constrained({kind.make(dim(), equation), start, domain});
   }
 
   /// Calls visit(key, set) for each number that a family may vary, such as "initial.strike".
   template <class Visit>
   void for_each_variable(const Visit& visit) {
     const auto offer = [&](const std::string& prefix, const auto& kinds, Part& part) {
+      if (part.formula) return;
       for (const auto* fields : {&kinds[part.kind].required, &kinds[part.kind].optional}) {
         for (const std::string_view name : *fields) {
           const std::string field(name);
@@ -73,12 +86,23 @@ struct ProblemDescription {
       visit("market.volatilities", [&](double value) { market.volatilities = value; });
       visit("market.dividends", [&](double value) { market.dividends = value; });
       visit("market.correlation", [&](double value) { market.correlation = value; });
+    } else if (formulas) {
+      const auto offer_axes = [&](const char* key, AxisFormula& field) {
+        if (std::holds_alternative<PerAxis>(field.value)) visit(key, [&](double value) { field = value; });
+      };
+      offer_axes("equation.sigma", formulas->sigma);
+      offer_axes("equation.drift", formulas->drift);
+      visit("equation.correlation", [&](double value) { formulas->correlation = value; });
     } else {
       offer("equation", equation_kinds(), equation);
     }
     offer(pricing ? "option.payoff" : "initial", function_kinds(), initial);
     for (std::size_t i = 0; i < constraints.size(); ++i) {
       offer(concat("constraints[", i, ']'), constraint_kinds(), constraints[i]);
+    }
+    for (auto& entry : definitions.constants) {
+      if (!std::holds_alternative<double>(entry.second.value)) continue;
+      visit("constants." + entry.first, [&](double value) { entry.second = value; });
     }
     visit(pricing ? "option.maturity" : "horizon", [&](double value) { domain.horizon = value; });
   }

@@ -2,6 +2,8 @@
 
 #include <heap/finance/payoffs.hpp>
 #include <heap/io/problem/part.hpp>
+#include <heap/pde/formula_function.hpp>
+#include <heap/pde/models/initial.hpp>
 
 #include <cmath>
 #include <vector>
@@ -23,9 +25,9 @@ Function weighted(const Part& given, const PartContext& context) {
 
 inline Function quadratic_of(const Part& given, const PartContext& context) {
   return [constant = given.get("constant", 0), linear = given.per_axis("linear", context.dim, 0),
-          squares = given.per_axis("square", context.dim, 0)](Point x) {
-    double value = constant;
-    for (std::size_t i = 0; i < x.size(); ++i) value += (linear[i] + squares[i] * x[i]) * x[i];
+          squares = given.per_axis("square", context.dim, 0)](const Symbols& x) {
+    Symbol value = constant;
+    for (int i = 0; i < x.size(); ++i) value += (linear[i] + squares[i] * x[i]) * x[i];
     return value;
   };
 }
@@ -33,21 +35,22 @@ inline Function quadratic_of(const Part& given, const PartContext& context) {
 inline Function gaussian_of(const Part& given, const PartContext& context) {
   const std::vector<double> variances = given.per_axis("variance", context.dim, 1);
   for (const double variance : variances) require_positive(variance, "variance");
-  return [amplitude = given.get("amplitude", 1), means = given.per_axis("mean", context.dim, 0), variances](Point x) {
-    double exponent = 0;
-    for (std::size_t i = 0; i < x.size(); ++i) exponent -= (x[i] - means[i]) * (x[i] - means[i]) / (2 * variances[i]);
-    return amplitude * std::exp(exponent);
+  return [amplitude = given.get("amplitude", 1), means = given.per_axis("mean", context.dim, 0),
+          variances](const Symbols& x) {
+    Symbol exponent = 0;
+    for (int i = 0; i < x.size(); ++i) exponent -= square(x[i] - means[i]) * (0.5 / variances[i]);
+    return amplitude * exp(exponent);
   };
 }
 
 inline Function sum_of(const Part& given, const PartContext& context) {
   std::vector<Function> terms;
   for (const Part& term : given.functions) terms.push_back(make_function(term, context));
-  return [terms](Point x) {
-    double value = 0;
-    for (const Function& term : terms) value += term(x);
+  return Access::make<Function>(FunctionData::recorded([terms](const Symbols& x, const Symbol& t) {
+    Symbol value = 0;
+    for (const Function& term : terms) value += Access::data(term)(x, t);
     return value;
-  };
+  }));
 }
 
 inline const auto& function_kinds() {
@@ -88,6 +91,7 @@ inline const auto& function_kinds() {
 }
 
 inline Function make_function(const Part& part, const PartContext& context) {
+  if (part.formula) return Access::make<Function>(function_of_formula(*part.formula, context.vocabulary));
   return function_kinds()[part.kind].make(part, context);
 }
 

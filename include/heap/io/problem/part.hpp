@@ -1,15 +1,16 @@
 #pragma once
 
+#include <heap/expr/formula/vocabulary.hpp>
 #include <heap/pde/constraints/constraint.hpp>
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-/// The pieces of a problem file as plain data. Nothing in this folder but reader.hpp knows JSON, so nvcc need not parse
-/// that library.
+/// The pieces of a problem file as plain data.
 namespace heap::detail {
 
 struct FaceChoice {
@@ -17,7 +18,7 @@ struct FaceChoice {
   std::optional<Side> side;  // both, if none
 };
 
-/// One object with a name: an equation, a function or a constraint.
+/// One object with a name: an equation, a function or a constraint. A function may be a formula instead.
 struct Part {
   std::size_t kind = 0;  // its place in the table of its kinds
   std::string key{};     // under which its parent holds it
@@ -27,6 +28,7 @@ struct Part {
   std::vector<FormTerm> form{};
   std::vector<Restriction> subdomain{};
   std::vector<FaceChoice> faces{};
+  std::optional<Source> formula{};
 
   double get(const std::string& field, double fallback) const {
     return numbers.contains(field) ? numbers.at(field) : fallback;
@@ -46,7 +48,7 @@ struct Part {
 };
 
 /// A field's name tells its type, in whichever part it stands.
-enum class FieldType { real, per_axis, level, function, terms, dim, axis_count, axis, flag, form, subdomain, faces };
+enum class FieldType { real, per_axis, level, terms, dim, axis_count, axis, flag, form, subdomain, faces };
 
 inline FieldType type_of_field(std::string_view field) {
   using enum FieldType;
@@ -64,6 +66,7 @@ inline bool may_be_real(FieldType type) { return type <= FieldType::level; }
 struct PartContext {
   int dim;
   double horizon;
+  std::shared_ptr<const Vocabulary> vocabulary;
   double kappa = 0;
   std::optional<double> rate{};  // of interest, if the equation has one
 };

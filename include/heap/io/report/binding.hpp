@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/io/report/slices.hpp>
+#include <heap/pde/absent_callback.hpp>
 #include <heap/solution/violations.hpp>
 
 #include <memory>
@@ -70,7 +71,7 @@ inline std::string binding_map(const Slicer& region, BindingTest& binds, const C
   const int dim = slicer.solution().dim();
   const double horizon = slicer.solution().horizon();
   int axis = dim == 1 ? 0 : Slicer::diagonal;
-  if (!constraint.form[0].axes.empty()) axis = constraint.form[0].axes[0];
+  if (!constraint.form()[0].axes.empty()) axis = constraint.form()[0].axes[0];
   if (constraint.subdomain.size() == 1) axis = constraint.subdomain[0].axis;
   if (constraint.subdomain.size() > 1) axis = Slicer::diagonal;
   const std::vector<double> line = slicer.line(axis, side);
@@ -120,11 +121,13 @@ inline std::string constraints_section(const Slicer& slicer) {
   for (const Violation& v : report.violations) rows.push_back({v.name, number(v.rms, 2), number(v.largest, 2)});
   std::string markup = table(rows);
   std::string explanation = "Violations are measured on fresh points through the run, in each constraint's own units. ";
-  std::string maps = "Drawing where they bind needs the equation, which a solution from a file lacks.";
-  Access::data(slicer.solution())->inspect_run([&](const Run& run) {
+  std::string maps = "Drawing where they bind needs the equation, which a file of format 1 lacks.";
+  Access::data(slicer.solution())->inspect([&](const Run& run) {
+    if (run.setting == nullptr) return;
     maps = "A bound on u or ∂t u binds where it overrides the equation, and one on a derivative where it has no slack.";
     for (const ConstraintData& constraint : run.setting->constraints) {
       if (constraint.is_equality || constraint.is_integral()) continue;  // these hold everywhere, or at no one place
+      if (is_absent(constraint.field)) continue;
       BindingTest binds(run, constraint);
       markup += binding_map(slicer, binds, constraint) + binding_shares(*run.setting, binds, constraint);
     }

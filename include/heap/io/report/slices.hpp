@@ -1,7 +1,8 @@
 #pragma once
 
 #include <heap/io/report/chart.hpp>
-#include <heap/solution/surface.hpp>
+#include <heap/solution/solution.hpp>
+#include <heap/solution/solved_run.hpp>
 
 #include <algorithm>
 #include <numeric>

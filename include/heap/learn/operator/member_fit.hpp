@@ -30,7 +30,8 @@ class MemberFitter {
     prepare_for(setting.sampler(0));
     const std::vector<double> values = initial_values(setting.initial, probes_);
     const View<const double> g(values.data(), {1, fitted + judged});
-    if (const auto* network = setting.initial.target<NetworkInitial>(); network && matches(network->theta(), g[0])) {
+    if (const auto* network = setting.initial.of_x.target<NetworkInitial>();
+        network && matches(network->theta(), g[0])) {
       return {network->theta(), 0, 0};
     }
     if (!ansatz_.traits().standard_parameters) return refitted(setting, {base_, HUGE_VAL, HUGE_VAL});

@@ -3,6 +3,7 @@
 #include <heap/ansatz/ansatz.hpp>
 #include <heap/learn/operator/hypernetwork.hpp>
 #include <heap/learn/operator/training_record.hpp>
+#include <heap/pde/problem.hpp>
 #include <heap/qp/unroll/controls.hpp>
 
 #include <algorithm>
@@ -51,9 +52,19 @@ struct Learned {
   std::vector<float> weights;
   bool random_start = false;  // then `base` is one more random network
   std::optional<TrainingState> unfinished{};
+  std::vector<std::string> family{};  // see `family_recipe`; none in a model of format 1 or 2
 };
 
 }  // namespace detail
+
+/// How far the run of a checkpoint had come. Its budget is one of the two, and the other is 0.
+struct Checkpoint {
+  int step;
+  double seconds;
+  std::uint64_t seed;
+  int budget_steps;
+  double budget_minutes;
+};
 
 /// A trained operator and the problems that it is for. It is plain host data, and serves every backend.
 struct Model {
@@ -64,10 +75,20 @@ struct Model {
   OperatorOptions options;
   TrainingRecord training;
   detail::Learned learned;
+  std::optional<Problem> problem{};  // the central member of its family; none in a model of format 1 or 2
 
   /// Whether it comes from an unfinished run, which `TrainOptions::resume` can continue exactly. It solves like any
   /// other model, with the best weights so far.
   bool is_checkpoint() const { return learned.unfinished.has_value(); }
+
+  std::optional<Checkpoint> checkpoint() const {
+    if (!is_checkpoint()) return std::nullopt;
+    const detail::TrainingState& state = *learned.unfinished;
+    return Checkpoint{state.step, state.seconds, state.seed, state.budget_steps, state.budget_minutes};
+  }
+
+  /// Leaves the model with the best weights so far, without what training would need to go on.
+  void drop_checkpoint() { learned.unfinished.reset(); }
 };
 
 namespace detail {

@@ -5,7 +5,7 @@
 
 namespace heap::detail {
 
-inline constexpr int model_format_version = 2;
+inline constexpr int model_format_version = 3;
 
 /// Calls visit(name, field) for every field that a model, const or not, has in a format version. `ansatz` stands
 /// for the model's.
@@ -19,10 +19,11 @@ void visit_fields(AnyModel& model, StoredAnsatz& ansatz, Visitor&& visit, int ve
   HEAP_FIELD(options.width), HEAP_FIELD(options.blocks), HEAP_FIELD(options.time_steps);
   HEAP_FIELD(training.steps), HEAP_FIELD(training.seconds), HEAP_FIELD(training.untrained_loss);
   HEAP_FIELD(training.loss);
-  ansatz.visit_fields(visit, version == 1 ? 1 : 2);
+  ansatz.visit_fields(visit, version);
   HEAP_LEARNED(base), HEAP_LEARNED(fit_error), HEAP_LEARNED(state_scale), HEAP_LEARNED(velocity_scale);
   HEAP_LEARNED(weights);
   if (version >= 2) HEAP_FIELD(options.kind), HEAP_FIELD(training.curve), HEAP_LEARNED(random_start);
+  if (version >= 3) HEAP_LEARNED(family);
 #undef HEAP_FIELD
 #undef HEAP_LEARNED
 }

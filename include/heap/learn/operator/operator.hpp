@@ -74,10 +74,10 @@ class HeapOperator {
   }
 
   /// Takes effect at the next `set_progress`.
-  void set_members(std::span<const Instance<B>> members) {
+  void set_members(std::span<const Problem> members) {
     auto entry = host_context_.begin();
-    for (const Instance<B>& member : members) {
-      const std::vector<Coefficient> coefficients = member.setting->coefficients();
+    for (const Problem& member : members) {
+      const std::vector<Coefficient> coefficients = setting_of(member).coefficients();
       ++entry;
       for (std::size_t i = 0; i < ranges_.size(); ++i) {
         const double width = ranges_[i].upper - ranges_[i].lower;

@@ -2,7 +2,7 @@
 
 #include <heap/ansatz/evaluator.hpp>
 #include <heap/learn/operator/model.hpp>
-#include <heap/pde/models/initial.hpp>
+#include <heap/pde/function.hpp>
 
 #include <cmath>
 #include <cstdint>

@@ -27,11 +27,11 @@ inline AssemblySettings assembly_settings(const OperatorOptions& options, int ti
 /// caches and their memory serves the next group. If there are enough groups, each thread has its own and waits for no
 /// other. A GPU takes all members at once, and so does an integral constraint.
 template <Backend B>
-AssemblySettings grouped_settings(const Model& model, std::span<const Instance<B>> like, int time_steps,
-                                  bool shared_points, Index first_member) {
+AssemblySettings grouped_settings(const Model& model, std::span<const Problem> like, int time_steps, bool shared_points,
+                                  Index first_member) {
   const OperatorOptions& options = model.options;
   AssemblySettings settings = assembly_settings(options, time_steps, shared_points, first_member);
-  if (!std::same_as<B, Cpu> || like[0].setting->integral() != nullptr) return settings;
+  if (!std::same_as<B, Cpu> || setting_of(like[0]).has_integral()) return settings;
   constexpr Index cached_numbers = 1 << 17;
   const FactorBlock last = model.learned.ansatz.blocks().back();
   const Index numbers = Index{options.points} * (last.delta_row + 4 * options.iterations * options.columns);
@@ -55,10 +55,10 @@ template <Backend B>
 class Rollout {
  public:
   /// Serves batches of the size and form of `like`. With `shared_points`, no answer depends on its place in the batch.
-  Rollout(const Model& model, const Hypernetwork<float, B>& network, std::span<const Instance<B>> like, int steps,
+  Rollout(const Model& model, const Hypernetwork<float, B>& network, std::span<const Problem> like, int steps,
           bool shared_points, Index first_member = 0)
       : steps_(steps),
-        assembler_(model.learned.ansatz, like, grouped_settings(model, like, steps, shared_points, first_member)),
+        assembler_(model.learned.ansatz, like, grouped_settings<B>(model, like, steps, shared_points, first_member)),
         heap_(model, network, assembler_),
         theta_(Shape{std::ssize(like), assembler_.qp().parameters()}),
         lengths_(Shape{std::ssize(like), 1}),
@@ -66,14 +66,16 @@ class Rollout {
         history_(Shape{2, steps_ + 1, theta_.shape()[0], theta_.shape()[1]}) {}
 
   /// Sets the problems and their θ(0).
-  void start(std::span<const Instance<B>> members, std::span<const std::vector<double>> thetas) {
+  void start(std::span<const Problem> members, std::span<const std::vector<double>> thetas) {
+    const Index rows = assembler_.member_rows();
     assembler_.set_members(members);
     heap_.set_members(members);
     integrals_ = BatchMultipliers<float, B>(assembler_);
-    if (!integrals_.empty()) replay_ = {};  // it holds the addresses of the last run's
+    // A recorded step holds the sizes of the scratch, and the addresses of the last run's multipliers.
+    if (!integrals_.empty() || assembler_.member_rows() != rows) replay_ = {};
     horizons_.clear();
     std::vector<float> flat;
-    for (const Instance<B>& member : members) horizons_.push_back(member.setting->horizon);
+    for (const Problem& member : members) horizons_.push_back(setting_of(member).horizon);
     for (const std::vector<double>& theta : thetas) flat.insert(flat.end(), theta.begin(), theta.end());
     theta_.view().upload(flat);
     lengths_.view().upload(std::vector<float>(horizons_.begin(), horizons_.end()));
@@ -118,7 +120,7 @@ class Rollout {
     return paths;
   }
 
-  std::vector<Trajectory> operator()(std::span<const Instance<B>> members, std::span<const std::vector<double>> thetas,
+  std::vector<Trajectory> operator()(std::span<const Problem> members, std::span<const std::vector<double>> thetas,
                                      std::uint64_t seed) {
     start(members, thetas);
     run(seed);

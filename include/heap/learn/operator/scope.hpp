@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/learn/family.hpp>
+#include <heap/pde/setting.hpp>
 
 #include <numbers>
 #include <string>
@@ -17,7 +18,7 @@ inline std::string listed(const std::vector<std::string>& names) {
 
 /// Throws unless the problem has the form that the model has. `subject` is what the message calls the model.
 inline void require_same_form(const Model& model, const Setting& setting, const char* subject) {
-  require(model.equation == setting.name, subject, " is for the equation ", model.equation, ", not ", setting.name);
+  require(model.equation == setting.name(), subject, " is for the equation ", model.equation, ", not ", setting.name());
   require(model.dim == setting.dim, subject, " is for dim ", model.dim, ", not ", setting.dim);
   require(model.constraints == setting.constraint_names(), subject, " is for the constraints (",
           listed(model.constraints), "), not (", listed(setting.constraint_names()), ")");
@@ -58,16 +59,16 @@ inline std::vector<std::string> range_warnings(const Model& model, const Setting
 
 /// A model that has only the family's form and the ranges of its coefficients, as found at the centre, along each
 /// parameter's axis, and at a sample of corners.
-template <Backend B>
-Model scope_of(const InstanceFamily<B>& family) {
-  const Instance<B> centre = family.centre();
+inline Model scope_of(const Family& family) {
+  const Problem centre = central_member(family);
   Model model;
-  model.equation = centre.setting->name;
-  model.dim = centre.setting->dim;
-  model.constraints = centre.setting->constraint_names();
-  for (const auto& [name, value] : centre.setting->coefficients()) model.coefficients.push_back({name, value, value});
+  model.equation = setting_of(centre).name();
+  model.dim = setting_of(centre).dim;
+  model.constraints = setting_of(centre).constraint_names();
+  for (const auto& [name, value] : setting_of(centre).coefficients())
+    model.coefficients.push_back({name, value, value});
 
-  const std::size_t count = family.ranges.size();
+  const std::size_t count = family.ranges().size();
   Random random;
   for (std::size_t trial = 0; trial < 2 * count + 64; ++trial) {
     std::vector<double> shares(count, 0.5);
@@ -75,10 +76,10 @@ Model scope_of(const InstanceFamily<B>& family) {
       if (trial >= 2 * count) shares[i] = static_cast<double>(random.below(2));
       if (trial / 2 == i) shares[i] = static_cast<double>(trial % 2);
     }
-    const Instance<B> member = family.at(shares);
-    require_same_form(model, *member.setting, "the family's members differ: its centre");
+    const Problem member = member_at(family, shares);
+    require_same_form(model, setting_of(member), "the family's members differ: its centre");
     auto range = model.coefficients.begin();
-    for (const Coefficient& coefficient : member.setting->coefficients()) {
+    for (const Coefficient& coefficient : setting_of(member).coefficients()) {
       range->lower = std::min(range->lower, coefficient.value);
       range->upper = std::max(range->upper, coefficient.value);
       ++range;

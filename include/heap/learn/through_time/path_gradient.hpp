@@ -21,7 +21,7 @@ namespace heap::detail {
 template <Real T, Backend B>
 class PathGradient {
  public:
-  using Members = std::span<const Instance<B>>;
+  using Members = std::span<const Problem>;
   using Starts = std::span<const std::vector<double>>;
 
   /// Serves batches of the size and form of `like`, made by `differentiable_instance_of`. It refers to `network`.
@@ -103,7 +103,7 @@ class PathGradient {
     for (const std::vector<double>& theta : thetas) flat.insert(flat.end(), theta.begin(), theta.end());
     theta_.view().upload(flat);
     flat.clear();
-    for (const Instance<B>& member : members) flat.push_back(static_cast<T>(member.setting->horizon / steps_));
+    for (const Problem& member : members) flat.push_back(static_cast<T>(setting_of(member).horizon / steps_));
     lengths_.view().upload(flat);
     key_ = key;
     dropout_.rate = dropout;

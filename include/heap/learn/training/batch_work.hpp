@@ -29,11 +29,11 @@ class BatchWork {
         fit_(learned) {}
 
   /// Sets the members' θ(0), and returns how many of them needed Gauss-Newton steps.
-  int fit(Cohort<B>& cohort) {
+  int fit(Cohort& cohort) {
     const Index before = fit_.refits();
     std::vector<double> flat(options_.batch * parameters_ + 1);
     for (Index m = first_; m < first_ + count_; ++m) {
-      std::copy_n(fit_(*cohort.members[m].setting).theta.begin(), parameters_, flat.begin() + m * parameters_);
+      std::copy_n(fit_(setting_of(cohort.members[m])).theta.begin(), parameters_, flat.begin() + m * parameters_);
     }
     flat.back() = static_cast<double>(fit_.refits() - before);
     sum_over(options_.team, std::span(flat));
@@ -42,17 +42,17 @@ class BatchWork {
   }
 
   /// Call it whenever the model's time steps or scales have changed. The work then refers to `network`.
-  void set_operator(const Model& model, const Hypernetwork<float, B>& network, const Cohort<B>& like) {
+  void set_operator(const Model& model, const Hypernetwork<float, B>& network, const Cohort& like) {
     steps_ = model.options.time_steps;
     // The first member sets the steps of the constraints' differences, so it is the same in every process.
-    const std::vector<Instance<B>> members(count_, like.members[0]);
+    const std::vector<Problem> members(count_, like.members[0]);
     rollout_.emplace(model, network, members, steps_, false, first_);
     local_.emplace(model, network, members, options_.loss, first_);
     if (options_.gradient == Gradient::local) return;
     path_.emplace(model, network, members, options_.loss, options_.gradient, first_);
   }
 
-  void solve(Cohort<B>& cohort, std::uint64_t seed) {
+  void solve(Cohort& cohort, std::uint64_t seed) {
     const Index path_size = (2 * steps_ + 1) * parameters_;
     std::vector<float> flat(first_ * path_size);
     for (const Trajectory& path : (*rollout_)(own(cohort.members), own(cohort.starts), seed)) append_path(flat, path);
@@ -67,11 +67,11 @@ class BatchWork {
   };
 
   /// Means along a cohort's solutions.
-  Verdict judge(const Cohort<B>& cohort, std::uint64_t seed) {
+  Verdict judge(const Cohort& cohort, std::uint64_t seed) {
     constexpr int instants = 8;
     std::vector<double> totals;
     for (int i = 0; i < instants; ++i) {
-      States<B> states;
+      States states;
       for (Index m = first_; m < first_ + count_; ++m) {
         states.add(cohort.members[m], cohort.paths[m], (i + 0.5) / instants);
       }
@@ -88,7 +88,7 @@ class BatchWork {
   }
 
   /// Turns a zero `gradient` into that of the mean loss at `states`.
-  void local_gradient(const States<B>& states, std::uint64_t key, const View<float, B>& gradient) {
+  void local_gradient(const States& states, std::uint64_t key, const View<float, B>& gradient) {
     const auto part = [](const auto& span) { return std::vector(span.begin(), span.end()); };
     const auto thetas = std::span(states.thetas).subspan(first_ * parameters_, count_ * parameters_);
     local_->accumulate({part(own(states.members)), part(own(states.progress)), part(thetas)}, key, options_.dropout,
@@ -97,7 +97,7 @@ class BatchWork {
   }
 
   /// The same for the mean loss along the solutions from a cohort's θ(0).
-  void path_gradient(const Cohort<B>& cohort, std::uint64_t key, const View<float, B>& gradient) {
+  void path_gradient(const Cohort& cohort, std::uint64_t key, const View<float, B>& gradient) {
     path_->accumulate(own(cohort.members), own(cohort.starts), key, options_.dropout, gradient);
     combine(gradient);
   }

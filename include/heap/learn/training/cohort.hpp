@@ -11,18 +11,17 @@
 namespace heap::detail {
 
 /// A batch of a family's members, their θ(0), and the solutions that the operator last gave them.
-template <Backend B>
 struct Cohort {
   int number = 0;
-  std::vector<Instance<B>> members{};
+  std::vector<Problem> members{};
   std::vector<std::vector<double>> starts{};
   std::vector<Trajectory> paths{};
 
   /// The same members on every process, and again after a restart. It leaves their θ(0) to the caller.
-  static Cohort draw(const InstanceFamily<B>& family, Index size, std::uint64_t key, int number) {
+  static Cohort draw(const Family& family, Index size, std::uint64_t key, int number) {
     Cohort cohort{number};
     Random random{split_key(key, number)};
-    for (Index m = 0; m < size; ++m) cohort.members.push_back(family.draw(random));
+    for (Index m = 0; m < size; ++m) cohort.members.push_back(random_member(family, random));
     return cohort;
   }
 
@@ -40,7 +39,7 @@ struct Cohort {
         (row <= steps ? paths[m].states : paths[m].slopes).emplace_back(flat, flat + starts[m].size());
       }
       for (Index step = 0; step <= steps; ++step) {
-        paths[m].times.push_back(members[m].setting->horizon *
+        paths[m].times.push_back(setting_of(members[m]).horizon *
                                  (static_cast<double>(step) / static_cast<double>(steps)));
       }
     }
@@ -58,7 +57,7 @@ struct Cohort {
     Tensor<double> change(Shape{std::ssize(members), count});
     Tensor<double> jets;
     for (Index m = 0; m < std::ssize(members); ++m) {
-      const PointSet points = sample(members[m].setting->region_sampler(), 0, count);
+      const PointSet points = sample(setting_of(members[m]).region_sampler(), 0, count);
       for (const auto* theta : {&paths[m].states.front(), &paths[m].states.back()}) {
         evaluate(View<const double>(theta->data(), {std::ssize(*theta)}), points.coordinates, count, Order::value,
                  jets);

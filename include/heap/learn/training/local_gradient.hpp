@@ -9,18 +9,17 @@
 namespace heap::detail {
 
 /// A batch of problems, each at one instant.
-template <Backend B>
 struct States {
-  std::vector<Instance<B>> members;
+  std::vector<Problem> members;
   std::vector<double> progress;  // as shares of the horizons
   std::vector<double> thetas;    // [batch, parameters]
 
-  void add(const Instance<B>& member, const Trajectory& path, double share) {
+  void add(const Problem& member, const Trajectory& path, double share) {
     // At 0 there is nothing to interpolate, and the first step may have diverged.
     add(member, share == 0 ? path.states[0] : path.at(share * path.times.back()), share);
   }
 
-  void add(const Instance<B>& member, const std::vector<double>& theta, double share) {
+  void add(const Problem& member, const std::vector<double>& theta, double share) {
     members.push_back(member);
     progress.push_back(share);
     thetas.insert(thetas.end(), theta.begin(), theta.end());
@@ -32,22 +31,22 @@ struct States {
 template <Real T, Backend B>
 class LocalGradient {
  public:
-  LocalGradient(const Model& model, const Hypernetwork<T, B>& network, std::span<const Instance<B>> like,
+  LocalGradient(const Model& model, const Hypernetwork<T, B>& network, std::span<const Problem> like,
                 const LossOptions& options, Index first_member = 0)
       : options_(options),
         least_rate_(negligible_rate(model)),
         first_member_(first_member),
         solved_(model.learned.ansatz, like,
-                grouped_settings(model, like, model.options.time_steps, false, first_member)),
+                grouped_settings<B>(model, like, model.options.time_steps, false, first_member)),
         judged_(model.learned.ansatz, like,
-                grouped_settings(model, like, model.options.time_steps, false, first_member)),
+                grouped_settings<B>(model, like, model.options.time_steps, false, first_member)),
         heap_(model, network, solved_),
         theta_(Shape{std::ssize(like), solved_.qp().parameters()}),
         velocity_(theta_),
         group_tapes_(solved_.workers()) {}
 
   /// Waits for the device.
-  double loss(const States<B>& states, std::uint64_t key) {
+  double loss(const States& states, std::uint64_t key) {
     load(states, key);
     heap_(solved_, theta_, 0, velocity_.view());
     std::vector<double> shares(states.members.size());  // summed in one order, whichever worker has which
@@ -61,7 +60,7 @@ class LocalGradient {
   std::vector<double> step_sizes() const { return heap_.step_sizes(); }
 
   /// Adds to `gradient`, which is laid out like the network's weights.
-  void accumulate(const States<B>& states, std::uint64_t key, double dropout, const View<T, B>& gradient) {
+  void accumulate(const States& states, std::uint64_t key, double dropout, const View<T, B>& gradient) {
     load(states, key);
     const Dropout dropped{dropout, split_key(key, 2), first_member_};
     network_tape_.clear();
@@ -78,7 +77,7 @@ class LocalGradient {
   }
 
  private:
-  void load(const States<B>& states, std::uint64_t key) {
+  void load(const States& states, std::uint64_t key) {
     theta_.view().upload(std::vector<T>(states.thetas.begin(), states.thetas.end()));
     heap_.set_members(states.members);
     heap_.set_progress(states.progress);

@@ -51,13 +51,14 @@ void sum_over(const Team& team, const View<float, B>& numbers) {
   }
 }
 
+}  // namespace detail
+
 /// The first process's numbers. Whatever a clock or rounding could make differ passes through here before it decides
 /// anything.
 inline std::vector<double> agreed(const Team& team, std::vector<double> numbers) {
   if (team.rank != 0) numbers.assign(numbers.size(), 0);
-  sum_over(team, std::span(numbers));
+  detail::sum_over(team, std::span(numbers));
   return numbers;
 }
 
-}  // namespace detail
 }  // namespace heap

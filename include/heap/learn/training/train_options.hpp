@@ -86,9 +86,9 @@ inline TrainOptions random_start_preset() {
           .random_start = RandomStart{}};
 }
 
-namespace detail {
-
+/// Throws the `InputError` that `train` would, for a caller who wants it sooner.
 inline void validate(const TrainOptions& options) {
+  using namespace detail;
   require_between(options.steps, 0, 1e9, "steps");
   if (options.steps == 0) require_positive(options.minutes, "minutes");
   validate(options.form);
@@ -110,35 +110,4 @@ inline void validate(const TrainOptions& options) {
   if (options.resume != nullptr) validate(*options.resume);
 }
 
-/// What a checkpoint must be resumed with, as "name value". Its own form and ansatz hold in any case.
-template <Backend B>
-std::vector<std::string> recipe_of(const TrainOptions& options, const InstanceFamily<B>& family) {
-  std::vector<std::string> recipe;
-#define HEAP_OPTION(path) recipe.push_back(concat(#path " ", options.path))
-  HEAP_OPTION(seed), HEAP_OPTION(learning_rate), HEAP_OPTION(dropout), HEAP_OPTION(loss.pde);
-  HEAP_OPTION(loss.constraint), HEAP_OPTION(loss.box), HEAP_OPTION(loss.clip_target), HEAP_OPTION(max_gradient_norm);
-  HEAP_OPTION(validations), HEAP_OPTION(form.time_steps);
-#undef HEAP_OPTION
-  constexpr const char* gradients[] = {"local", "through_time", "continuous"};
-  recipe.push_back(concat("gradient ", gradients[static_cast<int>(options.gradient)]));
-  const auto spread = [](const WeightSpread& s) { return concat(s.variance, s.over_fan_in ? "/fan-in" : ""); };
-  const auto& start = options.random_start;
-  recipe.push_back("random_start " + (start ? concat(spread(start->training), " to ", spread(start->test)) : "none"));
-  recipe.emplace_back("the family");
-  for (const auto& [name, lower, upper] : family.ranges)
-    recipe.back() += concat(" ", name, " in [", lower, ", ", upper, "]");
-  const Instance<B> centre = family.centre();
-  std::vector<double> x(centre.setting->dim);
-  recipe.emplace_back("an initial condition that takes the values");
-  for (const double stride : {0.618, 0.137, 0.853}) {
-    for (int i = 0; i < std::ssize(x); ++i) {
-      x[i] =
-          std::lerp(centre.setting->region[i].lower, centre.setting->region[i].upper, std::fmod((i + 1) * stride, 1));
-    }
-    recipe.back() += concat(" ", centre.setting->initial(x));
-  }
-  return recipe;
-}
-
-}  // namespace detail
 }  // namespace heap

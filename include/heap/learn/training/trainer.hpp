@@ -2,6 +2,7 @@
 
 #include <heap/learn/training/adam.hpp>
 #include <heap/learn/training/experience.hpp>
+#include <heap/learn/training/recipe.hpp>
 #include <heap/learn/training/validation.hpp>
 
 #include <algorithm>
@@ -20,7 +21,7 @@ template <Backend B>
 class Trainer {
  public:
   /// `model` has its scope, form, ansatz and base, and weights if training resumes. `clock` started with the call.
-  Trainer(const InstanceFamily<B>& family, Model model, const TrainOptions& options, std::function<double()> clock)
+  Trainer(const Family& family, Model model, const TrainOptions& options, std::function<double()> clock)
       : family_(family),
         options_(options),
         clock_(std::move(clock)),
@@ -75,8 +76,8 @@ class Trainer {
   }
 
   /// With the number of its members that were costly to fit.
-  std::pair<Cohort<B>, int> draw_cohort(std::uint64_t key, int number, WeightSpread RandomStart::*spread) {
-    Cohort<B> cohort = Cohort<B>::draw(family_, options_.batch, key, number);
+  std::pair<Cohort, int> draw_cohort(std::uint64_t key, int number, WeightSpread RandomStart::*spread) {
+    Cohort cohort = Cohort::draw(family_, options_.batch, key, number);
     Random random{split_key(~key, number)};
     for (int m = 0; options_.random_start && m < options_.batch; ++m) {
       cohort.starts.push_back(random_network(model_.learned.ansatz, *options_.random_start.*spread, random.next_key()));
@@ -147,7 +148,7 @@ class Trainer {
   }
 
   /// New members, if their fits are affordable, and otherwise old ones.
-  Cohort<B>& next_cohort() {
+  Cohort& next_cohort() {
     if (!experience_.empty() && state_.refits > state_.step / steps_per_refit) return experience_.revisit();
     auto [cohort, refits] = draw_cohort(key_, state_.cohorts_drawn++, &RandomStart::training);
     state_.refits += refits;
@@ -162,7 +163,7 @@ class Trainer {
         work_.solve(next_cohort(), random.next_key());
         state_.explore_at = state_.step + static_cast<int>((1 + 4 * share) * model_.options.time_steps);
       }
-      const States<B> states = experience_.draw(options_.batch, random);
+      const States states = experience_.draw(options_.batch, random);
       work_.local_gradient(states, random.next_key(), adam_.gradient());
     } else {
       work_.path_gradient(next_cohort(), random.next_key(), adam_.gradient());
@@ -232,7 +233,7 @@ class Trainer {
     return loss;
   }
 
-  const InstanceFamily<B>& family_;
+  const Family& family_;
   const TrainOptions& options_;
   std::function<double()> clock_;
   Model model_;  // with the best weights
@@ -245,7 +246,7 @@ class Trainer {
   Adam<float, B> adam_;
   BatchWork<B> work_;
   Validation<B> validation_;
-  Experience<B> experience_;
+  Experience experience_;
 };
 
 }  // namespace heap::detail

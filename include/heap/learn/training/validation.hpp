@@ -13,7 +13,7 @@ template <Backend B>
 class Validation {
  public:
   /// It refers to all but `cohort`, and changes the model's time steps and scales.
-  Validation(Cohort<B> cohort, BatchWork<B>& work, Model& model, const TrainOptions& options)
+  Validation(Cohort cohort, BatchWork<B>& work, Model& model, const TrainOptions& options)
       : cohort_(std::move(cohort)), work_(work), model_(model), options_(options) {}
 
   /// Has the work use `network`, with the model as it now is.
@@ -77,7 +77,7 @@ class Validation {
   static constexpr int most_time_steps = 256;  // only stability may ask for this many
   static constexpr std::uint64_t seed = 0;
 
-  Cohort<B> cohort_;
+  Cohort cohort_;
   BatchWork<B>& work_;
   Model& model_;
   const TrainOptions& options_;

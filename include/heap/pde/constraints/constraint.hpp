@@ -25,9 +25,10 @@ class Constraint {
   [[nodiscard]] Constraint on_face(int axis, Side side) const {
     detail::require(data_.on_faces(), "on_face applies to dirichlet and neumann, not to ", data_.name);
     Constraint chosen = *this;
-    chosen.data_.takes_other_faces = false;
+    auto& subject = std::get<detail::OnFaces>(chosen.data_.subject);
+    subject.takes_other_faces = false;
     const detail::Face face{axis, side};
-    if (std::count(data_.faces.begin(), data_.faces.end(), face) == 0) chosen.data_.faces.push_back(face);
+    if (std::count(subject.faces.begin(), subject.faces.end(), face) == 0) subject.faces.push_back(face);
     return chosen;
   }
 
@@ -38,8 +39,8 @@ class Constraint {
   friend detail::Access;
   explicit Constraint(detail::ConstraintData data) : data_(std::move(data)) {
     detail::require_finite(data_.level, data_.name + ": the limit");
-    detail::require_finite(data_.growth, data_.name + ": the rate");
-    detail::require_finite(data_.curvature, data_.name + ": the curvature");
+    detail::require_finite(data_.growth(), data_.name + ": the rate");
+    detail::require_finite(data_.curvature(), data_.name + ": the curvature");
   }
   detail::ConstraintData data_;
 };
@@ -50,35 +51,32 @@ enum class Relation { at_least, at_most, equal };
 
 inline Constraint constraint(ConstraintData data) { return Access::make<Constraint>(std::move(data)); }
 
-inline Constraint constraint(const char* name, Subject subject, const LinearForm& form, Relation relation,
-                             const Level& level) {
-  ConstraintData data = Access::data(level);
-  data.name = name;
-  data.subject = subject;
-  data.is_equality = relation == Relation::equal;
-  data.sign = relation == Relation::at_most ? -1 : 1;
-  data.form = Access::data(data.sign * form);
-  data.level *= data.sign;
-  if (data.field && data.sign < 0) data.field = [field = data.field](Point x, double t) { return -field(x, t); };
-  data.takes_other_faces = data.on_faces();
-  return constraint(std::move(data));
+HEAP_SHARED inline Constraint constraint(const char* name, Subject subject, Relation relation, const Level& level) {
+  return constraint({.name = name,
+                     .subject = std::move(subject),
+                     .sign = relation == Relation::at_most ? -1.0 : 1.0,
+                     .is_equality = relation == Relation::equal,
+                     .level = Access::data(level).number,
+                     .field = Access::data(level).field});
 }
+
+inline OnState on_state(const LinearForm& form) { return {Access::data(form)}; }
 
 }  // namespace detail
 
 /// H[u] ≥ level
 inline Constraint at_least(const LinearForm& form, const Level& level) {
-  return detail::constraint("at_least", detail::Subject::state, form, detail::Relation::at_least, level);
+  return detail::constraint("at_least", detail::on_state(form), detail::Relation::at_least, level);
 }
 
 /// H[u] ≤ level
 inline Constraint at_most(const LinearForm& form, const Level& level) {
-  return detail::constraint("at_most", detail::Subject::state, form, detail::Relation::at_most, level);
+  return detail::constraint("at_most", detail::on_state(form), detail::Relation::at_most, level);
 }
 
 /// H[u] = level
 inline Constraint equal_to(const LinearForm& form, const Level& level) {
-  return detail::constraint("equal_to", detail::Subject::state, form, detail::Relation::equal, level);
+  return detail::constraint("equal_to", detail::on_state(form), detail::Relation::equal, level);
 }
 
 /// The same for u itself. With a function for its level, an obstacle from below or from above.
@@ -91,44 +89,60 @@ inline Constraint obstacle() { return detail::constraint({.name = "obstacle", .f
 
 /// ∂u/∂x[axis] ≥ 0
 inline Constraint increasing(int axis) {
-  return detail::constraint("increasing", detail::Subject::state, derivative(axis), detail::Relation::at_least, 0);
+  return detail::constraint("increasing", detail::on_state(derivative(axis)), detail::Relation::at_least, 0);
 }
 
 /// ∂u/∂x[axis] ≤ 0
 inline Constraint decreasing(int axis) {
-  return detail::constraint("decreasing", detail::Subject::state, derivative(axis), detail::Relation::at_most, 0);
+  return detail::constraint("decreasing", detail::on_state(derivative(axis)), detail::Relation::at_most, 0);
 }
 
 /// ∂t u ≥ limit
 inline Constraint rate_at_least(const Level& limit) {
-  return detail::constraint("rate_min", detail::Subject::rate, identity(), detail::Relation::at_least, limit);
+  return detail::constraint("rate_min", detail::OnRate{}, detail::Relation::at_least, limit);
 }
 
 /// ∂t u ≤ limit
 inline Constraint rate_at_most(const Level& limit) {
-  return detail::constraint("rate_max", detail::Subject::rate, identity(), detail::Relation::at_most, limit);
+  return detail::constraint("rate_max", detail::OnRate{}, detail::Relation::at_most, limit);
 }
 
 /// ∂t u = level
 inline Constraint rate_equal_to(const Level& level) {
-  return detail::constraint("rate_equal", detail::Subject::rate, identity(), detail::Relation::equal, level);
+  return detail::constraint("rate_equal", detail::OnRate{}, detail::Relation::equal, level);
 }
 
 /// ∂t u ≥ rate · u − curvature Σ ∂ii u: the paper's T1 without curvature, and T2 with it.
 inline Constraint theta_floor(double rate, double curvature = 0) {
+  return detail::constraint({.name = "theta_floor", .subject = detail::OnTheta{rate, curvature}});
+}
+
+/// Bounds on an integral, such as `equal_to(integral(), 1)` for a unit mass.
+inline Constraint at_least(const Integral& integral, double level) {
+  return detail::constraint("integral_min", detail::Access::data(integral), detail::Relation::at_least, level);
+}
+inline Constraint at_most(const Integral& integral, double level) {
+  return detail::constraint("integral_max", detail::Access::data(integral), detail::Relation::at_most, level);
+}
+inline Constraint equal_to(const Integral& integral, double level) {
+  return detail::constraint("integral_equal", detail::Access::data(integral), detail::Relation::equal, level);
+}
+
+/// The integral keeps the value that it has for the initial condition.
+inline Constraint conserved(const Integral& integral) {
   return detail::constraint(
-      {.name = "theta_floor", .subject = detail::Subject::rate, .growth = rate, .curvature = curvature});
+      {.name = "conserved", .subject = detail::Access::data(integral), .is_equality = true, .follows_initial = true});
 }
 
 /// u = level on the faces of the region: those chosen by `on_face` and `on_faces`, or else all that no other condition
 /// chooses. A face with a condition becomes a boundary of the problem.
 inline Constraint dirichlet(const Level& level) {
-  return detail::constraint("dirichlet", detail::Subject::face_value, identity(), detail::Relation::equal, level);
+  return detail::constraint("dirichlet", detail::OnFaces{}, detail::Relation::equal, level);
 }
 
 /// The outward derivative of u equals `level` on the faces, chosen likewise.
 inline Constraint neumann(const Level& level) {
-  return detail::constraint("neumann", detail::Subject::face_flux, identity(), detail::Relation::equal, level);
+  return detail::constraint("neumann", detail::OnFaces{.is_flux = true}, detail::Relation::equal, level);
 }
 
 }  // namespace heap

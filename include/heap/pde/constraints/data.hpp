@@ -1,82 +1,69 @@
 #pragma once
 
 #include <heap/core/access.hpp>
-#include <heap/core/error.hpp>
-#include <heap/pde/models/initial.hpp>
-#include <heap/pde/region.hpp>
+#include <heap/pde/constraints/subjects.hpp>
 
 #include <algorithm>
-#include <functional>
+#include <cmath>
+#include <span>
 #include <string>
-
 #include <vector>
 
-namespace heap {
-
-/// One of the two faces of a box across an axis.
-enum class Side { lower, upper };
-
-namespace detail {
-
-/// weight · ∂/∂x_a ∂/∂x_b …, over no, one or two axes.
-struct FormTerm {
-  double weight;
-  std::vector<int> axes;
-};
+namespace heap::detail {
 
 struct Restriction {
   int axis;
   Interval interval;
 };
 
-struct Face {
-  int axis;
-  Side side;
-
-  bool operator==(const Face&) const = default;
-  double outward() const { return side == Side::upper ? 1 : -1; }
-  double end_of(const Interval& interval) const { return side == Side::upper ? interval.upper : interval.lower; }
-};
-
-struct IntegralSupport;
-
-using TimeField = std::function<double(Point, double)>;
-
-/// What a constraint bounds by level + field(x, t).
-enum class Subject {
-  state,       // H[u]
-  rate,        // H[∂t u] − growth H[u] + curvature H[Δu]
-  integral,    // ∫ H[u] weight dx
-  face_value,  // u on faces of the region
-  face_flux,   // its outward derivative there
-};
-
-/// subject ≥ level + field(x, t), or equal to it. An upper bound has its form, level and field negated.
+/// sign · subject ≥ sign · (level + field(x, t)), or equal to it. Solvers see only such lower bounds: `form`,
+/// `bound_at` and their kin have the sign in them.
 struct ConstraintData {
   std::string name{};
-  Subject subject = Subject::state;
-  std::vector<FormTerm> form{{1, {}}};
-  double sign = 1;  // −1 if it was stated as an upper bound
+  Subject subject{};
+  double sign = 1;  // −1 for an upper bound
   bool is_equality = false;
   double level = 0;
-  double growth = 0;
-  double curvature = 0;
-  TimeField field{};
-  bool field_moves = false;                  // it depends on t
-  bool follows_initial = false;              // the bound is g, or for an integral that of g
-  Function weight{};                         // of an integral; none means 1
-  const IntegralSupport* support = nullptr;  // likewise
+  FunctionData field{};
+  bool field_moves = false;      // it depends on t; set when the constraint joins a problem
+  bool follows_initial = false;  // the bound is g, or for an integral that of g
   std::vector<Restriction> subdomain{};
-  std::vector<Face> faces{};
-  bool takes_other_faces = false;  // `faces` are those that no other condition names
-  bool replaces_period = false;
 
-  bool on_rate() const { return subject == Subject::rate; }
-  bool on_faces() const { return subject == Subject::face_value || subject == Subject::face_flux; }
-  bool is_integral() const { return subject == Subject::integral; }
+  /// Null if the subject is another.
+  template <class Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&subject);
+  }
+
+  bool on_state() const { return as<OnState>() != nullptr; }
+  bool on_rate() const { return as<OnRate>() != nullptr || as<OnTheta>() != nullptr; }
+  bool on_faces() const { return as<OnFaces>() != nullptr; }
+  bool is_flux() const { return on_faces() && as<OnFaces>()->is_flux; }
+  bool is_dirichlet() const { return on_faces() && !is_flux(); }
+  bool is_integral() const { return as<OnIntegral>() != nullptr; }
+
+  double growth() const { return as<OnTheta>() != nullptr ? as<OnTheta>()->rate : 0; }
+  double curvature() const { return as<OnTheta>() != nullptr ? as<OnTheta>()->curvature : 0; }
+  std::span<const Face> faces() const { return on_faces() ? std::span(as<OnFaces>()->faces) : std::span<const Face>(); }
+
+  /// Null unless it is an integral with one.
+  const FunctionData* weight() const {
+    return is_integral() && as<OnIntegral>()->weight ? &as<OnIntegral>()->weight : nullptr;
+  }
+
+  HEAP_SHARED std::vector<FormTerm> form() const {
+    std::vector<FormTerm> terms = on_state() ? as<OnState>()->form : OnState{}.form;
+    for (FormTerm& term : terms) term.weight *= sign;
+    return terms;
+  }
+
+  /// The weight of the form's first term.
+  double factor() const { return sign * (on_state() ? as<OnState>()->form[0].weight : 1); }
 
   /// Whether it bounds u or ∂t u at each point of its subdomain on its own.
-  bool is_local() const { return !on_faces() && !is_integral() && form.size() == 1 && form[0].axes.empty(); }
+  bool is_local() const {
+    return on_rate() || (on_state() && as<OnState>()->form.size() == 1 && as<OnState>()->form[0].axes.empty());
+  }
 
   /// Whether, besides, it is one fixed inequality that holds everywhere.
   bool is_pointwise() const { return is_local() && subdomain.empty() && !is_equality && !field_moves; }
@@ -87,22 +74,42 @@ struct ConstraintData {
     });
   }
 
-  /// The field, checked.
-  double field_at(Point x, double t) const {
-    const double value = field ? field(x, t) : 0;
-    require(std::isfinite(value), name, ": the bound is not finite at t = ", t, " and a point with x[0] = ", x[0]);
-    return value;
+  /// A level need not be defined outside its subdomain, so there it is read at the nearest point within.
+  HEAP_SHARED std::vector<double> unchecked_field_at(const PointSet& points, double t) const {
+    if (!field) return std::vector<double>(points.pitch());
+    if (subdomain.empty()) return field(points, t);
+    PointSet inside = points;
+    for (const auto& [axis, range] : subdomain) {
+      for (double& x : std::span(inside.row(axis), inside.pitch())) x = std::clamp(x, range.lower, range.upper);
+    }
+    return field(inside, t);
   }
 
-  double bound_at(Point x, double t) const { return level + field_at(x, t); }
+  HEAP_SHARED std::vector<double> field_at(const PointSet& points, double t) const {
+    std::vector<double> values = unchecked_field_at(points, t);
+    for (Index p = 0; p < points.count; ++p) {
+      require(std::isfinite(values[p] *= sign), name, ": the bound is not finite at t = ", t,
+              " and a point with x[0] = ", points.row(0)[p]);
+    }
+    return values;
+  }
+
+  std::vector<double> bound_at(const PointSet& points, double t) const {
+    std::vector<double> bounds = field_at(points, t);
+    for (Index p = 0; p < points.count; ++p) bounds[p] += sign * level;
+    return bounds;
+  }
 
   /// The field `lead` later, to first order, without reading it outside the run.
-  double field_ahead(Point x, double t, double lead, double horizon) const {
-    if (!field_moves || lead == 0) return field_at(x, t);
+  std::vector<double> field_ahead(const PointSet& points, double t, double lead, double horizon) const {
+    std::vector<double> values = field_at(points, t);
+    if (!field_moves || lead == 0) return values;
     const double before = std::max(t - 1e-4 * horizon, 0.0);
     const double after = std::min(t + 1e-4 * horizon, horizon);
-    const double change = field_at(x, after) - field_at(x, before);
-    return field_at(x, t) + change * lead / (after - before);
+    const std::vector<double> earlier = field_at(points, before);
+    const std::vector<double> later = field_at(points, after);
+    for (Index p = 0; p < points.count; ++p) values[p] += (later[p] - earlier[p]) * lead / (after - before);
+    return values;
   }
 
   /// Narrows the subdomain, and tells whether any of it is left.
@@ -116,26 +123,26 @@ struct ConstraintData {
     return interval.lower <= interval.upper && interval.lower < HUGE_VAL && interval.upper > -HUGE_VAL;
   }
 
-  /// The name, with all of the form that is the user's. Equal signatures give equal stencils. Models store it.
-  std::string signature() const {
-    std::string text = name;
-    if (name == "at_least" || name == "at_most" || name == "equal_to" || name == "increasing" || name == "decreasing") {
-      for (const FormTerm& term : form) {
-        text += concat(term.weight * sign < 0 ? " " : " +", term.weight * sign, " u");
-        for (const int axis : term.axes) text += concat("_", axis);
-      }
-    }
+  std::string subdomain_in_words() const {
+    std::string text;
     for (const auto& [axis, interval] : subdomain) {
       text += concat(" on x[", axis, "] in [", interval.lower, ", ", interval.upper, "]");
     }
-    for (const Face& face : takes_other_faces ? std::vector<Face>{} : faces) text += " on " + name_of(face);
-    return field_moves ? text + " in time" : text;
+    return text;
   }
 
-  static std::string name_of(const Face& face) {
-    return concat(face.side == Side::lower ? "the lower" : "the upper", " face of x[", face.axis, "]");
+  /// The name, with all of the form that is the user's. Equal signatures give equal stencils. Models store it.
+  HEAP_SHARED std::string signature() const {
+    std::string text = name;
+    for (std::size_t k = 0; on_state() && !follows_initial && k < as<OnState>()->form.size(); ++k) {
+      const FormTerm& term = as<OnState>()->form[k];
+      text += concat(term.weight < 0 ? " " : " +", term.weight, " u");
+      for (const int axis : term.axes) text += concat("_", axis);
+    }
+    text += subdomain_in_words();
+    for (const Face& face : faces()) text += as<OnFaces>()->takes_other_faces ? "" : " on " + face.name();
+    return field_moves ? text + " in time" : text;
   }
 };
 
-}  // namespace detail
-}  // namespace heap
+}  // namespace heap::detail

@@ -26,30 +26,31 @@ inline std::vector<Interval> assign_faces(std::vector<ConstraintData>& constrain
   bool any = false;
   for (ConstraintData& constraint : constraints) {
     any |= constraint.on_faces();
-    if (constraint.takes_other_faces) {
+    if (constraint.on_faces() && constraint.as<OnFaces>()->takes_other_faces) {
       if (general != nullptr) {
         reject(general->name, " and ", constraint.name, " are both stated for every face; choose faces with on_face");
       }
       general = &constraint;
       continue;
     }
-    for (const Face& face : constraint.faces) {
+    for (const Face& face : constraint.faces()) {
       require_between(face.axis, 0, dim - 1, constraint.name + ": axis");
-      require(is_open(face), constraint.name, ": ", ConstraintData::name_of(face), " has a condition already");
+      require(is_open(face), constraint.name, ": ", face.name(), " has a condition already");
       close(constraint, face);
     }
   }
   if (general == nullptr) return any ? walls : std::vector<Interval>{};
 
-  general->faces.clear();
+  std::vector<Face>& faces = std::get<OnFaces>(general->subject).faces;
+  faces.clear();
   for (int axis = 0; axis < dim; ++axis) {
     for (const Face face : {Face{axis, Side::lower}, Face{axis, Side::upper}}) {
       if (!is_open(face)) continue;
-      general->faces.push_back(face);
+      faces.push_back(face);
       close(*general, face);
     }
   }
-  require(!general->faces.empty(), general->name, ": every face has another condition");
+  require(!faces.empty(), general->name, ": every face has another condition");
   return walls;
 }
 
@@ -60,7 +61,7 @@ inline bool is_closed(const std::vector<Interval>& walls) {
 }
 
 /// Whether permuting the axes leaves the set of faces as it is.
-inline bool are_exchangeable(const std::vector<Face>& faces, int dim) {
+inline bool are_exchangeable(std::span<const Face> faces, int dim) {
   const auto upper = std::count_if(faces.begin(), faces.end(), [](const Face& f) { return f.side == Side::upper; });
   return upper % dim == 0 && (std::ssize(faces) - upper) % dim == 0;
 }

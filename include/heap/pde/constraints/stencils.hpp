@@ -57,9 +57,8 @@ struct Stencils {
       units.push_back(1);
       if (constraint.is_integral()) continue;
       std::vector<double> stencil;
-      const double size = constraint.subject == Subject::face_flux
-                              ? add_flux(stencil, flux_length(constraint, setting), constraint)
-                              : add_form(stencil, constraint, setting);
+      const double size = constraint.is_flux() ? add_flux(stencil, flux_length(constraint, setting), constraint)
+                                               : add_form(stencil, constraint, setting);
       require(std::any_of(stencil.begin(), stencil.end(), [](double entry) { return entry != 0; }), constraint.name,
               ": the linear form is zero");
       units.back() = 1 / size;
@@ -93,7 +92,7 @@ struct Stencils {
       const double lower = std::clamp(extent.lower, interval.lower, interval.upper);
       anchor.push_back({axis, 0, lower, std::clamp(extent.upper, interval.lower, interval.upper) - lower});
     }
-    for (const FormTerm& term : setting.logarithmic ? constraint.form : std::vector<FormTerm>{}) {
+    for (const FormTerm& term : setting.logarithmic ? constraint.form() : std::vector<FormTerm>{}) {
       for (const int axis : term.axes) {
         // A difference must not reach below a price of zero.
         const PointEdit raise{
@@ -102,11 +101,12 @@ struct Stencils {
         if (!known && setting.extent(axis).lower < raise.floor) anchor.push_back(raise);
       }
     }
-    require(!constraint.replaces_period || is_closed(setting.walls), constraint.name,
+    require(!constraint.on_faces() || !constraint.as<OnFaces>()->replaces_period || is_closed(setting.walls),
+            constraint.name,
             ": the equation is periodic, so a box that replaces its cell needs a condition on every face");
-    const int turns = static_cast<int>(constraint.faces.size());
+    const int turns = static_cast<int>(constraint.faces().size());
     for (int turn = 0; turn < turns; ++turn) {
-      const Face face = constraint.faces[turn];
+      const Face face = constraint.faces()[turn];
       anchor.push_back({face.axis, 0, face.end_of(setting.region[face.axis]), 0, turn, turns});
     }
     return anchor;
@@ -115,7 +115,7 @@ struct Stencils {
   /// The distance over which a flux changes u.
   static double flux_length(const ConstraintData& constraint, const Setting& setting) {
     double length = HUGE_VAL;
-    for (const Face& face : constraint.faces) {
+    for (const Face& face : constraint.faces()) {
       length = std::min(length, setting.length_scale(face.axis));
       // The difference must not reach below a price of zero.
       if (setting.logarithmic) length = std::min(length, face.end_of(setting.region[face.axis]) / relative_step);
@@ -145,7 +145,7 @@ struct Stencils {
   /// Each axis of a term moves half a step either way from the last anchor. Returns the form's size for a u of size 1.
   double add_form(std::vector<double>& stencil, const ConstraintData& constraint, const Setting& setting) {
     double size = 0;
-    for (const FormTerm& term : constraint.form) {
+    for (const FormTerm& term : constraint.form()) {
       double term_size = std::abs(term.weight);
       for (const int axis : term.axes) term_size /= setting.length_scale(axis);
       size += term_size;
@@ -169,7 +169,7 @@ struct Stencils {
   double add_flux(std::vector<double>& stencil, double length, const ConstraintData& constraint) {
     for (const double step : {relative_step * length, -relative_step * length}) {
       std::vector<PointEdit> edits = anchors.back();
-      for (PointEdit& edit : edits) edit.offset += constraint.faces[edit.turn].outward() * step / 2;
+      for (PointEdit& edit : edits) edit.offset += constraint.faces()[edit.turn].outward() * step / 2;
       add_slab(stencil, edits, 1 / step);
     }
     return 1 / length;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/pde/constraints/data.hpp>
+#include <heap/pde/function.hpp>
 
 #include <concepts>
 #include <type_traits>
@@ -37,30 +38,62 @@ inline LinearForm derivative(int first, int second) {
   return detail::Access::make<LinearForm>(std::vector<int>{first, second});
 }
 
-/// The value that a constraint holds something to: a number, a function of x, or a function of x and t. Functions are
-/// called on the host, like an initial condition, and only for times from 0 to the horizon.
+/// An integral of u over the problem's domain, made by `integral`.
+class Integral {
+ private:
+  friend detail::Access;
+
+  explicit Integral(detail::FunctionData weight) : data_{std::move(weight)} {}
+
+  detail::OnIntegral data_;
+};
+
+/// ∫ u dx
+inline Integral integral() { return detail::Access::make<Integral>(detail::FunctionData{}); }
+
+/// ∫ weight(x) u dx
+inline Integral integral(const Function& weight) {
+  detail::require(static_cast<bool>(weight), "integral: weight is an empty function");
+  return detail::Access::make<Integral>(detail::Access::data(weight));
+}
+
+/// The value that a constraint holds something to: a number, a `Function`, whose formula may read t, or a function of
+/// `(Point, double t)` or of `(const Symbols&, const Symbol& t)`. It is read only for times from 0 to the horizon.
 class Level {
  public:
   // NOLINTBEGIN(google-explicit-constructor): each stands wherever a level is asked for
-  Level(double number) : data_{.level = number} {}
+  Level(double number) : data_{number} {}
 
-  template <class F>
-  requires std::is_invocable_r_v<double, F&, Point> Level(F of_x) {
-    Function function = std::move(of_x);
-    detail::require(static_cast<bool>(function), "level is an empty function");
-    data_.field = [function = std::move(function)](Point x, double /*t*/) { return function(x); };
-  }
+  template <std::convertible_to<Function> F>
+  Level(F of_x) : Level(detail::Access::data(Function(std::move(of_x)))) {}
 
   template <class F>
   requires std::is_invocable_r_v<double, F&, Point, double> Level(F of_x_and_t)
-      : data_{.field = std::move(of_x_and_t), .field_moves = true} {
-    detail::require(static_cast<bool>(data_.field), "level is an empty function");
-  }
+      : Level(callback(std::move(of_x_and_t))) {}
+
+  template <class F>
+  requires(!std::is_invocable_v<F&, Point, double> &&
+           std::is_invocable_r_v<Symbol, const F&, const Symbols&, const Symbol&>) Level(F of_symbols)
+      : Level(detail::FunctionData::recorded(std::move(of_symbols))) {}
   // NOLINTEND(google-explicit-constructor)
 
  private:
   friend detail::Access;
-  detail::ConstraintData data_;
+
+  explicit Level(const detail::FunctionData& field) : data_{0, field} {
+    detail::require(static_cast<bool>(field), "level is an empty function");
+  }
+
+  static detail::FunctionData callback(std::function<double(Point, double)> of_x_and_t) {
+    detail::FunctionData field;
+    field.of_x_and_t = std::move(of_x_and_t);
+    return field;
+  }
+
+  struct {
+    double number;
+    detail::FunctionData field{};
+  } data_;
 };
 
 }  // namespace heap

@@ -2,6 +2,7 @@
 
 #include <heap/core/access.hpp>
 #include <heap/core/error.hpp>
+#include <heap/core/matrix.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -11,9 +12,6 @@
 #include <vector>
 
 namespace heap {
-
-/// Row after row.
-using Matrix = std::vector<std::vector<double>>;
 
 namespace detail {
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <heap/core/random.hpp>
-#include <heap/pde/equation/formula.hpp>
 #include <heap/pde/equation/metric.hpp>
+#include <heap/pde/equation/rhs.hpp>
 
 #include <algorithm>
-#include <functional>
+#include <optional>
 #include <vector>
 
 namespace heap::detail {
@@ -14,77 +14,68 @@ namespace heap::detail {
 class Dynamics {
  public:
   using V = Packet<double>;
-  /// Fills rows with what depends on the point.
-  using Local = std::function<void(const Place<V>&, Rows<V>)>;
 
-  struct Parts {
-    DiffusionData diffusion{1, {}};
-    PerAxis drift{};
-    Varying varying = Varying::no;
-    int noises = 0;  // the columns of a σ whose entries vary
-    Local local_sigma{};
-    Local local_drift{};
-  };
-
-  Dynamics(int dim, Parts parts)
-      : dim_(dim),
-        logarithmic_(parts.diffusion.logarithmic),
-        local_sigma_(std::move(parts.local_sigma)),
-        local_drift_(std::move(parts.local_drift)) {
-    const CorrelationData& correlation = parts.diffusion.correlation;
+  explicit Dynamics(const EquationData& equation)
+      : dim_(equation.dim),
+        logarithmic_(equation.diffusion.logarithmic),
+        drifts_(on_each_axis(equation.drift, dim_, "drift")) {
+    const int dim = dim_;
+    if (equation.varying != Varying::no) local_sigma_ = lower(equation.local_sigma);
+    if (!equation.local_drift.outputs.empty()) local_drift_ = lower(equation.local_drift);
+    const CorrelationData& correlation = equation.diffusion.correlation;
     require(correlation.dim == 0 || correlation.dim == dim, "the correlation or diffusion matrix has ", correlation.dim,
             " rows, but there are ", dim, " dimensions");
-    const std::vector<double> drifts = on_each_axis(parts.drift, dim, "drift");
-    const std::vector<double> scales = on_each_axis(parts.diffusion.scales, dim, logarithmic_ ? "volatility" : "sigma");
+    const std::vector<double> scales =
+        on_each_axis(equation.diffusion.scales, dim, logarithmic_ ? "volatility" : "sigma");
     const auto all_are = [&](const auto& values, double value) { return std::ranges::count(values, value) == dim; };
     const bool one_scale = correlation.root.empty() && all_are(scales, scales[0]);
     if (correlation.root.empty()) metric_ = equicorrelated(one_scale ? scales[0] : 1, correlation.common);
 
-    table_.reserve(drifts.size() + scales.size() + correlation.root.size());  // so that the pointers stay good
+    table_.reserve(scales.size() + correlation.root.size());  // so that the pointers stay good
     const auto append = [&](const std::vector<double>& values) {
       return &*table_.insert(table_.end(), values.begin(), values.end());
     };
-    if (!all_are(drifts, 0)) drifts_ = append(drifts);
     if (!one_scale) metric_.scales = append(scales);
     if (!correlation.root.empty()) metric_.matrix = append(correlation.root);
     metric_.columns = static_cast<int>(correlation.root.size()) / dim;
     measure_variances();
-    uniform_ = metric_.is_uniform() && all_are(drifts, drifts[0]) && !local_sigma_ && !local_drift_;
+    uniform_ = metric_.is_uniform() && all_are(drifts_, drifts_[0]) && is_constant();
 
-    if (parts.varying == Varying::entries) {
+    if (equation.varying == Varying::entries) {
       require(metric_.is_uniform() && metric_.own == 1 && metric_.common == 0,
               "diffusion(at, i, k) gives all of sigma, so the constant diffusion must be isotropic(1) or lognormal(1)");
-      const int most_noises = most_entries / dim;
-      require_between(parts.noises, 1, most_noises, "noises, the columns of diffusion(at, i, k),");
-      metric_.columns = parts.noises;
+      metric_.columns = equation.noises;
     }
-    metric_.varying = parts.varying;
+    metric_.varying = equation.varying;
   }
 
   Dynamics(const Dynamics&) = delete;  // the metric points into the table
   Dynamics& operator=(const Dynamics&) = delete;
 
   const Metric<double>& metric() const { return metric_; }
-  ConstantDrift<double> constant_drift() const { return {drifts_, logarithmic_}; }
-  /// All that `metric` and `constant_drift` point at.
+  double constant_drift(int axis) const { return drifts_[axis]; }
+  /// All that `metric` points at.
   const std::vector<double>& table() const { return table_; }
 
   /// Whether it is constant, and alike on all axes.
   bool is_uniform() const { return uniform_; }
   bool is_constant() const { return !local_sigma_ && !local_drift_; }
-  bool has_local_drift() const { return static_cast<bool>(local_drift_); }
+  bool has_local_drift() const { return local_drift_.has_value(); }
+
+  /// Null for a constant σ.
+  const Bytecode* local_sigma_code() const { return local_sigma_ ? &*local_sigma_ : nullptr; }
   /// Of y along one axis over unit time, from the constant part of σ.
   double variance(int axis) const { return variances_[axis]; }
 
   /// The metric's `local` rows.
   void local_sigma(const Place<V>& at, Rows<V> out) const {
-    if (local_sigma_) local_sigma_(at, out);
+    if (local_sigma_) run_local(host_interpreter<V>(*local_sigma_), at, metric_.local_rows(dim_), out);
   }
 
   /// As the equation states it: of x, or relative.
   void drift(const Place<V>& at, Rows<V> out) const {
-    if (local_drift_) return local_drift_(at, out);
-    for (int i = 0; i < dim_; ++i) out.set(i, drifts_ != nullptr ? drifts_[i] : 0);
+    if (local_drift_) return run_local(host_interpreter<V>(*local_drift_), at, dim_, out);
+    for (int i = 0; i < dim_; ++i) out.set(i, drifts_[i]);
   }
 
   Index work_rows() const { return metric_.local_rows(dim_) + metric_.column_count(dim_) + dim_; }
@@ -121,8 +112,6 @@ class Dynamics {
   }
 
  private:
-  static constexpr int most_entries = 1 << 18;
-
   /// The symmetric square root of the covariance.
   Metric<double> equicorrelated(double sigma, double correlation) const {
     if (dim_ == 1) return {sigma, 0};
@@ -144,12 +133,12 @@ class Dynamics {
   int dim_;
   bool logarithmic_;
   bool uniform_ = true;
-  Local local_sigma_;
-  Local local_drift_;
+  std::vector<double> drifts_;
+  std::optional<Bytecode> local_sigma_;
+  std::optional<Bytecode> local_drift_;
   std::vector<double> table_;
   std::vector<double> variances_;
   Metric<double> metric_{};
-  const double* drifts_ = nullptr;
 };
 
 }  // namespace heap::detail

@@ -26,7 +26,7 @@ struct LambdaEquation {
   template <class Other = PerAxis>
   [[nodiscard]] auto with_drift(Other other) const {
     using Stored = std::conditional_t<std::convertible_to<Other, PerAxis>, PerAxis, Other>;
-    static_assert(std::same_as<Stored, PerAxis> || std::invocable<const Other&, const AnyPlace&, int>,
+    static_assert(std::same_as<Stored, PerAxis> || std::invocable<const Other&, const SymbolicPlace&, int>,
                   "heap: with_drift takes a number, a vector, or a function of (const auto& at, int i)");
     return LambdaEquation<Rhs, Stored, Sigma>{dim,    constant_sigma, rhs_function, std::move(other), sigma_function,
                                               noises, period_length};
@@ -38,7 +38,8 @@ struct LambdaEquation {
   template <class Other>
   [[nodiscard]] auto with_diffusion(Other other, int columns = 0) const {
     static_assert(
-        std::invocable<const Other&, const AnyPlace&, int> || std::invocable<const Other&, const AnyPlace&, int, int>,
+        std::invocable<const Other&, const SymbolicPlace&, int> ||
+            std::invocable<const Other&, const SymbolicPlace&, int, int>,
         "heap: with_diffusion takes a function of (const auto& at, int i) or of (const auto& at, int i, int k)");
     return LambdaEquation<Rhs, Drift, Other>{dim,     constant_sigma, rhs_function, drift_function, std::move(other),
                                              columns, period_length};
@@ -67,12 +68,12 @@ struct LambdaEquation {
 
 }  // namespace detail
 
-/// ∂t u = rhs(at), from a generic lambda, for the CPU. Continue with `with_drift`, `with_diffusion` or `with_period`.
+/// ∂t u = rhs(at), from a generic lambda. Continue with `with_drift`, `with_diffusion` or `with_period`.
 ///
 ///     heap::equation(100, heap::isotropic(1), [](const auto& at) { return at.diffusion + at.u * (1 - at.u); })
 template <class Rhs>
 auto equation(int dim, const Diffusion& diffusion, Rhs rhs) {
-  static_assert(std::invocable<const Rhs&, const detail::PointState<detail::Lane<double>>&>,
+  static_assert(std::invocable<const Rhs&, const detail::SymbolicState&>,
                 "heap: rhs must be a function of one argument, such as [](const auto& at) { return at.diffusion; }");
   return detail::LambdaEquation<Rhs>{dim, diffusion, std::move(rhs)};
 }

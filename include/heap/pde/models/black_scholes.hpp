@@ -1,6 +1,9 @@
 #pragma once
 
 #include <heap/pde/equation/equation.hpp>
+#include <heap/pde/models/percentages.hpp>
+
+#include <optional>
 
 namespace heap {
 
@@ -11,27 +14,32 @@ struct BlackScholes {
   static constexpr const char* name = "black_scholes";
 
   int dim = 0;
-  double mu = 0.02;  // the drift of each price: the rate less the dividend yield
+  std::optional<double> mu{};  // the drift of each price: the rate less the dividend yield, and the rate if unset
   double rate = 0.02;
   double volatility = 0.2;
   double correlation = 0;
   bool default_risk = false;
 
-  Diffusion diffusion() const { return lognormal(volatility, correlation); }
-  double drift() const { return mu; }
+  Diffusion diffusion() const {
+    detail::require_plausible_rate(rate, "rate");
+    detail::require_plausible_rate(drift(), "drift");
+    detail::require_plausible_volatility(volatility, "volatility");
+    return lognormal(volatility, correlation);
+  }
+
+  double drift() const { return mu.value_or(rate); }
   std::vector<Coefficient> coefficients() const {
-    return {{"drift", mu},
+    return {{"drift", drift()},
             {"rate", rate},
             {"volatility", volatility},
             {"correlation", correlation},
             {"default_risk", default_risk ? 1.0 : 0.0}};
   }
 
-  HEAP_HD auto rhs(const auto& at) const {
+  auto rhs(const auto& at) const {
     const double loss_given_default = default_risk ? 1.0 / 3 : 0.0;
     const auto intensity = clamp(0.2 - 0.009 * (at.u - 50), 0.02, 0.2);
-    return at.diffusion + mu * at.sum([&](int i) { return at.x(i) * at.gradient(i); }) -
-           (rate + loss_given_default * intensity) * at.u;
+    return at.diffusion + at.drift - (rate + loss_given_default * intensity) * at.u;
   }
 };
 

@@ -15,7 +15,7 @@ struct Burgers {
   Diffusion diffusion() const { return isotropic(sigma); }
   std::vector<Coefficient> coefficients() const { return {{"sigma", sigma}, {"speed", speed}}; }
 
-  HEAP_HD auto rhs(const auto& at) const {
+  auto rhs(const auto& at) const {
     return at.diffusion + speed * (at.u - (2.0 + dim) / (2.0 * dim)) * at.sum([&](int i) { return at.gradient(i); });
   }
 };

@@ -18,7 +18,7 @@ struct Heat {
   static double period() { return 2; }
   std::vector<Coefficient> coefficients() const { return {{"diffusivity", diffusivity}}; }
 
-  HEAP_HD auto rhs(const auto& at) const { return at.diffusion; }
+  auto rhs(const auto& at) const { return at.diffusion; }
 };
 
 }  // namespace heap

@@ -14,7 +14,7 @@ struct ReactionDiffusion {
   static Diffusion diffusion() { return isotropic(1); }
   std::vector<Coefficient> coefficients() const { return {{"kappa", kappa}}; }
 
-  HEAP_HD auto rhs(const auto& at) const {
+  auto rhs(const auto& at) const {
     const auto phase = at.sum([&](int i) { return at.x(i); }) / std::sqrt(static_cast<double>(dim));
     const auto wave = 1 + kappa + sin(phase) * exp(-0.5 * at.t);
     return at.diffusion + min(1, square(at.u - wave));

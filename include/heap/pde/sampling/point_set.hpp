@@ -4,6 +4,8 @@
 #include <heap/tensor/tensor.hpp>
 
 #include <algorithm>
+#include <cstdint>
+#include <functional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -65,5 +67,11 @@ struct PointSet {
     }
   }
 };
+
+/// Overwrites the points with those of `key`.
+using PointSource = std::function<void(PointSet&, std::uint64_t key)>;
+
+/// Something's value at each point, and zero in the padding.
+using PointValues = std::function<std::vector<double>(const PointSet&)>;
 
 }  // namespace heap::detail

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <heap/core/random.hpp>
-#include <heap/pde/equation/formula.hpp>
 #include <heap/pde/equation/metric.hpp>
 
 #include <cstdint>
@@ -24,15 +23,13 @@ struct Sampler {
   T duration;  // the time still to go; 0 gives the box itself
   T aligned;   // the share of points that start near the box's diagonal
   T time = 0;
-  bool of_region = false;     // whether these are the points where the answer is wanted, rather than the equation's
-  const T* drifts = nullptr;  // the constant drift as the equation states it
+  bool of_region = false;  // whether these are the points where the answer is wanted, rather than the equation's
   const Space* host = nullptr;
   const T* points = nullptr;  // [dim, pitch]
   Index pitch = 0;
 
   /// The streams from here on are free for other uses under the same key.
   HEAP_INLINE Index first_free_stream() const { return dim + 3; }
-  HEAP_INLINE ConstantDrift<T> constant_drift() const { return {drifts, logarithmic}; }
 
   /// Each point diffuses for its own time: short ones serve earlier times, long ones keep the tails in hand.
   template <LaneType V>
@@ -78,8 +75,7 @@ struct Sampler {
     const auto moved = [&](const T* pointer) { return pointer != nullptr ? copy + (pointer - table) : nullptr; };
     const Metric<U> other{U(metric.own),        U(metric.common), moved(metric.scales),
                           moved(metric.matrix), metric.columns,   metric.varying};
-    return {dim,         logarithmic, U(lower), U(width),  other,        U(drift),
-            U(duration), U(aligned),  U(time),  of_region, moved(drifts)};
+    return {dim, logarithmic, U(lower), U(width), other, U(drift), U(duration), U(aligned), U(time), of_region};
   }
 };
 

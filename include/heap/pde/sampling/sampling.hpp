@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/ansatz/evaluator.hpp>
+#include <heap/pde/sampling/point_set.hpp>
 #include <heap/pde/space.hpp>
 
 #include <algorithm>
@@ -117,9 +117,7 @@ void sample_rounded(PointSet& points, const Sampler<double>& sampler, std::uint6
   if constexpr (std::same_as<T, float>) {
     if (sampler.host == nullptr) {
       using V = Packet<T>;
-      Sampler<double> bare = sampler;
-      bare.drifts = nullptr;  // only an equation reads them
-      const Sampler<T> rounded = bare.as<T>(nullptr, nullptr);
+      const Sampler<T> rounded = sampler.as<T>(nullptr, nullptr);
       return parallel_for(points.pitch() / V::size, 8 * points.coordinates.size(), [&](Index packet) {
         const Rows<V> x{thread_scratch<T>(2 * V::size * sampler.dim), V::size};
         rounded(key, packet * V::size, x, x.from(sampler.dim));

@@ -1,15 +1,25 @@
 #pragma once
 
-#include <heap/pde/models/initial.hpp>
 #include <heap/pde/sampling/sampling.hpp>
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <span>
 #include <vector>
 
 /// The lengths and rates of a problem's sample: by formula where there is one, and otherwise from a pilot sample.
 namespace heap::detail {
+
+inline double total(std::span<const double> values) {
+  using V = HalfPacket<double>;
+  V sums = 0;
+  std::size_t i = 0;
+  for (; i + V::size <= values.size(); i += V::size) sums += V::load(&values[i]);
+  return std::accumulate(values.data() + i, values.data() + values.size(), sum_lanes(sums));
+}
+
+inline double average(std::span<const double> values) { return total(values) / static_cast<double>(values.size()); }
 
 struct Moments {
   double mean;

@@ -1,0 +1,9 @@
+#include "engine_qp.hpp"
+
+namespace heap::program {
+
+QpSolution solve_qp_on_cpu(const SparseQp& qp, const ApdhgOptions& options, const QpCallback<double>& callback) {
+  return solve_qp(qp, options, {}, callback);
+}
+
+}  // namespace heap::program

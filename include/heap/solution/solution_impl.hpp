@@ -1,0 +1,42 @@
+#pragma once
+
+#include <heap/solution/diagnostics.hpp>
+#include <heap/solution/solution.hpp>
+#include <heap/solution/solved_run.hpp>
+
+namespace heap {
+
+HEAP_API int Solution::dim() const { return data_->surface().coverage().dim(); }
+HEAP_API double Solution::horizon() const { return data_->surface().horizon(); }
+
+HEAP_API Interval Solution::region(int axis) const {
+  detail::require_between(axis, 0, dim() - 1, "axis");
+  return {data_->surface().coverage().lower[axis], data_->surface().coverage().upper[axis]};
+}
+
+HEAP_API std::optional<Problem> Solution::problem() const {
+  if (data_->run().setting == nullptr) return std::nullopt;
+  return detail::Access::make<Problem>(data_->run().setting);
+}
+
+HEAP_API Violation Solution::violation(const Constraint& constraint) const {
+  detail::require(
+      data_->run().setting != nullptr,
+      "violation needs the problem, which a file of format 1 lacks; report().violations has those measured");
+  detail::Setting checked = *data_->run().setting;
+  checked.constraints.clear();
+  checked.add(detail::Access::data(constraint));
+  return data_->inspect([&](const detail::Run& run) { return measure_violation(run, checked.constraints[0]); });
+}
+
+HEAP_API std::optional<std::string> Solution::warning_at(Point x) const {
+  return data_->surface().coverage().warning_at(one_point(x));
+}
+
+HEAP_API std::vector<double> Solution::evaluate(Quantity quantity, Points points, Time t) const {
+  return data_->surface()(quantity, points, t.value_or(horizon()));
+}
+
+HEAP_API const Report& Solution::measured_report() const { return data_->report(detail::make_report); }
+
+}  // namespace heap

@@ -1,0 +1,3 @@
+#include <heap/pde/equation/recorded_equation_impl.hpp>
+#include <heap/pde/function_impl.hpp>
+#include <heap/pde/problem_impl.hpp>

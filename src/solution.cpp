@@ -1,0 +1,1 @@
+#include <heap/solution/solution_impl.hpp>

@@ -1,0 +1,5 @@
+#include <heap/solution/solve_impl.hpp>
+
+template heap::detail::Start heap::detail::prepare<double, heap::Cpu>(std::span<const Problem>, const SolveOptions&);
+template heap::Solution heap::solve<double, heap::Cpu>(const Problem&, const SolveOptions&);
+template heap::Solution heap::solve<float, heap::Cpu>(const Problem&, const SolveOptions&);
