@@ -127,6 +127,98 @@ TEST_CASE("a program in tiny units is solved as well as any") {
   for (std::size_t j = 0; j < qp.c.size(); ++j) CHECK(std::abs(solution.x[j] - planted.x[j]) < 1e-6);
 }
 
+TEST_CASE("a large row does not excuse a small one") {
+  const double large = GENERATE(1e9, 1e12, 1e20);
+  const double unit = GENERATE(1.0, 1e-12);
+  const double ceiling = GENERATE(0.4, 0.499999);
+  CAPTURE(large, unit, ceiling);
+  // x₀ ≥ large, x₁ ≥ 0.5, x₁ ≤ ceiling
+  const QpSolution solution = solve_qp({.q = {{0, 0, 1}, {1, 1, 1}},
+                                        .c = {0, 0},
+                                        .a = {{0, 0, 1}, {1, 1, unit}, {2, 1, -unit}},
+                                        .b = {large, 0.5 * unit, -ceiling * unit}});
+  CHECK(to_string(solution.report.status) == "infeasible");
+  CHECK(std::abs(solution.report.conflict / (unit * (0.5 - ceiling) / 2) - 1) < 1e-3);
+}
+
+TEST_CASE("large terms that cancel do not excuse their row") {
+  // x₀ ≥ 1e9, x₁ − x₀ ≥ 0.5, x₁ − x₀ ≤ 0.4
+  const SparseQp qp{.q = {{0, 0, 1}, {1, 1, 1}},
+                    .c = {0, 0},
+                    .a = {{0, 0, 1}, {1, 0, -1}, {1, 1, 1}, {2, 0, 1}, {2, 1, -1}},
+                    .b = {1e9, 0.5, -0.4}};
+  CHECK(to_string(solve_qp(qp, {.max_iterations = 20'000}).report.status) != "solved");
+}
+
+TEST_CASE("a large cost does not excuse a small one") {
+  const double large = GENERATE(1e9, 1e12);
+  const SparseQp open{.q = {{0, 0, 1}}, .c = {-large, -0.1}, .lower = {0, 0}, .upper = {infinity, infinity}};
+  check_ray(open, solve_qp(open));
+
+  // Within the box, the error of x₁ and x₂ shows only in the gap, beside an objective of large².
+  const QpSolution boxed = solve_qp({.q = {{0, 0, 1}, {1, 1, 1}, {2, 2, 1}, {1, 2, 0.99}, {2, 1, 0.99}},
+                                     .c = {-large, -0.01, 0.01},
+                                     .lower = {0, -5, -5},
+                                     .upper = {infinity, 5, 5}});
+  REQUIRE(to_string(boxed.report.status) == "solved");
+  CHECK(std::abs(boxed.x[1] - 1) < 1e-6);
+
+  // The start is stationary only by a multiplier on the slack row x₁ ≥ 0.5.
+  const QpSolution pulled = solve_qp({.q = {{0, 0, 1}, {1, 1, 1}}, .c = {-large, -1}, .a = {{0, 1, 1}}, .b = {0.5}}, {},
+                                     {.x = {large, 6}, .y = {5}});
+  REQUIRE(to_string(pulled.report.status) == "solved");
+  CHECK(std::abs(pulled.x[1] - 1) < 1e-6);
+}
+
+TEST_CASE("a large cost does not stall the other variables") {
+  // x₁ + x₂ ≤ 1 + x₀, where x₀ costs too much to be of use.
+  const QpSolution solution = solve_qp(
+      {.c = {GENERATE(1e6, 1e12), -1, -2}, .a = {{0, 0, 1}, {0, 1, -1}, {0, 2, -1}}, .b = {-1}, .lower = {0, 0, 0}},
+      {.max_iterations = 20'000});
+  REQUIRE(to_string(solution.report.status) == "solved");
+  CHECK(std::abs(solution.report.residuals.objective + 2) < 1e-7);
+}
+
+TEST_CASE("a row of size 0 among large variables is held to their rounding") {
+  PlantedQp planted = planted_qp(GENERATE(0, 1, 2), 12, 10, 2, 20);
+  SparseQp& qp = planted.qp;
+  qp.a.insert(qp.a.end(),
+              {{10, 0, planted.x[1]}, {10, 1, -planted.x[0]}, {11, 0, -planted.x[1]}, {11, 1, planted.x[0]}});
+  qp.b.resize(12);
+  for (Numbers* values : {&qp.c, &qp.b, &qp.lower, &qp.upper}) {
+    for (double& value : *values) value *= 1e10;
+  }
+  const QpSolution solution = solve_qp(qp, {.max_iterations = 50'000});
+  REQUIRE(to_string(solution.report.status) == "solved");
+  for (std::size_t j = 0; j < qp.c.size(); ++j) CHECK(std::abs(solution.x[j] / 1e10 - planted.x[j]) < 1e-6);
+}
+
+TEST_CASE("a Q that is indefinite only by its rounding is taken") {
+  // A Gaussian kernel is definite, but has eigenvalues far below the rounding to six decimals.
+  constexpr Index n = 60;
+  const auto kernel_qp = [](double decimals) {
+    SparseQp qp{.c = Numbers(n, -1), .lower = Numbers(n, 0), .upper = Numbers(n, 10)};
+    for (Index k = 0; k < n * n; ++k) {
+      const Index apart = k / n - k % n;
+      const double entry = std::exp(static_cast<double>(-apart * apart) / 37.5);
+      qp.q.push_back({k / n, k % n, std::round(entry * std::pow(10, decimals)) / std::pow(10, decimals)});
+    }
+    return qp;
+  };
+  const QpSolution rounded = solve_qp(kernel_qp(6), {.tolerance = 1e-6});
+  REQUIRE(to_string(rounded.report.status) == "solved");
+  const QpSolution exact = solve_qp(kernel_qp(15), {.tolerance = 1e-6});
+  CHECK(std::abs(rounded.report.residuals.objective - exact.report.residuals.objective) < 1e-4);
+  CHECK_THROWS_WITH(solve_qp(kernel_qp(3)), mentions("not convex"));
+
+  // (x₀ + 2 x₁ / 3)² / 2, whose one minor comes out negative.
+  const SparseQp square{.q = {{0, 0, 1}, {0, 1, 0.666667}, {1, 0, 0.666667}, {1, 1, 0.444444}},
+                        .c = {-1, 0},
+                        .lower = {0, 0},
+                        .upper = {2, 2}};
+  CHECK(std::abs(solve_qp(square).x[0] - 1) < 1e-8);
+}
+
 TEST_CASE("a warm start saves steps") {
   SparseQp qp = planted_qp(1, 12, 10, 2, 20).qp;
   const QpSolution first = solve_qp(qp);

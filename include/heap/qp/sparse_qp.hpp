@@ -46,6 +46,7 @@ struct SparseOperator {
 };
 
 /// Symmetry and the 2 × 2 minors at any size; a Cholesky factorisation, which is decisive, where that is cheap.
+/// A Q that the rounding of its entries may have made indefinite passes.
 inline void require_convex(const SparseMatrix& q) {
   constexpr double slack = 1e-8;
   constexpr Index largest_factorised = 2048;
@@ -58,8 +59,8 @@ inline void require_convex(const SparseMatrix& q) {
   q.for_each([&](Index i, Index j, double value) {
     require(std::abs(value - q(j, i)) <= slack * root[i] * root[j], "Q is not symmetric: Q(", i, ", ", j, ") is ",
             value, " but Q(", j, ", ", i, ") is ", q(j, i), "; give both triangles");
-    require(std::abs(value) <= (1 + slack) * root[i] * root[j], not_convex, ": Q(", i, ", ", j, ") is ", value,
-            ", too large for the diagonal entries ", q(i, i), " and ", q(j, j));
+    require(std::abs(value) <= (1 + slack + 2 * entry_rounding) * root[i] * root[j], not_convex, ": Q(", i, ", ", j,
+            ") is ", value, ", too large for the diagonal entries ", q(i, i), " and ", q(j, j));
   });
   if (q.rows() > largest_factorised) return;
 
@@ -68,7 +69,12 @@ inline void require_convex(const SparseMatrix& q) {
   q.for_each([&](Index i, Index j, double value) {
     if (value != 0) unit_diagonal(i, j) = value / root[i] / root[j];
   });
-  for (Index i = 0; i < size; ++i) unit_diagonal(i, i) = 1 + slack * static_cast<double>(size);
+  for (Index i = 0; i < size; ++i) {
+    // By Gershgorin's theorem, this much on the diagonal outweighs any rounding of the row.
+    double row_sum = 0;
+    for (Index j = 0; j < size; ++j) row_sum += std::abs(unit_diagonal(i, j));
+    unit_diagonal(i, i) = 1 + slack * static_cast<double>(size) + entry_rounding * row_sum;
+  }
   Cpu::cholesky(unit_diagonal.data(), size, size);
   for (Index i = 0; i < size; ++i) require(unit_diagonal(i, i) > 0, not_convex);
 }
@@ -101,6 +107,32 @@ inline double unit_of(const SparseMatrix& matrix, const std::vector<double>& vec
   return largest > 0 ? std::min(largest, 1.0) : 1;
 }
 
+struct OwnUnits {
+  std::vector<double> rows;
+  std::vector<double> gradient;
+};
+
+/// As `unit_of`, for each row and for each entry of the gradient.
+inline OwnUnits own_units(const SparseOperator& products, const SparseQp& qp, const QpUnits& overall) {
+  OwnUnits own{std::vector<double>(qp.b.size()), std::vector<double>(qp.c.size())};
+  const auto raise = [](double& unit, double value) { unit = std::max(unit, std::abs(value)); };
+  products.a.for_each([&](Index i, Index, double value) { raise(own.rows[i], value); });
+  products.q.for_each([&](Index, Index j, double value) { raise(own.gradient[j], value); });
+  // A variable with no cost of its own feels the others' through the rows that it shares with them.
+  products.a.for_each([&](Index i, Index j, double value) {
+    if (value != 0) raise(own.gradient[j], overall.gradient * value / own.rows[i]);
+  });
+  const auto finish = [&](std::vector<double>& units, const std::vector<double>& vector, double largest) {
+    for (std::size_t i = 0; i < units.size(); ++i) {
+      raise(units[i], vector[i]);
+      units[i] = units[i] > 0 ? std::min(units[i], largest) : largest;
+    }
+  };
+  finish(own.rows, qp.b, overall.row);
+  finish(own.gradient, qp.c, overall.gradient);
+  return own;
+}
+
 }  // namespace detail
 
 /// Equilibrates the program and runs `Apdhg` on it. `start` may be the solution of a similar program; its x and y are
@@ -124,6 +156,8 @@ inline QpSolution solve_qp(const SparseQp& qp, ApdhgOptions options = {}, const 
                       .y = start.y.empty() ? std::vector<double>(m) : start.y};
   const auto view = [](auto& values) { return View(values.data(), Shape{std::ssize(values)}); };
   const double objective_unit = detail::unit_of(products.q, qp.c);
+  const QpUnits units{detail::unit_of(products.a, qp.b), objective_unit, objective_unit};
+  const detail::OwnUnits own_units = detail::own_units(products, qp, units);
   const QpVectors<double> vectors{.c = view(qp.c),
                                   .b = view(qp.b),
                                   .equalities = qp.equalities,
@@ -131,7 +165,9 @@ inline QpSolution solve_qp(const SparseQp& qp, ApdhgOptions options = {}, const 
                                   .upper = view(qp.upper),
                                   .column_scale = view(scales.column_scale),
                                   .row_scale = view(scales.row_scale),
-                                  .units = {detail::unit_of(products.a, qp.b), objective_unit, objective_unit}};
+                                  .units = units,
+                                  .row_units = view(own_units.rows),
+                                  .gradient_units = view(own_units.gradient)};
   solution.report = solver.solve(products, vectors, view(solution.x), view(solution.y), options, callback);
   solution.report.residuals.objective += qp.constant;
   solution.certificate = solver.certificate().to_vector();

@@ -54,7 +54,7 @@ class Apdhg {
       const QpStatus search = iterate(products, callback, Goal::feasibility);
       if (search != QpStatus::solved) report_.status = search;
       work_.c = vectors.c;
-      report_.residuals = measure_kkt(work_, products, average_.x, average_.y);
+      report_.residuals = measure(products, average_);
     }
     if (report_.status != QpStatus::diverged) {
       x.assign(average_.x);
@@ -130,7 +130,7 @@ class Apdhg {
     };
 
     report_.primal_weight = first_primal_weight();
-    kkt = measure_kkt(work_, products, now_.x, now_.y);
+    kkt = measure(products, now_);
     detail::ApdhgSchedule schedule{work_.q_norm, a_norm, report_.primal_weight};
     detail::RestartRule restart_rule{kkt.error};
     if (!fixed && reached()) return QpStatus::solved;
@@ -142,9 +142,9 @@ class Apdhg {
       const bool last = stopped || done == limit;
       if (!last && schedule.taken % options_.check_interval != 0) continue;
 
-      kkt = measure_kkt(work_, products, average_.x, average_.y);
+      kkt = measure(products, average_);
       if (!std::isfinite(kkt.error)) return QpStatus::diverged;
-      const KktResiduals kkt_now = fixed && last ? kkt : measure_kkt(work_, products, now_.x, now_.y);
+      const KktResiduals kkt_now = fixed && last ? kkt : measure(products, now_);
       const Pair& best = kkt_now.error < kkt.error ? now_ : average_;
       if (&best == &now_) kkt = kkt_now;
       if (last || (!fixed && reached())) {
@@ -201,6 +201,9 @@ class Apdhg {
     if (primal > noise * work_.highest(abs(to.x / work_.column_scale)) &&
         dual > noise * work_.highest(abs(to.y / work_.row_scale))) {
       report_.primal_weight = std::pow(report_.primal_weight, 0.8) * std::pow(dual / primal, 0.2);
+    } else if (dual == 0 && primal > 0 && work_.a_norm > 0 && !work_.units.pooled) {
+      // One large cost can set a weight at which the small columns hardly move, and idle multipliers never correct it.
+      report_.primal_weight /= 10;
     }
     // Below this it is ‖Q‖ that limits τ, and a smaller weight only starves σ.
     if (work_.a_norm > 0) {
@@ -225,8 +228,13 @@ class Apdhg {
   }
 
   template <class Operator>
+  KktResiduals measure(Operator& products, const Pair& at) {
+    return measure_kkt(work_, products, at.x, at.y, report_.iterations);
+  }
+
+  template <class Operator>
   QpStatus measured(Operator& products, QpStatus status) {
-    report_.residuals = measure_kkt(work_, products, average_.x, average_.y);
+    report_.residuals = measure(products, average_);
     return status;
   }
 

@@ -25,6 +25,9 @@ struct QpUnits {
   double row = 1;
   double gradient = 1;
   double objective = 1;
+  /// For rows that are all of one kind, and columns too, such as samples of one constraint: the largest then stands for
+  /// all, and none is judged, or sped up, for its own scale.
+  bool pooled = false;
 };
 
 /// The rest of the program. An empty view takes the default.
@@ -39,6 +42,9 @@ struct QpVectors {
   View<const T, B> column_scale{};  // 1
   View<const T, B> row_scale{};     // 1
   QpUnits units{};
+  /// For a row, or an entry of the gradient, that has a smaller unit than the others.
+  View<const T, B> row_units{};       // units.row
+  View<const T, B> gradient_units{};  // units.gradient
 };
 
 struct ApdhgOptions {
@@ -81,7 +87,7 @@ struct KktResiduals {
   double stationarity = 0;  // the part of Q x + c − Aᵀy that no bound absorbs
   double gap = 0;
   double relative_violation = 0;
-  double error = 0;  // the largest of the three, each relative to the terms it is made of; +∞ for a NaN
+  double error = 0;  // the largest ratio to the terms involved, overall and in each row and column; +∞ for a NaN
 };
 
 struct QpReport {

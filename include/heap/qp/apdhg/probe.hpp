@@ -3,6 +3,7 @@
 #include <heap/qp/apdhg/workspace.hpp>
 #include <heap/tensor/random.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
@@ -56,6 +57,9 @@ double estimate_a_norm(QpWorkspace<T, B>& work, Operator& products, Index iterat
          }));
 }
 
+/// The relative error of an entry written with six digits. It can make a singular Q slightly indefinite.
+inline constexpr double entry_rounding = 5e-6;
+
 /// Refuses what is plainly wrong. Passing proves nothing: a slightly negative eigenvalue can hide from the probe.
 template <Real T, Backend B, class Operator>
 void verify_operator(QpWorkspace<T, B>& work, Operator& products, Index iterations) {
@@ -85,7 +89,7 @@ void verify_operator(QpWorkspace<T, B>& work, Operator& products, Index iteratio
     work.gradient = work.q_norm * u - work.gradient;
   });
   multiply_scaled_q(work, products);
-  require(work.dot(u, work.gradient) >= -slack * work.q_norm,
+  require(work.dot(u, work.gradient) >= -std::max(slack, 2 * entry_rounding) * work.q_norm,
           "Q is not positive semi-definite, so the program is not convex");
 }
 

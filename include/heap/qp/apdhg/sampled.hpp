@@ -123,7 +123,8 @@ class SampledApdhg {
     if (std::isfinite(sizes[0] + sizes[1] + heap::max(sizes[2], T{0}))) {
       // Units from the data make the tolerance mean the same at any scale of u.
       const double rate = sizes[0] > 0 ? sizes[0] : 1;
-      const QpUnits units{.row = rate, .gradient = sizes[1] > 0 ? sizes[1] : 1.0, .objective = 0.1 * rate * rate};
+      const QpUnits units{
+          .row = rate, .gradient = sizes[1] > 0 ? sizes[1] : 1.0, .objective = 0.1 * rate * rate, .pooled = true};
       report = s.solver.solve(products, {.c = s.c, .b = b, .lower = s.lower, .upper = s.upper, .units = units},
                               s.x.view(), s.y.view(), options_);
     }

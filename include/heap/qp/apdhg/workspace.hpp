@@ -21,11 +21,12 @@ struct QpWorkspace {
   Vector b{Shape{m}}, row_scale{Shape{m}};
   Vector y_floor{Shape{m}};  // −∞ on equality rows, 0 on the others
   QpUnits units;
+  Vector row_units{Shape{m}}, gradient_units{Shape{n}};
   double q_norm = 0;  // of the scaled matrices
   double a_norm = 0;
 
   Vector x_trial{Shape{n}}, qx{Shape{n}}, aty{Shape{n}}, gradient{Shape{n}}, bound{Shape{n}};
-  Vector y_trial{Shape{m}}, ax{Shape{m}};
+  Vector y_trial{Shape{m}}, ax{Shape{m}}, row_size{Shape{m}};
   Vector scalar{Shape{1}};
 
   QpWorkspace(Index variables, Index rows) : n(variables), m(rows) {
@@ -107,6 +108,10 @@ struct QpWorkspace {
     require_positive(given.units.gradient, "units.gradient");
     require_positive(given.units.objective, "units.objective");
     units = given.units;
+    fill(row_units, given.row_units, static_cast<T>(units.row), "row_units");
+    fill(gradient_units, given.gradient_units, static_cast<T>(units.gradient), "gradient_units");
+    require(units.pooled || (positive(row_units) && positive(gradient_units)),
+            "row_units and gradient_units must be positive and finite");
   }
 };
 
