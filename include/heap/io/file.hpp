@@ -1,12 +1,16 @@
 #pragma once
 
 #include <heap/core/error.hpp>
+#include <heap/io/draft.hpp>
+
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstdint>
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
-#include <random>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -51,23 +55,36 @@ inline std::string read_text(const std::filesystem::path& path, std::size_t limi
   return text;
 }
 
-/// Writes beside `path`, and takes its place only on `commit`: a failure leaves the old file whole.
+/// The file that a write to `path` reaches through any links, whether it exists yet or not.
+inline std::filesystem::path destination_of(const std::filesystem::path& path) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  fs::path end = fs::absolute(path, error);
+  // A circle of links is an error other than `not_found`, so this ends.
+  while (fs::status(end, error).type() == fs::file_type::not_found && fs::is_symlink(end, error)) {
+    end = end.parent_path() / fs::read_symlink(end, error);
+  }
+  end = fs::weakly_canonical(end, error);
+  require(!error && end.has_filename(), path.string(), ": cannot be written: not a usable file name");
+  return end;
+}
+
+/// Writes beside `path`, and takes its place only on `commit`: a failure or a power cut leaves the old file or the new
+/// one, whole. Of two saves at once, the later commit stays.
 class AtomicFile {
  public:
-  explicit AtomicFile(const std::filesystem::path& path) {
+  explicit AtomicFile(const std::filesystem::path& path) : path_(destination_of(path)) {
     std::error_code error;
-    path_ = std::filesystem::weakly_canonical(path, error);  // a link keeps pointing at the file
-    require(!error && path_.has_filename(), path.string(), ": cannot be written: not a usable file name");
     const std::filesystem::file_status old = std::filesystem::status(path_, error);
     if (exists(old)) {
       require(is_regular_file(old), path.string(), ": cannot be written: it exists and is not a regular file");
       // Renaming would replace even a file that its owner has protected.
-      if (!std::ofstream(path_, std::ios::app)) reject(path.string(), ": cannot be written: ", last_system_error());
+      if (::access(path_.c_str(), W_OK) != 0) reject(path.string(), ": cannot be written: ", last_system_error());
     }
-    draft_ = concat(path_.string(), '.', std::random_device()(), ".part");
-    stream_.open(draft_, std::ios::binary);
-    if (!stream_) reject(path.string(), ": cannot be written: ", last_system_error());
-    if (exists(old)) std::filesystem::permissions(draft_, old.permissions(), error);
+    remove_abandoned_drafts(path_);
+    draft_ = create_draft(path_);
+    if (!draft_.file) reject(path.string(), ": cannot be written: ", last_system_error());
+    if (exists(old)) std::filesystem::permissions(draft_.path, old.permissions(), error);
   }
 
   AtomicFile(const AtomicFile&) = delete;
@@ -75,25 +92,38 @@ class AtomicFile {
 
   ~AtomicFile() {
     std::error_code already_gone;
-    std::filesystem::remove(draft_, already_gone);
+    std::filesystem::remove(draft_.path, already_gone);
   }
 
+  /// Not buffered.
   void write(const void* bytes, std::size_t count) {
-    stream_.write(static_cast<const char*>(bytes), static_cast<std::streamsize>(count));
+    std::string_view rest(static_cast<const char*>(bytes), count);
+    while (!rest.empty()) {
+      const auto written = ::write(draft_.file.number(), rest.data(), rest.size());
+      if (written < 0 && errno != EINTR) fail("the write failed");
+      if (written > 0) rest.remove_prefix(written);
+    }
   }
 
+  /// When it returns the file is on the disk, so a caller may delete what the file supersedes.
   void commit() {
-    stream_.close();
-    if (!stream_) throw RunError(concat(path_.string(), ": the write failed: ", last_system_error()));
-    std::error_code error;
-    std::filesystem::rename(draft_, path_, error);
-    if (error) throw RunError(concat(path_.string(), ": cannot be replaced: ", error.message()));
+    if (::fsync(draft_.file.number()) != 0) fail("the write failed");
+    if (std::rename(draft_.path.c_str(), path_.c_str()) != 0) fail("cannot be replaced");
+    // A folder that may not be listed cannot be synchronised, nor can any on some file systems.
+    const Descriptor folder(::open(path_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (folder ? ::fsync(folder.number()) != 0 && errno != EINVAL : errno != EACCES) {
+      fail("its folder could not be written to the disk");
+    }
   }
 
  private:
+  [[noreturn]] void fail(const char* what) const {
+    const std::string cause = last_system_error();
+    throw RunError(concat(path_.string(), ": ", what, ": ", cause));
+  }
+
   std::filesystem::path path_;
-  std::filesystem::path draft_;
-  std::ofstream stream_;
+  Draft draft_;
 };
 
 /// Better to fail before a long run than after it.
