@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 
+#include "resealed.hpp"
 #include "support/scratch_folder.hpp"
 
 /// One entry to every reader, for the fuzzer and for the mutation test. A reader may answer or throw a `heap::Error`;
@@ -17,7 +18,7 @@
 namespace heap::test {
 
 /// The first byte of an input, modulo their number. The last two get a header length that fits their header, which
-/// ends at the first zero byte; otherwise nearly every change to it would be caught by the same check.
+/// ends at the first zero byte, and a checksum that fits; otherwise every change would be caught by the same checks.
 enum Reader : char {
   points_reader,
   problem_reader,
@@ -64,8 +65,8 @@ inline bool read_any(std::string_view input) {
       file.train_options();
     }
     if (reader == raw_reader) load_solution(folder.write("input", std::string(input)));
-    if (reader == model_reader) load_model(folder.write("input", with_header_length(input)));
-    if (reader == solution_reader) use(load_solution(folder.write("input", with_header_length(input))));
+    if (reader == model_reader) load_model(folder.write("input", resealed(with_header_length(input))));
+    if (reader == solution_reader) use(load_solution(folder.write("input", resealed(with_header_length(input)))));
   } catch (const Error&) {
     return false;
   }
