@@ -22,6 +22,46 @@ TEST_CASE("points read the same however they were saved") {
   CHECK(parse_points(text, 2) == Points{{1.5, -2}, {300, 0.25}});
 }
 
+TEST_CASE("columns that are named x0, x1 are read by their names") {
+  const char* text =
+      GENERATE("x1,x0\n-2,1.5\n0.25,300\n", "x2,x1\n-2,1.5\n0.25,300\n", "X_1;X_0\n-2;1,5\n0,25;300\n",
+               "x1 x0\n-2 1.5\n0.25 300\n", "x1 (m),x0 [m]\n-2,1.5\n0.25,300\n", "x1 (m) x0 (m)\n-2 1.5\n0.25 300\n",
+               "# x1,x0\n-2,1.5\n0.25,300\n", "Basket Q4\nx1,x0\nEUR,EUR\n-2,1.5\n0.25,300\n",
+               ",x1,x0\n0,-2,1.5\n1,0.25,300\n", "\tx1\tx0\n0\t-2\t1.5\n1\t0.25\t300\n",
+               "time,x0,x1,value,gradient_0,gradient_1\n1,1.5,-2,7,8,9\n1,300,0.25,nan,8,9\n",
+               "name,x1,x0,2024\n\"a, \"\"b\"\"; c\",-2,1.5,\nd,0.25,300,1\n", "Grid for x1\n1.5,-2\n300,0.25\n",
+               "# x1 is the second\n1.5,-2\n300,0.25\n", "x1,y1\n1.5,-2\n300,0.25\n");
+  CAPTURE(text);
+  CHECK(parse_points(text, 2) == Points{{1.5, -2}, {300, 0.25}});
+  CHECK(parse_points("x1,x2,x3\n100,95.5,1.02e2\n", 3) == Points{{100, 95.5, 102}});
+  CHECK(parse_points("time,x0,value\n1,2,3\n", 1) == Points{{2}});
+}
+
+TEST_CASE("names that do not fit the problem are refused") {
+  const auto [text, cause] = GENERATE(table<std::string, std::string>({
+      {"x0,X0,x1\n1,2,3\n", "line 1 names x0 twice"},
+      {"x0,x1,x3\n1,2,3\n", "names x3 but not x2"},
+      {"x2,x3,x4\n1,2,3\n", "names x2 but not x1"},
+      {"time,x0,value\n1,2,3\n", "names 1 coordinates, but the problem has 3"},
+      {"x0,x1,x2,x3\n1,2,3,4\n", "names 4 coordinates"},
+      {"x0,x1,x2,value\n1,2,3\n", "line 2 has 3 columns, but the heading on line 1 has 4"},
+      {"x0,x1,x2\n1,2,3,4\n", "line 2 has 4 columns"},
+      {"name,x2,x1,x0\na,1,2,\n", "line 2, column 4"},
+      {"name,x2,x1,x0\na,,,\nb,1,2,3\n", "line 2, column 4"},
+      {"x0,x1,x2\nx2,x1,x0\n1,2,3\n", "line 2, column 1"},
+  }));
+  CHECK_THROWS_WITH(parse_points(text, 3), mentions(cause));
+}
+
+TEST_CASE("a separator within quotes does not split a field") {
+  const char* text = GENERATE("\"1,5\",\"-2\"\n300,\"0,25\"\n", "\"a; 1\",\"b, 2\"\n1.5,-2\n300,0.25\n",
+                              "\"asset 1\" \"asset 2\"\n\"1,5\" -2\n300 \"0,25\"\n");
+  CAPTURE(text);
+  CHECK(parse_points(text, 2) == Points{{1.5, -2}, {300, 0.25}});
+  CHECK(parse_points("\"1,5\"\n", 1) == Points{{1.5}});
+  CHECK_THROWS_WITH(parse_points("\"1,500\",2\n", 2), mentions("decimals or thousands"));
+}
+
 TEST_CASE("random doubles survive a point file bit for bit") {
   detail::Random random{1};
   Points points(200);
@@ -32,6 +72,7 @@ TEST_CASE("random doubles survive a point file bit for bit") {
     text << point[0] << '\n';
   }
   CHECK(parse_points(text.str(), 1) == points);
+  CHECK(parse_points("5e-324", 1) == Points{{std::numeric_limits<double>::denorm_min()}});
 }
 
 TEST_CASE("a doubtful point file names the line and the cause") {
@@ -53,6 +94,10 @@ TEST_CASE("a doubtful point file names the line and the cause") {
       {"(1),(2)\n1,2\n", "line 1, column 1"},
       {"1,1e999\n", "finite"},
       {"1,+-2\n", "column 2"},
+      {"1,0x10\n", "column 2"},
+      {"1,2e\n", "column 2"},
+      {"1,2-3\n", "column 2"},
+      {"1,\"2\n", "column 2"},
       {"x,y\n1,2\nx,y\n", "headings belong at the top"},
       {"0,1\n0.5,0.25\n", "column numbers"},
       {"0,1\n100,95.5\n", "column numbers"},

@@ -1,14 +1,16 @@
 #pragma once
 
 #include <heap/core/config.hpp>
+#include <heap/io/delimited_text.hpp>
 #include <heap/io/file.hpp>
+#include <heap/io/point_heading.hpp>
 
 #include <algorithm>
-#include <cctype>
-#include <charconv>
 #include <cmath>
 #include <filesystem>
+#include <locale>
 #include <optional>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -17,45 +19,6 @@
 namespace heap {
 namespace detail {
 
-using Fields = std::vector<std::string_view>;
-
-inline std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
-
-/// Removes and returns the first line, which may end in LF, CRLF or CR.
-inline std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-  text.remove_prefix(line.size());
-  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
-  return line;
-}
-
-inline char separator_of(std::string_view line) {
-  // Tabs beside commas only pad them; tabs between numbers separate, and commas then mark decimals.
-  const bool padding = line.find(",\t") != std::string_view::npos || line.find("\t,") != std::string_view::npos;
-  for (const char separator : {';', padding ? ',' : '\t', ','}) {
-    if (trimmed(line).find(separator) != std::string_view::npos) return separator;
-  }
-  return ' ';
-}
-
-/// Without their quotes, and without the empty fields that spreadsheets leave at the end of a row.
-inline Fields split_fields(std::string_view line, char separator) {
-  Fields fields;
-  while (!trimmed(line).empty()) {
-    if (separator == ' ') line = trimmed(line);
-    const std::size_t end = std::min(line.find(separator), line.size());
-    std::string_view field = trimmed(line.substr(0, end));
-    if (field.size() >= 2 && field.front() == '"' && field.back() == '"') field = field.substr(1, field.size() - 2);
-    fields.push_back(trimmed(field));
-    line.remove_prefix(std::min(end + 1, line.size()));
-  }
-  while (!fields.empty() && fields.back().empty()) fields.pop_back();
-  return fields;
-}
-
 inline constexpr std::string_view minus_sign = "\u2212";
 
 inline bool has_digit(std::string_view text) { return text.find_first_of("0123456789") != std::string_view::npos; }
@@ -63,21 +26,21 @@ inline bool has_digit(std::string_view text) { return text.find_first_of("012345
 /// A word that cannot be a mistyped or missing number. Only a line of such words is a heading.
 inline bool is_column_name(std::string_view field) {
   if (field.empty() || field.starts_with(minus_sign) || field.starts_with("\u00A0")) return false;
-  std::string word(field);
-  for (char& letter : word) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string word = lower_case(field);
   for (const char* missing : {"nan", "na", "n/a", "null", "none", "inf", "infinity"}) {
     if (word == missing) return false;
   }
   const auto first = static_cast<unsigned char>(word[0]);
   const bool unit = (first == '(' || first == '[') && !has_digit(word);
-  return std::isalpha(first) != 0 || first == '_' || first >= 0x80 || unit;
+  return (first >= 'a' && first <= 'z') || first == '_' || first >= 0x80 || unit;
 }
 
 /// "#N/A" and its kin are a spreadsheet's failed cells, not comments.
 inline bool is_comment(std::string_view line) {
   line = trimmed(line);
-  return line.starts_with('#') && std::ranges::none_of(Fields{"#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NAME?"},
-                                                       [&](std::string_view cell) { return line.starts_with(cell); });
+  const Fields failed_cells{"#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NAME?"};
+  return line.starts_with('#') && std::none_of(failed_cells.begin(), failed_cells.end(),
+                                               [&](std::string_view cell) { return line.starts_with(cell); });
 }
 
 /// A data frame without column names writes 0, 1, 2, … above its numbers, which would pass for a point.
@@ -88,24 +51,76 @@ inline bool is_column_count(const Fields& fields) {
   return fields.size() >= 2;
 }
 
-/// Reads the rows of one file. Between semicolons or tabs a comma may be the decimal mark, if the whole file agrees.
+/// The lines above the first point: titles, names, units and comments.
+class Preamble {
+ public:
+  /// Whether the line belongs to it.
+  bool takes(std::string_view line, Index number) {
+    const bool comment = is_comment(line);
+    if (comment) line = trimmed(line).substr(1);
+    const char separator = separator_of(line);
+    Fields fields = without_empty_end(split_fields(line, separator));
+    const auto all = [&](const auto& holds) { return std::all_of(fields.begin(), fields.end(), holds); };
+    const bool words = all(is_column_name);
+    // A data frame leaves its index column without a name, and beside the coordinates any other name will do.
+    const PointHeading heading(fields, number);
+    const bool names =
+        heading.coordinates() >= 2 || all([](auto field) { return field.empty() || is_column_name(field); });
+    if (names && heading.coordinates() > 0 && !heading_) {
+      if (!comment && (separator != ' ' || fields.size() == 1)) {
+        heading_ = heading;
+        return true;
+      }
+      // Between spaces, a unit stands apart from its name.
+      std::erase_if(fields, [](std::string_view field) { return field.starts_with('(') || field.starts_with('['); });
+      prose_.emplace(fields, number);
+    }
+    if (comment || fields.empty()) return true;
+    // Below a heading with columns to spare, a lone word is the label of a point whose numbers are missing.
+    if (heading_ && heading_->width() > heading_->coordinates() && std::ssize(fields) < heading_->coordinates())
+      return false;
+    // A second line with digits is more likely a mistyped point than a title.
+    return (words || (prose_ && prose_->line() == number)) &&
+           !(has_digit(line) && (std::exchange(has_digits_, true) || heading_));
+  }
+
+  bool has_numbered_line() const { return has_digits_; }
+
+  /// A comment, or words between spaces, may only mention coordinates: it is the heading if it fits the first row.
+  std::optional<PointHeading> heading_of(const Fields& first_row) const {
+    const bool fits = prose_ && prose_->coordinates() > 0 && prose_->width() == std::ssize(first_row);
+    return heading_ ? heading_ : fits ? prose_ : std::nullopt;
+  }
+
+ private:
+  std::optional<PointHeading> heading_;
+  std::optional<PointHeading> prose_;
+  bool has_digits_ = false;
+};
+
+/// Reads the rows of one file. A comma that does not separate may be the decimal mark, if the whole file agrees.
 class RowReader {
  public:
-  explicit RowReader(Index dim) : dim_(dim) {}
+  RowReader(Index dim, const std::optional<PointHeading>& heading) : dim_(dim), heading_(heading) {
+    if (heading) columns_ = heading->columns(dim);
+    stream_.imbue(std::locale::classic());
+  }
 
-  std::vector<double> operator()(const Fields& fields, Index line) {
-    require(std::ssize(fields) <= dim_, "line ", line, " has ", fields.size(), " columns, but the problem has ", dim_,
-            " dimensions; remove any index column, labels or thousands separators");
+  /// `fields` has no empty end; with it there were `width` of them.
+  std::vector<double> operator()(const Fields& fields, Index width, Index line) {
     std::vector<double> point;
-    for (const std::string_view field : fields) {
-      const std::optional<double> value = number(field, line);
-      if (!value) {
-        reject("line ", line, ", column ", point.size() + 1, ": expected a finite number, got \"", field.substr(0, 40),
-               '"', field.find(',') != npos ? "; leave out thousands separators, and use one separator throughout" : "",
-               is_column_name(field) ? "; headings belong at the top, and a comment starts with #" : "");
-      }
-      point.push_back(*value);
+    point.reserve(dim_);
+    if (heading_) {
+      require(std::ssize(fields) <= heading_->width() && width >= heading_->width(), "line ", line, " has ",
+              fields.size(), " columns, but the heading on line ", heading_->line(), " has ", heading_->width(),
+              "; name every column, leave out thousands separators, and use one separator throughout");
+      for (const Index column : columns_) point.push_back(coordinate(fields, column, line));
+      return point;
     }
+    require(
+        std::ssize(fields) <= dim_, "line ", line, " has ", fields.size(), " columns, but the problem has ", dim_,
+        " dimensions; remove any index column, labels or thousands separators, or name the coordinates x0, x1, ...");
+    for (Index column = 0; column < std::ssize(fields); ++column) point.push_back(coordinate(fields, column, line));
     require(std::ssize(point) == dim_, "line ", line, " has ", point.size(), " numbers, but the problem has ", dim_,
             " dimensions; check that it uses one separator throughout");
     return point;
@@ -121,25 +136,41 @@ class RowReader {
  private:
   static constexpr std::size_t npos = std::string_view::npos;
 
+  double coordinate(const Fields& fields, Index column, Index line) {
+    const std::string_view field = column < std::ssize(fields) ? fields[column] : "";
+    const std::optional<double> value = number(field, line);
+    if (!value) {
+      reject("line ", line, ", column ", column + 1, ": expected a finite number, got \"", field.substr(0, 40), '"',
+             field.find(',') != npos ? "; leave out thousands separators, and use one separator throughout" : "",
+             is_column_name(field) ? "; headings belong at the top, and a comment starts with #" : "");
+    }
+    return *value;
+  }
+
   std::optional<double> number(std::string_view field, Index line) {
     std::string text(field);
     if (text.starts_with(minus_sign)) text.replace(0, minus_sign.size(), "-");
-    if (text.starts_with('+') && !text.starts_with("+-")) text.erase(0, 1);
     if (point_line_ == 0 && text.find('.') != npos) point_line_ = line;
     if (const std::size_t comma = text.find(','); comma != npos) {
-      const std::size_t first = text.starts_with('-') ? 1 : 0;
+      const std::size_t first = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
       const bool like_thousands = text.size() == comma + 4 && comma > first && comma <= first + 3 && text[first] != '0';
       comma_is_decimal_ |= !like_thousands;
       if (comma_line_ == 0) comma_line_ = line;
       text[comma] = '.';
     }
+    if (text.find_first_not_of("0123456789+-.eE") != npos) return std::nullopt;  // libc++ would take hexadecimals
+    stream_.clear();
+    stream_.str(text);
     double value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
-    return value;
+    stream_ >> value;
+    const bool read = !stream_.fail() || std::fpclassify(value) == FP_SUBNORMAL;  // which libc++ reads, and flags
+    return read && stream_.eof() ? std::optional(value) : std::nullopt;
   }
 
   Index dim_;
+  std::optional<PointHeading> heading_;
+  std::vector<Index> columns_;  // of each coordinate, under a heading
+  std::istringstream stream_;
   Index point_line_ = 0;  // the first with each mark in a number
   Index comma_line_ = 0;
   bool comma_is_decimal_ = false;
@@ -154,32 +185,34 @@ inline std::vector<std::vector<double>> parse_points(std::string_view text, Inde
   detail::require(text.find('\0') == std::string_view::npos, "this is not UTF-8 text; save it as UTF-8 CSV");
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   std::vector<std::vector<double>> points;
-  detail::RowReader read_row(dim);
+  detail::Preamble preamble;
+  std::optional<detail::RowReader> read_row;
   char separator = ',';
-  bool numbered_heading = false;
   Index counting_line = 0;
   for (Index number = 1; !text.empty(); ++number) {
     const std::string_view line = detail::take_line(text);
     detail::require(line.size() <= longest_line, "line ", number, " is longer than the limit of 1 MiB");
-    if (detail::is_comment(line)) continue;
+    if (points.empty() ? preamble.takes(line, number) : detail::is_comment(line)) continue;
     if (points.empty()) separator = detail::separator_of(line);
-    const detail::Fields fields = detail::split_fields(line, separator);
+    detail::Fields fields = detail::split_fields(line, separator);
+    const Index width = std::ssize(fields);
+    fields = detail::without_empty_end(std::move(fields));
     if (fields.empty()) continue;
     if (points.empty()) {
-      // Titles and units may come with the names, but a second line with digits is more likely a mistyped point.
-      const bool words = std::ranges::all_of(fields, detail::is_column_name);
-      if (words && !(detail::has_digit(line) && std::exchange(numbered_heading, true))) continue;
-      if (!numbered_heading && detail::is_column_count(fields)) counting_line = number;
+      const std::optional<detail::PointHeading> heading = preamble.heading_of(fields);
+      read_row.emplace(dim, heading);
+      if (!heading && !preamble.has_numbered_line() && detail::is_column_count(fields)) counting_line = number;
     }
     const auto has_point = [](std::string_view field) { return field.find('.') != std::string_view::npos; };
-    detail::require(counting_line == 0 || points.size() != 1 || std::ranges::none_of(fields, has_point), "line ",
-                    counting_line, " (0, 1, ...) may be column numbers or a point; remove it, or write its 0 as 0.0");
-    points.push_back(read_row(fields, number));
+    detail::require(counting_line == 0 || points.size() != 1 || std::none_of(fields.begin(), fields.end(), has_point),
+                    "line ", counting_line,
+                    " (0, 1, ...) may be column numbers or a point; remove it, or write its 0 as 0.0");
+    points.push_back((*read_row)(fields, width, number));
     detail::require(std::ssize(points) * dim <= most_coordinates, "the file holds more than the limit of ",
                     most_coordinates, " numbers");
   }
-  read_row.require_one_decimal_mark();
   detail::require(!points.empty(), "the file holds no points");
+  read_row->require_one_decimal_mark();
   return points;
 }
 
