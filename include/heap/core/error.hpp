@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <initializer_list>
+#include <locale>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -45,6 +46,7 @@ struct Printable {
 
 HEAP_SHARED inline std::string printed(std::initializer_list<Printable> parts) {
   std::ostringstream text;
+  text.imbue(std::locale::classic());  // the text also goes into files, which must read the same everywhere
   for (const Printable& part : parts) part.print(text, part.value);
   return text.str();
 }

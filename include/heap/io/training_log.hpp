@@ -14,9 +14,7 @@ inline void save_training_log(const TrainingRecord& record, const std::filesyste
   for (const auto& [step, seconds, loss, rate, norm, skipped] : record.curve) {
     text += detail::concat(step, ',', seconds, ',', loss, ',', rate, ',', norm, ',', skipped, '\n');
   }
-  detail::AtomicFile file(path);
-  file.write(text.data(), text.size());
-  file.commit();
+  detail::write_text(path, text);
 }
 
 }  // namespace heap
