@@ -12,7 +12,7 @@ foreach(suite core backend tensor ad expr qp ansatz pde evolve learn reference i
   if(sources)
     add_executable(test_${suite} ${sources})
     target_link_libraries(test_${suite} PRIVATE heap_flags heap_test_main)
-    if(NOT suite MATCHES "^(core|backend|tensor|ad|expr|qp)$")  # these need not wait for the solvers to compile
+    if(NOT suite MATCHES "^(core|backend|tensor|ad|qp)$")  # these need not wait for the solvers to compile
       target_link_libraries(test_${suite} PRIVATE heap_development)
     endif()
     target_compile_options(test_${suite} PRIVATE -Og)
@@ -24,6 +24,14 @@ endforeach()
 # Pricing needs the solver, so it shares that suite's instantiations.
 target_sources(test_evolve PRIVATE finance/price.cpp solution/solution.cpp solution/solve.cpp)
 target_sources(test_pde PRIVATE design/structure.cpp)
+
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+add_executable(formula_values expr/against_python/values.cpp)
+target_link_libraries(formula_values PRIVATE heap_development)
+target_include_directories(formula_values PRIVATE .)
+target_compile_options(formula_values PRIVATE -O0)
+add_test(NAME formulas_against_python
+         COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/expr/against_python/compare.py $<TARGET_FILE:formula_values>)
 
 add_test(NAME compile_errors COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CXX_COMPILER} -P
                                      ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/check.cmake)
@@ -37,7 +45,6 @@ if(NOT HEAP_SANITIZE)
   add_dependencies(heap_tests test_program heap_program)
   add_test(NAME program COMMAND test_program)
 
-  find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
   if(MPI_CXX_FOUND)
     set(launcher ${MPIEXEC_EXECUTABLE})
   endif()

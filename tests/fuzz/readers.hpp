@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 
+#include "formula.hpp"
 #include "resealed.hpp"
 #include "support/scratch_folder.hpp"
 
@@ -23,6 +24,7 @@ enum Reader : char {
   points_reader,
   problem_reader,
   qp_reader,
+  formula_reader,
   raw_reader,
   model_reader,
   solution_reader,
@@ -59,6 +61,7 @@ inline bool read_any(std::string_view input) {
   try {
     if (reader == points_reader) parse_points(input, 2);
     if (reader == qp_reader) parse_qp(input);
+    if (reader == formula_reader) formula_value(std::string(input));
     if (reader == problem_reader) {
       const ProblemFile file(input);
       file.family();

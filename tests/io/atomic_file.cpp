@@ -1,4 +1,4 @@
-#include <heap/io/file.hpp>
+#include <heap/io/file_kind.hpp>
 
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -124,6 +124,6 @@ TEST_CASE("a save goes through links, also to a file that does not exist yet") {
 
   fs::create_symlink("circle", folder / "circle");
   fs::create_symlink("absent/u", folder / "astray");
-  CHECK_THROWS_WITH(detail::require_writable(folder / "circle"), mentions("circle: cannot be written"));
-  CHECK_THROWS_WITH(detail::require_writable(folder / "astray"), mentions("astray: cannot be written"));
+  CHECK_THROWS_WITH(require_writable(folder / "circle", FileKind::other), mentions("circle: cannot be written"));
+  CHECK_THROWS_WITH(require_writable(folder / "astray", FileKind::other), mentions("astray: cannot be written"));
 }

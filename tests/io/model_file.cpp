@@ -1,5 +1,6 @@
 #include <heap/io/model_file.hpp>
 
+#include "fuzz/resealed.hpp"
 #include "support/catch.hpp"
 #include "support/scratch_folder.hpp"
 
@@ -40,7 +41,7 @@ std::string edited(const std::string& bytes, const char* pointer, const detail::
   std::string out = std::string(8, '\0') + header.dump();
   const std::uint64_t new_length = out.size() - 8;
   std::memcpy(out.data(), &new_length, 8);
-  return out + bytes.substr(8 + length);
+  return test::resealed(out + bytes.substr(8 + length));
 }
 
 }  // namespace
@@ -64,9 +65,9 @@ TEST_CASE("a truncated, foreign, newer or damaged model is refused") {
   CHECK_THROWS_WITH(load(""), mentions("not a safetensors file"));
   CHECK_THROWS_WITH(load(R"({"equation": {"name": "heat"}})"), mentions("not a safetensors file"));
   CHECK_THROWS_WITH(load(good + "x"), mentions("damaged"));
-  CHECK_THROWS_WITH(load(good.substr(0, good.size() - 4) + "\xFF\xFF\xFF\xFF"), mentions("weights is not finite"));
+  CHECK_THROWS_WITH(load(test::resealed(good.substr(0, good.size() - 4) + "\xFF\xFF\xFF\xFF")), mentions("weights is not finite"));
   CHECK_THROWS_WITH(load(edited(good, "/__metadata__/format", "pt")), mentions("not a heap model"));
-  CHECK_THROWS_WITH(load(edited(good, "/__metadata__/format_version", "3")), mentions("newer heap"));
+  CHECK_THROWS_WITH(load(edited(good, "/__metadata__/format_version", "4")), mentions("newer heap"));
   CHECK_THROWS_WITH(load(edited(good, "/__metadata__/options.width", "999999")), mentions("weights has"));
   CHECK_THROWS_WITH(load(edited(good, "/__metadata__/ansatz.kind", "9")), mentions("ansatz kind"));
   CHECK_THROWS_WITH(load(edited(good, "/__metadata__/dim", "")), mentions("lacks dim"));

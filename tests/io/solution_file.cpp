@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "fuzz/resealed.hpp"
 #include "support/catch.hpp"
 #include "support/quick_solve.hpp"
 #include "support/sample_solutions.hpp"
@@ -69,7 +70,7 @@ TEST_CASE("a solution file that is cut, foreign or untrue to its sizes is refuse
       {R"("ansatz.dim":"5")", R"("ansatz.dim":"6")", "does not match"},
   }));
   const std::string changed = std::string(whole).replace(whole.find(from), from.size(), to);
-  CHECK_THROWS_WITH(load_solution(folder.write("changed", changed)), mentions(cause));
+  CHECK_THROWS_WITH(load_solution(folder.write("changed", test::resealed(changed))), mentions(cause));
 }
 
 TEST_CASE("a write that fails halfway leaves the old solution whole, and one that succeeds keeps its permissions") {
@@ -115,7 +116,9 @@ TEST_CASE("a table holds the solution's own numbers, in CSV and in JSON") {
                                           {-solution.rate(x, 0.1)}}) {
     row.insert(row.end(), part.begin(), part.end());
   }
-  const auto rows = parse_points(to_csv(table), std::ssize(row));
+  const std::string csv = to_csv(table);
+  CHECK(parse_points(csv, table.dim)[1] == x);
+  const auto rows = parse_points(csv.substr(csv.find('\n')), std::ssize(row));
   CHECK(rows.size() == 4);
   CHECK(rows[1] == row);
   CHECK_THAT(to_csv(table), mentions(",hessian_0_4,hessian_1_0,"));

@@ -220,3 +220,33 @@ TEST_CASE_METHOD(Workplace, "help and version") {
   CHECK_THAT(help.out, mentions("Example"));
   CHECK(run("").status == 2);
 }
+
+TEST_CASE("a model is replaced neither by a solution nor by further training on another problem") {
+  Workplace place;
+  place.answer("train problem.json -o model --steps 2");
+  const std::string trained = place.file("model");
+  for (const char* option : {"-o", "--report"}) {
+    const Outcome refused = place.run(std::string("solve problem.json ") + option + " model");
+    CHECK(refused.status == 2);
+    CHECK_THAT(refused.error, mentions("holds a model"));
+  }
+  place.problem["initial"]["axes"] = 1;
+  const Outcome resumed = place.run("train problem.json -o model --resume --steps 4");
+  CHECK(resumed.status == 2);
+  CHECK_THAT(resumed.error, mentions("was made with an initial condition"));
+  CHECK(place.file("model") == trained);
+}
+
+TEST_CASE("an equation given as formulas is solved, and a slip in one is shown") {
+  Workplace place;
+  // With v = exp(−u) this is the heat equation, so u = c + |x|² / 2(1 + t) + (d/2) log(1 + t).
+  place.problem = Json::parse(R"j({"equation": {"dim": 2, "sigma": 1, "rhs": "diffusion - 0.5 * dot(du, du)"},
+      "initial": "c + 0.5 * dot(x, x)", "constants": {"c": 1}, "horizon": 0.5, "region": [-1, 1]})j");
+  const double found = place.answer("solve problem.json --at points.csv")["values"][0];
+  CHECK(std::abs(found / (1 + 0.25 / 1.5 + std::log(1.5)) - 1) < 2e-3);
+
+  place.problem["equation"]["rhs"] = "diffusion - du[2]";
+  const Outcome refused = place.run("solve problem.json");
+  CHECK(refused.status == 2);
+  CHECK_THAT(refused.error, mentions("problem.json: equation.rhs, at character 16: the index is 2") && mentions("\n  diffusion - du[2]\n"));
+}

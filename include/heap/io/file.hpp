@@ -126,9 +126,6 @@ class AtomicFile {
   Draft draft_;
 };
 
-/// Better to fail before a long run than after it.
-inline void require_writable(const std::filesystem::path& path) { const AtomicFile trial(path); }
-
 inline void write_text(const std::filesystem::path& path, std::string_view text) {
   AtomicFile file(path);
   file.write(text.data(), text.size());

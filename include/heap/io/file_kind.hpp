@@ -32,9 +32,11 @@ inline void require_replaceable(const std::filesystem::path& path, FileKind kind
 }  // namespace detail
 
 /// Throws `InputError` unless a file of this kind could be saved at `path`: better before a long run than after it.
-inline void require_writable(const std::filesystem::path& path, FileKind kind) {
+/// Returns the file that would be written, through any links.
+inline std::filesystem::path require_writable(const std::filesystem::path& path, FileKind kind) {
   detail::require_replaceable(path, kind);
-  detail::require_writable(path);
+  const detail::AtomicFile trial(path);
+  return detail::destination_of(path);
 }
 
 }  // namespace heap

@@ -47,7 +47,7 @@ inline void save_model(const Model& model, const std::filesystem::path& path, co
 
 inline Model load_model(const std::filesystem::path& path) {
   return detail::naming(path.string(), [&] {
-    detail::FieldReader read(path, "model", detail::model_format_version);
+    detail::FieldReader read(path, "model", detail::model_format_version, 3);
     Model model;
     detail::StoredAnsatz ansatz;
     detail::visit_fields(model, ansatz, read, read.format_version());

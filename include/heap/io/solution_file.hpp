@@ -111,7 +111,7 @@ inline void save_solution(const Solution& solution, const std::filesystem::path&
 /// The loaded solution gives the saved one's answers bit for bit, on the same machine, and needs none of its code.
 inline Solution load_solution(const std::filesystem::path& path) {
   return detail::naming(path.string(), [&] {
-    detail::FieldReader reader(path, "solution", detail::solution_format_version);
+    detail::FieldReader reader(path, "solution", detail::solution_format_version, 2);
     detail::StoredSolution stored;
     stored.visit_fields(reader, reader.format_version());
     const detail::Ansatz ansatz = stored.ansatz.restored();

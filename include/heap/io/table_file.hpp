@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/io/delimited_text.hpp>
 #include <heap/io/file_kind.hpp>
 #include <heap/io/json.hpp>
 #include <heap/io/table.hpp>
@@ -7,7 +8,6 @@
 #include <array>
 #include <charconv>
 #include <filesystem>
-#include <locale>
 #include <string>
 #include <vector>
 
@@ -98,8 +98,7 @@ enum class TableFormat { csv, json };
 
 /// By the name's extension. Any other is an `InputError`.
 inline TableFormat table_format(const std::filesystem::path& path) {
-  std::string extension = path.extension().string();
-  for (char& letter : extension) letter = std::tolower(letter, std::locale::classic());
+  const std::string extension = detail::lower_case(path.extension().string());
   detail::require(extension == ".csv" || extension == ".json", path.string(), ": the name must end in .csv or .json");
   return extension == ".json" ? TableFormat::json : TableFormat::csv;
 }
