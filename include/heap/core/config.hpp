@@ -1,5 +1,7 @@
 #pragma once
 
+#include <heap/core/strict_arithmetic.hpp>
+
 #include <concepts>
 #include <cstddef>
 #include <string_view>
@@ -46,6 +48,28 @@
 #else
 #define HEAP_ROLLED
 #endif
+
+/// The width of this unit's SIMD registers.
+#if defined(__AVX512F__)
+#define HEAP_SIMD_BYTES 64
+#define HEAP_SIMD inline simd512
+#elif defined(__AVX__)
+#define HEAP_SIMD_BYTES 32
+#define HEAP_SIMD inline simd256
+#else
+#define HEAP_SIMD_BYTES 16
+#define HEAP_SIMD inline simd128
+#endif
+
+/// Private like `detail`, but the same for units of every width: the home of state that a program must have only once.
+namespace heap::any_width {}
+
+// The linker keeps one copy of each inline function, so code that knows the SIMD width has the width in its name. Every
+// later `namespace heap::detail` extends this one, but clang goes by the spelling: a file that names a packet or a
+// register spells it as here. What passes between units must not depend on the width.
+namespace heap::HEAP_SIMD::detail {
+using namespace any_width;
+}
 
 namespace heap {
 

@@ -9,17 +9,13 @@ namespace heap {
 struct Operand {};
 }  // namespace heap
 
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 // Device code never holds a SIMD register, and nvcc's device pass rejects the type.
 #if defined(__CUDA_ARCH__)
 inline constexpr int register_bytes = 0;
-#elif defined(__AVX512F__)
-inline constexpr int register_bytes = 64;
-#elif defined(__AVX__)
-inline constexpr int register_bytes = 32;
 #else
-inline constexpr int register_bytes = 16;
+inline constexpr int register_bytes = HEAP_SIMD_BYTES;
 #endif
 
 #if defined(__AVX512F__) || defined(__aarch64__)
@@ -155,4 +151,4 @@ HEAP_INLINE typename V::Scalar sum_lanes(const V& value) {
   return sum_register<typename V::Scalar, V::width>(total);
 }
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <numbers>
 
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 struct RandomWords {
   std::uint32_t first;
@@ -142,4 +142,4 @@ struct Random {
   Index below(Index count) { return static_cast<Index>(next_key() % static_cast<std::uint64_t>(count)); }
 };
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

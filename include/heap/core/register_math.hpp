@@ -7,7 +7,7 @@
 #include <limits>
 #include <numbers>
 
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// Elementary functions on one SIMD register, good to a few units in the last place: a range reduction, then a Taylor
 /// polynomial. `sin` and `cos` lose accuracy beyond |x| = 1e4 (`float`) or 1e6 (`double`); `exp` flushes subnormals.
@@ -119,4 +119,4 @@ struct RegisterMath<T, 1> {
   HEAP_INLINE static T sqrt(T x) { return std::sqrt(x); }
 };
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

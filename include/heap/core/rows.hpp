@@ -4,7 +4,7 @@
 
 /// Per-point data is stored one row per quantity, with the points along the row. Neighbouring SIMD lanes and
 /// neighbouring GPU threads then read neighbouring addresses.
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// Point counts are padded to a multiple of this, so a kernel never meets part of a packet.
 inline constexpr Index point_group = 32;
@@ -108,4 +108,4 @@ HEAP_INLINE ConstRows<V> read_only(const Rows<V>& rows) {
   return {rows.data, rows.pitch};
 }
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail
