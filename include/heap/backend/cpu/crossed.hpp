@@ -6,7 +6,7 @@
 #include <cstring>
 #include <utility>
 
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// Dot products with a few rows that serve many times. Those are crossed first, so that a register runs across the rows
 /// and not along one, and no sum has to be gathered from its lanes. A lane of 64 bits holds two neighbouring `float`s,
@@ -112,4 +112,4 @@ struct Crossed {
   }
 };
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

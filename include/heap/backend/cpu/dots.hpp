@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// The tile of dot products that fits the register file.
 inline constexpr int dot_rows = register_count == 32 ? 5 : 3;
@@ -100,4 +100,4 @@ void add_scaled(T* y, T factor, const T* x, Index length) {
   for (Index k = whole; k < length; ++k) y[k] += factor * x[k];
 }
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <limits>
 
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// Cholesky's factorisation, a strip of columns at a time from the left, and each strip a tile of rows at a time from
 /// the top. Only its last rows need the strip before it, so threads work on neighbouring strips at once.
@@ -80,4 +80,4 @@ struct CpuCholesky {
   }
 };
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

@@ -2,16 +2,13 @@
 
 #include <heap/backend/backend.hpp>
 #include <heap/backend/cpu/dots.hpp>
+#include <heap/backend/cpu/packed_gemm.hpp>
 #include <heap/backend/cpu/threads.hpp>
 #include <heap/core/rows.hpp>
 
 #include <algorithm>
 
-#if defined(HEAP_USE_BLAS)
-#include <cblas.h>
-#endif
-
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// Rows that each, as they are read, ask for one of those `ahead`.
 template <LaneType V>
@@ -114,42 +111,13 @@ void gemm_by_dots(const Gemm<T>& g, Index work) {
   });
 }
 
-#if defined(HEAP_USE_BLAS)
-template <Real T>
-void gemm_by_blas(const Gemm<T>& g) {
-  const auto layout = [](const StridedMatrices<const T>& m) {
-    return m.column_stride == 1 ? CblasNoTrans : CblasTrans;
-  };
-  const auto pitch = [](const auto& m) { return static_cast<int>(std::max(m.row_stride, m.column_stride)); };
-  const auto run = [&](auto routine) {
-    for (Index member = 0; member < g.batch; ++member) {
-      routine(CblasRowMajor, layout(g.a), layout(g.b), static_cast<int>(g.rows), static_cast<int>(g.columns),
-              static_cast<int>(g.depth), g.alpha, g.a.data + member * g.a.batch_stride, pitch(g.a),
-              g.b.data + member * g.b.batch_stride, pitch(g.b), g.beta, g.c.data + member * g.c.batch_stride,
-              pitch(g.c));
-    }
-  };
-  if constexpr (std::same_as<T, float>) {
-    run(cblas_sgemm);
-  } else {
-    run(cblas_dgemm);
-  }
-}
-#endif
-
 template <Real T>
 void cpu_gemm(const Gemm<T>& g) {
   const Index volume = g.rows * g.columns * g.depth;
-#if defined(HEAP_USE_BLAS)
-  // BLAS repacks its operands, which pays only when each number is used many times.
-  const bool overlapping_rows = std::min(g.a.row_stride, g.a.column_stride) == 0 || g.b.row_stride == 0;
-  if (std::min({g.rows, g.columns, g.depth}) >= 64 && volume >= 4'000'000 && !overlapping_rows &&
-      g.b.column_stride != 0) {
-    return gemm_by_blas(g);
-  }
-#endif
+  // Packing pays only when each number is used many times.
+  if (std::min({g.rows, g.columns, g.depth}) >= 64 && volume >= 4'000'000) return PackedGemm<T>{g}.run();
   const bool dots = g.a.column_stride == 1 && g.b.row_stride == 1 && (g.b.column_stride != 1 || g.columns == 1);
   (dots ? gemm_by_dots<T> : gemm_by_rows<T>)(g, g.batch * volume / 4);
 }
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

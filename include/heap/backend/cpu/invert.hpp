@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// Gauss-Jordan elimination in place. A positive definite matrix needs no pivoting.
 template <Real T>
@@ -31,4 +31,4 @@ void cpu_invert_positive(T* matrix, Index n) {
   for (Index i = 0; i < n; ++i) std::copy_n(work + i * pitch, n, matrix + i * n);
 }
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

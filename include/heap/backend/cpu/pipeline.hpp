@@ -26,9 +26,8 @@ class Pipeline {
 
   /// Returns once the first `tasks` have ended.
   void await(Index tasks) const {
-    // A wait is usually far shorter than a system call, but the thread waited for may have lost its core.
-    for (int spin = 0; ended_.load(std::memory_order_acquire) < tasks; ++spin) {
-      if (spin > 20'000) std::this_thread::yield();
+    while (!soon([&] { return ended_.load(std::memory_order_acquire) >= tasks; })) {
+      std::this_thread::sleep_for(longest_spin / 10);
     }
   }
 

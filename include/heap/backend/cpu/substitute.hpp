@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// Solves UᵀU x = b in place. Each task finishes a run of x, and takes in the other runs as they are finished.
 template <Real T>
@@ -102,4 +102,4 @@ class CpuSubstitution {
   T* x_;
 };
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

@@ -1,13 +1,12 @@
 #pragma once
 
+#include <heap/backend/cpu/thread_pool.hpp>
 #include <heap/core/config.hpp>
 
 #include <atomic>
 #include <cstddef>
-#include <exception>
 #include <memory>
 #include <new>
-#include <utility>
 
 #if defined(_OPENMP)
 #include <omp.h>
@@ -17,26 +16,7 @@ namespace heap::detail {
 
 inline constexpr std::align_val_t cache_line{64};
 
-/// While one that `holds` lives, its thread starts no others.
-class WorkAlone {
- public:
-  explicit WorkAlone(bool holds) : before_(std::exchange(flag(), flag() || holds)) {}
-  WorkAlone(const WorkAlone&) = delete;
-  WorkAlone& operator=(const WorkAlone&) = delete;
-  ~WorkAlone() { flag() = before_; }
-
-  static bool is_on() { return flag(); }
-
- private:
-  static bool& flag() {
-    thread_local bool on = false;
-    return on;
-  }
-
-  bool before_;
-};
-
-/// The threads that a loop started here may use: one, when already inside a parallel loop.
+/// The most threads that a loop started here may use: one, when already inside a parallel loop, be it the user's.
 inline Index available_threads() {
 #if defined(_OPENMP)
   return omp_in_parallel() != 0 || WorkAlone::is_on() ? 1 : omp_get_max_threads();
@@ -48,20 +28,8 @@ inline Index available_threads() {
 inline void run_ranges(Index count, [[maybe_unused]] bool in_parallel, const void* body,
                        void (*call)(const void*, Index, Index)) {
 #if defined(_OPENMP)
-  if (in_parallel && count > 1 && available_threads() > 1) {
-    std::exception_ptr failure;  // a user's function may throw, which must not leave a thread
-#pragma omp parallel
-    try {
-      const Index thread = omp_get_thread_num();
-      const Index threads = omp_get_num_threads();
-      call(body, count * thread / threads, count * (thread + 1) / threads);
-    } catch (...) {
-#pragma omp critical(heap_failure)
-      failure = std::current_exception();
-    }
-    if (failure) std::rethrow_exception(failure);
-    return;
-  }
+  const Index threads = in_parallel && count > 1 ? available_threads() : 1;
+  if (threads > 1) return ThreadPool::instance().run({count, body, call}, threads);
 #endif
   call(body, 0, count);
 }
@@ -69,7 +37,8 @@ inline void run_ranges(Index count, [[maybe_unused]] bool in_parallel, const voi
 /// Work, in arithmetic operations, below which waking other threads costs more than it saves.
 inline constexpr Index parallel_work = 100'000;
 
-/// Gives each thread one range of [0, count) as body(begin, end).
+/// Cuts [0, count) into ranges for body(begin, end). The cuts follow the machine's load, so no result may depend on
+/// them, and no range may wait for one that has not begun.
 template <class Body>
 void parallel_ranges(Index count, Index work, const Body& body) {
   run_ranges(count, work >= parallel_work, &body,
