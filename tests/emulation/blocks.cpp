@@ -19,7 +19,7 @@
 extern "C" [[gnu::weak]] void __sanitizer_start_switch_fiber(void**, const void*, std::size_t);
 extern "C" [[gnu::weak]] void __sanitizer_finish_switch_fiber(void*, const void**, std::size_t*);
 
-namespace heap::detail {
+namespace heap::any_width {
 
 alignas(32) unsigned char block_memory[emulation::shared_bytes + 4096];
 
@@ -37,7 +37,7 @@ void multiply_tf32(float (&d)[4], const float (&a)[4], const float (&b)[2]) {
   }
 }
 
-}  // namespace heap::detail
+}  // namespace heap::any_width
 
 namespace heap::emulation {
 namespace {
@@ -178,11 +178,11 @@ void run_block(unsigned threads) {
 void run_grid(unsigned blocks, unsigned threads, std::size_t shared, const std::function<void()>& kernel) {
   blockDim.x = threads;
   state.kernel = &kernel;
-  poison(detail::block_memory, sizeof(detail::block_memory), true);
-  poison(detail::block_memory, shared, false);
+  poison(any_width::block_memory, sizeof(any_width::block_memory), true);
+  poison(any_width::block_memory, shared, false);
   for (const unsigned block : in_order(blocks)) {
     blockIdx.x = block;
-    std::memset(detail::block_memory, 0xFF, shared);
+    std::memset(any_width::block_memory, 0xFF, shared);
     run_block(threads);
   }
 }

@@ -3,6 +3,7 @@
 #include <heap/tensor/reduce.hpp>
 
 #include <functional>
+#include <future>
 #include <numeric>
 #include <thread>
 #include <vector>
@@ -16,10 +17,15 @@ using emulation::counts;
 using test::mentions;
 using Array = Tensor<float, Cuda>;
 
-TEST_CASE("a missing driver is named", "[contract]") {
+TEST_CASE("what keeps the build from a card is named", "[contract]") {
+  const auto [machine, reason] = GENERATE(table<emulation::Machine, const char*>(
+      {{{.has_driver = false}, "driver is missing"},
+       {{.has_code = false}, "no code for the Emulated card (sm_75); build with -DCMAKE_CUDA_ARCHITECTURES=75"},
+       {{.has_pools = false}, "no memory pools"}}));
   std::string message;
-  emulation::set_driver_present(false);
+  emulation::machine() = machine;
   CHECK(!Cuda::available());
+  CHECK_THAT(Cuda::obstacle(), mentions(reason));
   std::thread([&] {
     try {
       const Array array(Shape{3});
@@ -27,9 +33,22 @@ TEST_CASE("a missing driver is named", "[contract]") {
       message = error.what();
     }
   }).join();
-  emulation::set_driver_present(true);
+  emulation::machine() = {};
   CHECK(Cuda::available());
-  CHECK_THAT(message, mentions("driver is missing"));
+  CHECK(Cuda::obstacle().empty());
+  CHECK_THAT(message, mentions(reason));
+}
+
+TEST_CASE("each thread has its own stream, and a tensor may outlive it", "[contract]") {
+  Array made;
+  cudaStream_t other = cudaStreamLegacy;
+  std::thread([&] {
+    made = Array({1}, {7});
+    other = Cuda::stream();
+  }).join();
+  CHECK(other != Cuda::stream());
+  CHECK(made.item() == 7);
+  std::thread([&] { made = Array(); }).join();
 }
 
 TEST_CASE("too little memory is named, and the card stays usable", "[contract]") {
@@ -94,6 +113,39 @@ TEST_CASE("a graph is captured again when the workspace has moved", "[contract]"
   for (int i = 0; i < 3; ++i) replay(step);
   CHECK(counts().graph_launches == before.graph_launches + 2);
   CHECK(total.item() == 25'000);
+}
+
+TEST_CASE("a step runs launch by launch when another thread spoils its capture", "[contract]") {
+  const bool launches_after = GENERATE(false, true);
+  const int spoilt = GENERATE(1, 100);
+  std::promise<void> ready;
+  std::promise<void> leave;
+  std::thread other([&] {
+    detail::CudaContext::current().blas();  // destroyed with the thread
+    ready.set_value();
+    leave.get_future().wait();
+  });
+  ready.get_future().wait();
+
+  Array total(Shape{1});
+  Cuda::Replay replay;
+  int captures = 0;
+  const emulation::Counts before = counts();
+  for (int i = 0; i < 10; ++i) {
+    replay([&] {
+      total += 1;
+      if (emulation::capturing() && ++captures == 1) {
+        leave.set_value();
+        other.join();
+      } else if (emulation::capturing() && captures <= spoilt) {
+        emulation::spoil_captures();
+      }
+      if (launches_after) total += 10;
+    });
+  }
+  CHECK(total.item() == (launches_after ? 110 : 10));
+  CHECK(captures == (spoilt == 1 ? 2 : 3));
+  CHECK(counts().graph_launches == before.graph_launches + (spoilt == 1 ? 8 : 0));
 }
 
 TEST_CASE("a replayed step may not allocate, copy or wait", "[contract]") {

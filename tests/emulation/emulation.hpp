@@ -8,6 +8,7 @@
 ///
 /// - Queued work runs as late as it may, at the next wait, so host memory that is reused too early shows.
 /// - Device memory starts as NaN, lies between AddressSanitizer's red zones, and faults when the host touches it.
+/// - Work goes only to a non-blocking stream that its thread has made.
 /// - A kernel's argument must not point to host memory.
 /// - Each thread runs alone up to its next barrier. HEAP_EMULATION_ORDER is `forward`, `backward` or `shuffled`.
 /// - HEAP_EMULATION_SKIP_BARRIER=file.hpp:line removes one barrier.
@@ -22,7 +23,19 @@ struct Counts {
 };
 
 Counts& counts();
-void set_driver_present(bool present);
+
+/// What tests may take away.
+struct Machine {
+  bool has_driver = true;
+  bool has_code = true;  // for the card's architecture
+  bool has_pools = true;
+  char card_id = 1;
+};
+
+Machine& machine();
+
+/// What `cudaDeviceSynchronize` does to a capture in any thread.
+void spoil_captures();
 
 [[noreturn]] void fail(const char* reason);
 
@@ -33,7 +46,7 @@ bool capturing();
 void drain();
 
 inline constexpr std::size_t memory_bytes = std::size_t{1} << 30;
-inline constexpr std::size_t shared_bytes = 99 << 10;
+inline constexpr std::size_t shared_bytes = 64 << 10;  // as on sm_75, which has the least
 
 void* allocate(std::size_t bytes);  // null if there is no room
 void release(void* memory);

@@ -36,7 +36,7 @@ namespace {
 /// A call on another stream would overtake the library's kernels, and one without a workspace allocates in a graph.
 bool may_queue(cublasHandle_t handle) {
   counts().launches += capturing() ? 0 : 1;
-  return handle->stream == cudaStreamPerThread && (handle->has_workspace || !capturing());
+  return launch_status(handle->stream) == cudaSuccess && (handle->has_workspace || !capturing());
 }
 
 struct Product {
@@ -78,6 +78,7 @@ cublasStatus_t cublasCreate(cublasHandle_t* handle) {
 }
 
 cublasStatus_t cublasDestroy(cublasHandle_t handle) {
+  spoil_captures();
   delete handle;
   return CUBLAS_STATUS_SUCCESS;
 }

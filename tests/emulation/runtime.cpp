@@ -17,22 +17,28 @@ namespace {
 
 struct Runtime {
   std::vector<std::function<void()>> stream;
-  cudaGraph_t capture = nullptr;
   bool capture_broken = false;
-  bool driver_present = true;
+  int last_stream = cudaStreamPerThread;
+  Machine machine;
   std::map<const char*, std::size_t, std::greater<>> pinned;
   Counts counts;
 };
 
 Runtime& runtime = *new Runtime;  // outlives the contexts that threads destroy on exit
 
+thread_local cudaStream_t own_stream = cudaStreamLegacy;  // until it makes one
+thread_local cudaGraph_t capture = nullptr;
+
+bool is_own(cudaStream_t stream) { return stream == own_stream && stream != cudaStreamLegacy; }
+
 /// For the calls that a capture does not allow. On a card, too, they spoil the whole capture.
-cudaError_t outside_capture(cudaStream_t stream = cudaStreamPerThread) {
-  if (stream != cudaStreamPerThread) return cudaErrorInvalidValue;
+cudaError_t outside_capture() {
   if (!capturing()) return cudaSuccess;
   runtime.capture_broken = true;
   return cudaErrorStreamCaptureUnsupported;
 }
+
+cudaError_t outside_capture(cudaStream_t stream) { return is_own(stream) ? outside_capture() : cudaErrorInvalidValue; }
 
 bool is_pinned(const void* memory, std::size_t bytes) {
   const auto* first = static_cast<const char*>(memory);
@@ -49,10 +55,15 @@ cudaError_t destroy(Object* object) {
 }  // namespace
 
 Counts& counts() { return runtime.counts; }
-void set_driver_present(bool present) { runtime.driver_present = present; }
-bool capturing() { return runtime.capture != nullptr; }
-void enqueue(std::function<void()> work) {
-  (capturing() ? *runtime.capture : runtime.stream).push_back(std::move(work));
+Machine& machine() { return runtime.machine; }
+void spoil_captures() { runtime.capture_broken = true; }
+bool capturing() { return capture != nullptr; }
+void enqueue(std::function<void()> work) { (capturing() ? *capture : runtime.stream).push_back(std::move(work)); }
+
+cudaError_t launch_status(cudaStream_t stream) {
+  if (!is_own(stream)) return cudaErrorInvalidValue;
+  if (!machine().has_code) return cudaErrorNoKernelImageForDevice;
+  return capturing() && runtime.capture_broken ? cudaErrorStreamCaptureInvalidated : cudaSuccess;
 }
 
 void fail(const char* reason) {
@@ -75,19 +86,34 @@ using namespace heap::emulation;
 cudaError_t cudaGetLastError() { return cudaSuccess; }
 
 const char* cudaGetErrorString(cudaError_t status) {
-  constexpr const char* texts[] = {
-      "no error",       "invalid argument", "out of memory",           "invalid configuration",
-      "no such driver", "not ready",        "not allowed in a capture"};
+  constexpr const char* texts[] = {"no error",
+                                   "invalid argument",
+                                   "out of memory",
+                                   "invalid configuration",
+                                   "no such driver",
+                                   "not ready",
+                                   "not allowed in a capture",
+                                   "the capture was spoilt",
+                                   "no kernel image",
+                                   "invalid device function",
+                                   "unsupported PTX"};
   return texts[status];
 }
 
 cudaError_t cudaGetDeviceCount(int* count) {
-  *count = runtime.driver_present ? 1 : 0;
-  return runtime.driver_present ? cudaSuccess : cudaErrorInsufficientDriver;
+  *count = machine().has_driver ? 1 : 0;
+  return machine().has_driver ? cudaSuccess : cudaErrorInsufficientDriver;
 }
 
 cudaError_t cudaGetDevice(int* device) {
   *device = 0;
+  return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device) { return device == 0 ? cudaSuccess : cudaErrorInvalidValue; }
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
+  *properties = {"Emulated card", {{machine().card_id}}, 7, 5, shared_bytes, machine().has_pools ? 1 : 0};
   return cudaSuccess;
 }
 
@@ -130,7 +156,8 @@ cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPoo
 }
 
 cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
-  if (const cudaError_t status = outside_capture(stream)) return status;
+  const bool has_no_work = own_stream == cudaStreamLegacy && stream == cudaStreamPerThread;
+  if (!has_no_work && outside_capture(stream) != cudaSuccess) fail("memory is released out of its stream's order");
   release(memory);
   return cudaSuccess;
 }
@@ -159,6 +186,18 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaM
   return cudaSuccess;
 }
 
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  if (flags != cudaStreamNonBlocking || own_stream != cudaStreamLegacy) return cudaErrorInvalidValue;
+  *stream = own_stream = static_cast<cudaStream_t>(++runtime.last_stream);
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  if (const cudaError_t status = outside_capture(stream)) return status;
+  own_stream = cudaStreamLegacy;
+  return cudaSuccess;
+}
+
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   if (const cudaError_t status = outside_capture(stream)) return status;
   drain();
@@ -182,17 +221,17 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) { return destroy(event); }
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {
   if (const cudaError_t status = outside_capture(stream)) return status;
-  runtime.capture = new std::vector<std::function<void()>>;
+  capture = new std::vector<std::function<void()>>;
   runtime.capture_broken = false;
   return cudaSuccess;
 }
 
 cudaError_t cudaStreamEndCapture(cudaStream_t /*stream*/, cudaGraph_t* graph) {
   if (!capturing()) return cudaErrorInvalidValue;
-  *graph = std::exchange(runtime.capture, nullptr);
+  *graph = std::exchange(capture, nullptr);
   if (!runtime.capture_broken) return cudaSuccess;
   delete std::exchange(*graph, nullptr);
-  return cudaErrorStreamCaptureUnsupported;
+  return cudaErrorStreamCaptureInvalidated;
 }
 
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph,

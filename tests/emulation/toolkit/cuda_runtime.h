@@ -33,7 +33,11 @@ enum cudaError_t {
   cudaErrorInvalidConfiguration,
   cudaErrorInsufficientDriver,
   cudaErrorNotReady,
-  cudaErrorStreamCaptureUnsupported
+  cudaErrorStreamCaptureUnsupported,
+  cudaErrorStreamCaptureInvalidated,
+  cudaErrorNoKernelImageForDevice,
+  cudaErrorInvalidDeviceFunction,
+  cudaErrorUnsupportedPtxVersion
 };
 enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost };
 enum cudaDeviceAttr { cudaDevAttrMultiProcessorCount, cudaDevAttrMaxSharedMemoryPerBlockOptin };
@@ -41,8 +45,13 @@ enum cudaMemPoolAttr { cudaMemPoolAttrReleaseThreshold, cudaMemPoolAttrReservedM
 enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize };
 enum cudaStreamCaptureMode { cudaStreamCaptureModeThreadLocal };
 enum cudaDataType { CUDA_R_32F, CUDA_R_64F };
-enum cudaStream_t { cudaStreamLegacy, cudaStreamPerThread };
-enum { cudaMemAllocationTypePinned = 1, cudaMemLocationTypeDevice = 1, cudaEventDisableTiming = 2 };
+enum cudaStream_t : int { cudaStreamLegacy, cudaStreamPerThread };  // streams that are made count on from these
+enum {
+  cudaMemAllocationTypePinned = 1,
+  cudaMemLocationTypeDevice = 1,
+  cudaEventDisableTiming = 2,
+  cudaStreamNonBlocking = 1
+};
 
 using cudaEvent_t = struct EmulatedEvent*;
 using cudaMemPool_t = struct EmulatedPool*;
@@ -57,6 +66,21 @@ struct cudaMemPoolProps {
   } location;
 };
 
+struct cudaUUID_t {
+  char bytes[16];
+};
+
+struct cudaDeviceProp {
+  char name[256];
+  cudaUUID_t uuid;
+  int major;
+  int minor;
+  std::size_t sharedMemPerBlockOptin;
+  int memoryPoolsSupported;
+};
+
+struct cudaFuncAttributes {};
+
 struct cudaLaunchConfig_t {
   dim3 gridDim;
   dim3 blockDim;
@@ -68,6 +92,8 @@ cudaError_t cudaGetLastError();
 const char* cudaGetErrorString(cudaError_t status);
 cudaError_t cudaGetDeviceCount(int* count);
 cudaError_t cudaGetDevice(int* device);
+cudaError_t cudaSetDevice(int device);
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device);
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device);
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total);
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties);
@@ -79,6 +105,8 @@ cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream);
 cudaError_t cudaMallocHost(void** memory, std::size_t bytes);
 cudaError_t cudaFreeHost(void* memory);
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind, cudaStream_t stream);
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags);
+cudaError_t cudaStreamDestroy(cudaStream_t stream);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags);
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream);
@@ -93,12 +121,15 @@ cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable);
 
 namespace heap::emulation {
 
+/// Why a launch on `stream` fails, if it does.
+cudaError_t launch_status(cudaStream_t stream);
+
 template <class Kernel>
 inline std::size_t shared_allowance = 48 << 10;
 
 /// Takes a copy, as stale bytes in its padding could pass for a pointer.
 template <class Kernel>
-void inspect_argument(Kernel kernel) {
+void inspect_argument([[maybe_unused]] Kernel kernel) {
   static_assert(sizeof(Kernel) <= 4096, "a kernel's arguments are limited to 4 KiB");
 #if __has_builtin(__builtin_clear_padding)
   __builtin_clear_padding(&kernel);
@@ -108,6 +139,11 @@ void inspect_argument(Kernel kernel) {
 }
 
 }  // namespace heap::emulation
+
+template <class Kernel>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* /*attributes*/, void (* /*entry*/)(Kernel)) {
+  return heap::emulation::machine().has_code ? cudaSuccess : cudaErrorNoKernelImageForDevice;
+}
 
 template <class Kernel>
 cudaError_t cudaFuncSetAttribute(void (* /*entry*/)(Kernel), cudaFuncAttribute /*attribute*/, int bytes) {
@@ -122,9 +158,8 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*entry)(K
   const unsigned threads = config->blockDim.x;
   const std::size_t shared = config->dynamicSmemBytes;
   if (blocks == 0 || threads == 0 || threads > Kernel::threads) return cudaErrorInvalidConfiguration;
-  if (shared > heap::emulation::shared_allowance<Kernel> || config->stream != cudaStreamPerThread) {
-    return cudaErrorInvalidValue;
-  }
+  if (shared > heap::emulation::shared_allowance<Kernel>) return cudaErrorInvalidValue;
+  if (const cudaError_t status = heap::emulation::launch_status(config->stream)) return status;
   heap::emulation::inspect_argument(kernel);
   heap::emulation::enqueue([=] { heap::emulation::run_grid(blocks, threads, shared, [&] { entry(kernel); }); });
   return cudaSuccess;

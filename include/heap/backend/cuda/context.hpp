@@ -2,18 +2,20 @@
 
 #include <heap/backend/cuda/staging.hpp>
 #include <heap/backend/cuda/status.hpp>
+#include <heap/backend/cuda/stream.hpp>
 #include <heap/core/config.hpp>
 
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 
-namespace heap::detail {
+namespace heap::any_width {
 
 /// Why there is no card to run on, or nothing if there is one.
-inline std::string cuda_obstacle() {
+inline std::string driver_obstacle() {
   int cards = 0;
   const cudaError_t status = cudaGetDeviceCount(&cards);
   if (status == cudaSuccess) return cards > 0 ? "" : "no card is visible";
@@ -21,11 +23,8 @@ inline std::string cuda_obstacle() {
   return hint + describe_status(status);
 }
 
-/// Needs no context, so a tensor may outlive the thread that made it.
-inline cudaError_t free_on_card(void* memory) { return cudaFreeAsync(memory, cudaStreamPerThread); }
-
-/// What one host thread keeps on the card. All its work goes to its own stream, `cudaStreamPerThread`, on the device
-/// that was current at its first use.
+/// What one host thread keeps on the card. All its work goes to its own stream, on the device that was current at its
+/// first use.
 class CudaContext {
  public:
   static CudaContext& current() {
@@ -36,9 +35,10 @@ class CudaContext {
   CudaContext(const CudaContext&) = delete;
   CudaContext& operator=(const CudaContext&) = delete;
   ~CudaContext() {
-    if (cudaStreamSynchronize(cudaStreamPerThread) != cudaSuccess) forget_cuda_failure();  // copies may be under way
+    if (cudaStreamSynchronize(stream()) != cudaSuccess) forget_cuda_failure();  // copies may be under way
   }
 
+  cudaStream_t stream() const { return stream_->current(); }
   Index multiprocessors() const { return multiprocessors_; }
   /// The most shared memory that a block may ask for, in bytes.
   Index shared_limit() const { return shared_limit_; }
@@ -57,14 +57,14 @@ class CudaContext {
   }
 
   void forbid_in_capture(const char* action) const {
-    if (capturing_) throw RunError(concat("a replayed step must not ", action));
+    if (capturing_) throw RunError(detail::concat("a replayed step must not ", action));
   }
 
   /// In stream order, from a pool that keeps what is released: neither call waits for the card.
   void* allocate(std::size_t bytes) {
     forbid_in_capture("allocate");
     void* memory = nullptr;
-    const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), cudaStreamPerThread);
+    const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream());
     if (status == cudaErrorMemoryAllocation) report_exhaustion(bytes);
     check_status(status, "cudaMallocFromPoolAsync", __FILE__, __LINE__);
     return memory;
@@ -101,7 +101,7 @@ class CudaContext {
       cublasHandle_t handle = nullptr;
       HEAP_CUDA_CHECK(cublasCreate(&handle));
       Owned<cublasHandle_t, cublasDestroy> owned(handle);
-      HEAP_CUDA_CHECK(cublasSetStream(handle, cudaStreamPerThread));  // first, as it resets the workspace
+      HEAP_CUDA_CHECK(cublasSetStream(handle, stream()));  // first, as it resets the workspace
       HEAP_CUDA_CHECK(cublasSetWorkspace(handle, blas_workspace_.get(), bytes));
       blas_ = std::move(owned);
     }
@@ -114,7 +114,7 @@ class CudaContext {
       cusolverDnHandle_t handle = nullptr;
       HEAP_CUDA_CHECK(cusolverDnCreate(&handle));
       Owned<cusolverDnHandle_t, cusolverDnDestroy> owned(handle);
-      HEAP_CUDA_CHECK(cusolverDnSetStream(handle, cudaStreamPerThread));
+      HEAP_CUDA_CHECK(cusolverDnSetStream(handle, stream()));
       solver_ = std::move(owned);
     }
     return solver_.get();
@@ -122,10 +122,11 @@ class CudaContext {
 
  private:
   CudaContext() {
-    const std::string obstacle = cuda_obstacle();
-    if (!obstacle.empty()) throw RunError(concat("cannot use CUDA: ", obstacle));
+    const std::string obstacle = driver_obstacle();
+    if (!obstacle.empty()) throw RunError(detail::concat("cannot use CUDA: ", obstacle));
     int device = 0;
     HEAP_CUDA_CHECK(cudaGetDevice(&device));
+    stream_.emplace();
     HEAP_CUDA_CHECK(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device));
     HEAP_CUDA_CHECK(cudaDeviceGetAttribute(&shared_limit_, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
 
@@ -150,10 +151,11 @@ class CudaContext {
     std::size_t free = 0;
     std::size_t total = 0;
     HEAP_CUDA_CHECK(cudaMemGetInfo(&free, &total));
-    throw RunError(concat("the GPU is out of memory: ", bytes >> 20, " MiB were asked for, and ", free >> 20, " of ",
-                          total >> 20, " MiB are free; use a smaller batch or fewer points"));
+    throw RunError(detail::concat("the GPU is out of memory: ", bytes >> 20, " MiB were asked for, and ", free >> 20,
+                                  " of ", total >> 20, " MiB are free; use a smaller batch or fewer points"));
   }
 
+  std::optional<ThreadStream> stream_;  // first, as the members below release their memory on it
   int multiprocessors_ = 0;
   int shared_limit_ = 0;
   std::uint64_t epoch_ = next_epoch();
@@ -169,4 +171,4 @@ class CudaContext {
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
 };
 
-}  // namespace heap::detail
+}  // namespace heap::any_width

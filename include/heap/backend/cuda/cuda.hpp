@@ -4,12 +4,14 @@
 #include <heap/backend/cuda/context.hpp>
 #include <heap/backend/cuda/factorise.hpp>
 #include <heap/backend/cuda/gemm.hpp>
+#include <heap/backend/cuda/obstacle.hpp>
 #include <heap/backend/cuda/points.hpp>
 #include <heap/backend/cuda/reduce.hpp>
 #include <heap/backend/cuda/replay.hpp>
 #include <heap/backend/cuda/transform.hpp>
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 namespace heap {
@@ -19,8 +21,13 @@ namespace heap {
 struct Cuda {
   static constexpr std::string_view name = "cuda";
 
-  /// Whether there is a driver and a card. Without them every other member throws `RunError`.
-  static bool available() { return detail::cuda_obstacle().empty(); }
+  /// Whether there is a driver, and a card that this build can run on. If not, work on the card throws `RunError`.
+  static bool available() { return obstacle().empty(); }
+  /// Why `available()` is false, in words for the user; empty if it is true.
+  static std::string obstacle() { return detail::cuda_obstacle(); }
+
+  /// This thread's stream, for kernels of your own. It is not ordered with the default streams.
+  static cudaStream_t stream() { return detail::CudaContext::current().stream(); }
 
   /// Lets this thread's `float` products run on tensor cores, which round each operand to 11 significant bits. A sum
   /// of products is then off by at most 2^-10 of the sum of their sizes, beyond the usual rounding. Off by default.
@@ -29,7 +36,10 @@ struct Cuda {
   /// The most memory that this thread has held on the card, workspaces included.
   static std::size_t peak_bytes() { return detail::CudaContext::current().peak_bytes(); }
 
-  static void* allocate(std::size_t bytes) { return detail::CudaContext::current().allocate(bytes); }
+  static void* allocate(std::size_t bytes) {
+    detail::require_usable_card();
+    return detail::CudaContext::current().allocate(bytes);
+  }
   static void release(void* memory) noexcept { detail::DestroyHandle<detail::free_on_card>{}(memory); }
 
   static void upload(void* to, const void* from, std::size_t bytes) {
@@ -38,13 +48,13 @@ struct Cuda {
 
   static void download(void* to, const void* from, std::size_t bytes) {
     detail::CudaContext::current().forbid_in_capture("download");
-    HEAP_CUDA_CHECK(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, cudaStreamPerThread));
+    HEAP_CUDA_CHECK(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream()));
     synchronize();
   }
 
   static void synchronize() {
     detail::CudaContext::current().forbid_in_capture("wait for the device");
-    HEAP_CUDA_CHECK(cudaStreamSynchronize(cudaStreamPerThread));
+    HEAP_CUDA_CHECK(cudaStreamSynchronize(stream()));
   }
 
   template <class Kernel>

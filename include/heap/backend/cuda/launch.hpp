@@ -7,13 +7,22 @@
 #include <limits>
 #include <type_traits>
 
+// nvcc only warns when a `HEAP_HD` function calls one for the host alone, and leaves the call out of the kernel.
+#if defined(__NVCC__)
+#pragma nv_diag_error 20011, 20014
+#endif
+
+namespace heap::any_width {
+/// The launch's shared memory. Each kernel lays it out for itself.
+extern __shared__ __align__(32) unsigned char block_memory[];
+}  // namespace heap::any_width
+
 namespace heap::detail {
 
 inline constexpr int warp_lanes = 32;
 inline constexpr unsigned whole_warp = 0xFFFFFFFFU;
-
-/// The launch's shared memory. Each kernel lays it out for itself.
-extern __shared__ __align__(32) unsigned char block_memory[];
+/// What a block gets on sm_75, the least of any card that heap runs on. A tile of fixed size must fit.
+inline constexpr Index least_shared_bytes = 64 << 10;
 
 template <class T>
 __device__ inline T* shared_array() {
@@ -43,14 +52,14 @@ __global__ void __launch_bounds__(Kernel::threads, Kernel::resident) run_blocks(
   kernel();
 }
 
-struct Grid {
+struct LaunchGrid {
   Index blocks;
   int threads;
   Index shared_bytes = 0;
 };
 
 template <class Kernel>
-void launch(const Grid& grid, const Kernel& kernel) {
+void launch(const LaunchGrid& grid, const Kernel& kernel) {
   static_assert(std::is_trivially_copyable_v<Kernel>, "a kernel is copied to the card byte by byte");
   if (grid.blocks == 0) return;
   constexpr Index unasked_shared_bytes = 48 << 10;
@@ -63,7 +72,7 @@ void launch(const Grid& grid, const Kernel& kernel) {
   config.gridDim = dim3(narrow(grid.blocks, "the number of blocks"));
   config.blockDim = dim3(grid.threads);
   config.dynamicSmemBytes = grid.shared_bytes;
-  config.stream = cudaStreamPerThread;
+  config.stream = CudaContext::current().stream();
   HEAP_CUDA_CHECK(cudaLaunchKernelEx(&config, run_blocks<Kernel>, kernel));
 }
 

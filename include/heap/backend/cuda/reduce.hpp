@@ -102,7 +102,7 @@ T reduce_to_host(const Coord& extents, const Source& source) {
   ReduceKernel<T, Source, Fold, Sink>{source, {}, one, extents, plan, nullptr, partials}.run();
   return checked_thrust("thrust::reduce", [&] {
     PoolAllocator pool;
-    return thrust::reduce(thrust::cuda::par(pool).on(cudaStreamPerThread), partials, partials + plan.splits,
+    return thrust::reduce(thrust::cuda::par(pool).on(context.stream()), partials, partials + plan.splits,
                           T{Fold::template identity<T>}, Fold{});
   });
 }

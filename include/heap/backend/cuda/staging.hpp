@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/backend/cuda/status.hpp>
+#include <heap/backend/cuda/stream.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -8,7 +9,7 @@
 #include <deque>
 #include <utility>
 
-namespace heap::detail {
+namespace heap::any_width {
 
 /// Copies to the card without waiting for it. A copy from ordinary memory may wait for the stream, so the bytes go
 /// through pinned pages, and a page is written again only after the card has read it.
@@ -22,7 +23,7 @@ class Staging {
       const std::size_t part = std::min(bytes - done, page_bytes - used_);
       std::byte* pinned = static_cast<std::byte*>(pages_.back().memory.get()) + used_;
       std::memcpy(pinned, from + done, part);
-      HEAP_CUDA_CHECK(cudaMemcpyAsync(to + done, pinned, part, cudaMemcpyHostToDevice, cudaStreamPerThread));
+      HEAP_CUDA_CHECK(cudaMemcpyAsync(to + done, pinned, part, cudaMemcpyHostToDevice, ThreadStream::current()));
       used_ += part;
       done += part;
     }
@@ -56,7 +57,7 @@ class Staging {
   }
 
   void turn_page() {
-    if (!pages_.empty()) HEAP_CUDA_CHECK(cudaEventRecord(pages_.back().read.get(), cudaStreamPerThread));
+    if (!pages_.empty()) HEAP_CUDA_CHECK(cudaEventRecord(pages_.back().read.get(), ThreadStream::current()));
     if (!pages_.empty() && was_read(pages_.front())) {
       pages_.push_back(std::move(pages_.front()));
       pages_.pop_front();
@@ -70,4 +71,4 @@ class Staging {
   std::size_t used_ = page_bytes;
 };
 
-}  // namespace heap::detail
+}  // namespace heap::any_width

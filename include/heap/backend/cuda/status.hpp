@@ -10,7 +10,7 @@
 #include <string>
 #include <type_traits>
 
-namespace heap::detail {
+namespace heap::any_width {
 
 /// The runtime also keeps its last failure, which Thrust would blame on a later call.
 inline void forget_cuda_failure() noexcept { static_cast<void>(cudaGetLastError()); }
@@ -21,16 +21,17 @@ inline std::string describe_status(cudaError_t status) {
 }
 inline std::string describe_status(cublasStatus_t status) { return cublasGetStatusString(status); }
 inline std::string describe_status(cusolverStatus_t status) {
-  return concat("cuSOLVER status ", static_cast<int>(status));
+  return detail::concat("cuSOLVER status ", static_cast<int>(status));
 }
 
 /// Zero is success in all three libraries.
 template <class Status>
 void check_status(Status status, const char* call, const char* file, int line) {
-  if (status != Status{}) throw RunError(concat(call, " failed at ", file, ":", line, ": ", describe_status(status)));
+  if (status != Status{})
+    throw RunError(detail::concat(call, " failed at ", file, ":", line, ": ", describe_status(status)));
 }
 
-#define HEAP_CUDA_CHECK(...) ::heap::detail::check_status((__VA_ARGS__), #__VA_ARGS__, __FILE__, __LINE__)
+#define HEAP_CUDA_CHECK(...) ::heap::any_width::check_status((__VA_ARGS__), #__VA_ARGS__, __FILE__, __LINE__)
 
 template <auto Destroy>
 struct DestroyHandle {
@@ -45,4 +46,4 @@ struct DestroyHandle {
 template <class Handle, auto Destroy>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, DestroyHandle<Destroy>>;
 
-}  // namespace heap::detail
+}  // namespace heap::any_width

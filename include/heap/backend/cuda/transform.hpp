@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heap/backend/backend.hpp>
-#include <heap/backend/cuda/context.hpp>
+#include <heap/backend/cuda/launch.hpp>
 
 #include <thrust/for_each.h>
 #include <thrust/iterator/counting_iterator.h>
@@ -29,7 +29,15 @@ struct ElementKernel {
   Body body;
   Coord extents;
 
-  HEAP_HD void operator()(Index flat) const { body.template at<Lane<T>>(position_of(flat, extents)); }
+  __device__ void operator()(Index flat) const { body.template at<Lane<T>>(position_of(flat, extents)); }
+};
+
+/// Thrust turns off nvcc's check on what it calls, and a host function would become a kernel that does nothing.
+template <class Body>
+struct OnCardOnly {
+  Body body;
+
+  __device__ void operator()(Index index) const { body(index); }
 };
 
 /// Gives Thrust's failures the type and the wording of the library's own.
@@ -47,8 +55,8 @@ auto checked_thrust(const char* name, const Call& call) {
 template <class Body>
 void launch_each(Index count, const Body& body) {
   checked_thrust("thrust::for_each_n", [&] {
-    thrust::for_each_n(thrust::cuda::par_nosync.on(cudaStreamPerThread), thrust::counting_iterator<Index>(0), count,
-                       body);
+    thrust::for_each_n(thrust::cuda::par_nosync.on(CudaContext::current().stream()),
+                       thrust::counting_iterator<Index>(0), count, OnCardOnly<Body>{body});
   });
 }
 

@@ -4,20 +4,7 @@
 
 #include <concepts>
 
-/// The inner loop of the factored products: one warp multiplies two tiles that lie in shared memory.
-namespace heap::detail {
-
-/// Numbers that move in one instruction. Their address must be a multiple of their size, or of 16.
-template <Real T, int Count>
-struct alignas(at_most(Count * sizeof(T), 16)) Pack {
-  T at[Count];
-
-  __device__ static Pack load(const T* from) { return *reinterpret_cast<const Pack*>(from); }
-  __device__ void store(T* to) const { *reinterpret_cast<Pack*>(to) = *this; }
-};
-
-/// The depth of one tensor-core instruction. Tiles are filled with zeros up to a multiple of it.
-inline constexpr int tensor_depth = 8;
+namespace heap::any_width {
 
 /// d += a b for a warp's 16 x 8 and 8 x 8 matrices. Lane 4g + t holds rows g and g + 8 of `a` at depth t and then at
 /// t + 4, column g of `b` at those depths, and columns 2t and 2t + 1 of rows g and g + 8 of `d`.
@@ -40,6 +27,23 @@ __device__ inline void multiply_tf32(float (&d)[4], const float (&a)[4], const f
 #endif
 }
 #endif
+
+}  // namespace heap::any_width
+
+/// The inner loop of the factored products: one warp multiplies two tiles that lie in shared memory.
+namespace heap::detail {
+
+/// Numbers that move in one instruction. Their address must be a multiple of their size, or of 16.
+template <Real T, int Count>
+struct alignas(at_most(Count * sizeof(T), 16)) Pack {
+  T at[Count];
+
+  __device__ static Pack load(const T* from) { return *reinterpret_cast<const Pack*>(from); }
+  __device__ void store(T* to) const { *reinterpret_cast<Pack*>(to) = *this; }
+};
+
+/// The depth of one tensor-core instruction. Tiles are filled with zeros up to a multiple of it.
+inline constexpr int tensor_depth = 8;
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
 inline constexpr bool has_tf32 = false;

@@ -16,11 +16,11 @@ struct ImageTile {
   static constexpr int threads = 256;
   static constexpr int points = 128;
   static constexpr int pairs = 64;
-  static constexpr int depth = 48;
+  static constexpr int depth = sizeof(T) == 4 ? 48 : 40;
   static constexpr int input_pitch = points + 8;
   static constexpr int x_pitch = pairs + 4;
-  static constexpr Index shared_bytes = sizeof(T) * depth * (input_pitch + x_pitch);
-  static_assert(depth % tensor_depth == 0 && pairs * points <= depth * (input_pitch + x_pitch));
+  static constexpr Index shared_bytes = sizeof(T) * std::max(depth * (input_pitch + x_pitch), pairs* points);
+  static_assert(depth % tensor_depth == 0 && shared_bytes <= least_shared_bytes);
   using Tile = WarpTile<T, 8>;
   using Quad = Pack<T, 4>;
 

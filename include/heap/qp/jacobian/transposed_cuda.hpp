@@ -18,7 +18,7 @@ struct TransposedTile {
   static constexpr int pair_pitch = pairs + 4;
   static constexpr int input_pitch = inputs + 4;
   static constexpr Index shared_bytes = sizeof(T) * inputs * pair_pitch + 2 * sizeof(int) * pairs;
-  static_assert(warp_lanes * (pair_pitch + input_pitch) <= inputs * pair_pitch);
+  static_assert(warp_lanes * (pair_pitch + input_pitch) <= inputs * pair_pitch && shared_bytes <= least_shared_bytes);
   using Quad = Pack<T, 4>;
 
   const T* input_rows;  // these three start at the tile's first point

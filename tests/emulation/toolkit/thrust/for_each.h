@@ -2,12 +2,15 @@
 
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/system/cuda/execution_policy.h>
+#include <thrust/system_error.h>
 
 namespace thrust {
 
 template <class Integer, class Body>
 void for_each_n(cuda::Policy policy, counting_iterator<Integer> from, Integer count, const Body& body) {
-  if (policy.stream != cudaStreamPerThread) heap::emulation::fail("Thrust runs on another stream");
+  if (const cudaError_t status = heap::emulation::launch_status(policy.stream)) {
+    throw system_error(cudaGetErrorString(status));
+  }
   if (count == 0) return;
   constexpr unsigned threads = 32;
   heap::emulation::inspect_argument(body);
