@@ -7,7 +7,7 @@ tree=build/gpu
 bundle=build/gpu-bundle
 mkdir -p $tree
 
-if command -v nvcc >/dev/null && cmake -S . -B $tree -DHEAP_NATIVE=OFF -DHEAP_BLAS=OFF "$@" >$tree/configure.log 2>&1; then
+if cmake -S . -B $tree -DHEAP_CUDA=ON -DHEAP_NATIVE=OFF "$@" >$tree/configure.log 2>&1; then
   cmake --build $tree --parallel "$(nproc)" --target heap_program test_device heap_bench_gpu
   mkdir -p $bundle
   for program in heap test_device heap_bench_gpu; do strip -o $bundle/$program $tree/bin/$program; done
@@ -15,7 +15,7 @@ if command -v nvcc >/dev/null && cmake -S . -B $tree -DHEAP_NATIVE=OFF -DHEAP_BL
 elif [[ -x $bundle/test_device ]]; then
   echo "Cannot build here, so running $bundle as it is."
 else
-  echo "Cannot build here: nvcc is missing, or see $tree/configure.log." >&2
+  echo "Cannot build here: see $tree/configure.log." >&2
   echo "Run './run gpu' on a machine that can build, with or without a card, and copy $bundle here." >&2
   exit 1
 fi
