@@ -4,8 +4,10 @@
 source "$(dirname "$0")/common.sh"
 
 [[ ${1:-} == /* ]] || fail "give the program's absolute path"
-echo '{"equation": {"name": "heat", "dim": 2}, "initial": {"name": "sine_product"}, "horizon": 0.002,
-  "region": [0.4, 0.6], "solver": {"points": 512}}' >heat.json
+cat >heat.json <<'END'
+{"equation": {"name": "heat", "dim": 2}, "initial": {"name": "sine_product", "amplitude": 1}, "horizon": 0.002,
+ "region": [0.4, 0.6], "solver": {"points": 512}}
+END
 
 status_under() {
   local status=0
