@@ -3,6 +3,7 @@
 //   memory DIM TIME_STEPS POINTS  the peak memory of `train` for one step through time, at the paper's other sizes
 //   error DIM SECONDS             the error against the exact front after training for equal CPU times
 #include <heap/heap.hpp>
+#include <heap/learn/train_impl.hpp>
 
 #include <sys/resource.h>
 
@@ -48,7 +49,7 @@ void print_costs(const char* name, int dim, const OperatorOptions& form) {
   Rollout<Cpu> rollout(model, network, members, model.options.time_steps, false);
   const double unit = cpu_milliseconds([&] { rollout(members, starts, 1); });
   std::printf("%-16s rollout %7.1f ms", name, unit);
-  States<Cpu> states;
+  States states;
   for (int m = 0; m < batch; ++m) states.add(member, model.learned.base, 0);
   LocalGradient<float, Cpu> local(model, network, members, {});
   std::printf("  local %.2f", cpu_milliseconds([&] { local.accumulate(states, 1, 0, gradient); }) / unit);

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034
-# Sourced by ./run and .ci/run. OpenBLAS is the OpenMP build: the pthread one competes with heap's threads for the cores.
-build_packages=(g++ cmake ninja-build nlohmann-json3-dev libopenblas-openmp-dev libcli11-dev catch2 libbenchmark-dev
+# Sourced by ./run and .ci/run.
+build_packages=(g++ cmake ninja-build nlohmann-json3-dev libcli11-dev catch2 libbenchmark-dev
   python3)
 
 # Elsewhere than on Debian and Ubuntu this installs nothing, and CMake names what it lacks.

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <heap/evolve/stepping/time_stepper.hpp>
+#include <heap/qp/apdhg/sampled.hpp>
+
 #include "measure.hpp"
 
 #include <span>

@@ -32,8 +32,7 @@ void require_outputs(const std::vector<Output>& outputs, const Paths& inputs) {
       insist(!input || !std::filesystem::equivalent(*input, *output, absent), *output,
              " is an input of this run; choose another name for the output");
     }
-    insist(taken.insert(destination).second, *output,
-           " is named for two outputs");
+    insist(taken.insert(destination).second, *output, " is named for two outputs");
   }
 }
 

@@ -3,6 +3,7 @@
 #include <heap/pde/models/black_scholes.hpp>
 #include <heap/pde/models/burgers.hpp>
 #include <heap/pde/models/heat.hpp>
+#include <heap/pde/models/initial.hpp>
 #include <heap/pde/problem.hpp>
 
 #include <support/catch.hpp>

@@ -1,3 +1,5 @@
+#include <heap/pde/constraints/stencils.hpp>
+
 #include <support/catch.hpp>
 #include <support/quick_solve.hpp>
 

@@ -1,4 +1,7 @@
 // Where subdomains, walls, periods and samplers meet.
+#include <heap/design/structure.hpp>
+#include <heap/pde/constraints/stencils.hpp>
+
 #include <support/catch.hpp>
 #include <support/quick_solve.hpp>
 

@@ -1,3 +1,4 @@
+#include <heap/evolve/assembly/assembler.hpp>
 #include <heap/heap.hpp>
 
 #include <support/allocations.hpp>

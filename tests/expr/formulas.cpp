@@ -79,13 +79,16 @@ TEST_CASE("a mistake in a formula is shown in its place, with what would be vali
 }
 
 TEST_CASE("a mistake in a long formula is shown with its surroundings only") {
-  CHECK_THROWS_WITH(formula_value(repeated("1 + ", 500) + "z" + repeated(" + 1", 500)),
-                    mentions("character 2001") && mentions("\n  ..." + repeated("1 + ", 10) + "z" + repeated(" + 1", 10) + "...\n" + std::string(45, ' ') + "^"));
+  CHECK_THROWS_WITH(
+      formula_value(repeated("1 + ", 500) + "z" + repeated(" + 1", 500)),
+      mentions("character 2001") && mentions("\n  ..." + repeated("1 + ", 10) + "z" + repeated(" + 1", 10) + "...\n" +
+                                             std::string(45, ' ') + "^"));
 }
 
 TEST_CASE("definitions that cannot stand are refused") {
   const auto value = [](const heap::Definitions& names) { return heap::Function("a", names)(std::vector{1.0}); };
-  CHECK_THROWS_WITH(value({.define = {{"a", "1 + b"}, {"b", "2 * a"}}}), mentions("define.b, at character 5: `a` is defined by way of itself"));
+  CHECK_THROWS_WITH(value({.define = {{"a", "1 + b"}, {"b", "2 * a"}}}),
+                    mentions("define.b, at character 5: `a` is defined by way of itself"));
   CHECK_THROWS_WITH(value({.define = {{"a", "1"}, {"unused", "("}}}), mentions("define.unused"));
   CHECK_THROWS_WITH(value({.constants = {{"a", 1}}, .define = {{"a", "1"}}}), mentions("constant of that name"));
   CHECK_THROWS_WITH(value({.constants = {{"t", 1}}}), mentions("constants.t: `t` has a meaning of its own"));
@@ -106,7 +109,8 @@ TEST_CASE("a formula past a limit is refused, and one just within it is not") {
                     mentions("character 24: with the loops around it"));
 
   heap::Definitions names{.define = {{"f0", "x[0]"}}};
-  for (int k = 1; k <= 1000; ++k) names.define["f" + std::to_string(k)] = heap::detail::concat("(f", k - 1, " + f", k - 1, ") / 2");
+  for (int k = 1; k <= 1000; ++k)
+    names.define["f" + std::to_string(k)] = heap::detail::concat("(f", k - 1, " + f", k - 1, ") / 2");
   CHECK(heap::Function("f100", names)(std::vector{3.0}) == 3);  // each is read twice, and recorded once
   CHECK_THROWS_WITH(heap::Function("f1000", names)(std::vector{3.0}), mentions("nested too deep"));
 }

@@ -175,7 +175,8 @@ TEST_CASE("the repeated part of bytecode finds what the first part left") {
   for (const double given : {0.5, -2.0}) {
     interpreter.rows.set(1, given);
     interpreter.repeat();
-    CHECK(std::abs(interpreter.output(0)[0] - std::sin(std::exp(0.3) * given) * std::cos(given) - std::tanh(std::sin(0.3))) < 1e-15);
+    CHECK(std::abs(interpreter.output(0)[0] - std::sin(std::exp(0.3) * given) * std::cos(given) -
+                   std::tanh(std::sin(0.3))) < 1e-15);
     CHECK(interpreter.output(1)[0] == std::exp(0.3) * 0.3);
   }
 }

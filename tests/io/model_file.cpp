@@ -65,7 +65,8 @@ TEST_CASE("a truncated, foreign, newer or damaged model is refused") {
   CHECK_THROWS_WITH(load(""), mentions("not a safetensors file"));
   CHECK_THROWS_WITH(load(R"({"equation": {"name": "heat"}})"), mentions("not a safetensors file"));
   CHECK_THROWS_WITH(load(good + "x"), mentions("damaged"));
-  CHECK_THROWS_WITH(load(test::resealed(good.substr(0, good.size() - 4) + "\xFF\xFF\xFF\xFF")), mentions("weights is not finite"));
+  CHECK_THROWS_WITH(load(test::resealed(good.substr(0, good.size() - 4) + "\xFF\xFF\xFF\xFF")),
+                    mentions("weights is not finite"));
   CHECK_THROWS_WITH(load(edited(good, "/__metadata__/format", "pt")), mentions("not a heap model"));
   CHECK_THROWS_WITH(load(edited(good, "/__metadata__/format_version", "4")), mentions("newer heap"));
   CHECK_THROWS_WITH(load(edited(good, "/__metadata__/options.width", "999999")), mentions("weights has"));

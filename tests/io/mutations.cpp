@@ -33,22 +33,25 @@ std::vector<std::string> valid_inputs() {
   }
   inputs.push_back(input(raw_reader, saved()));
   const FormulaEquation formulas{.dim = 2, .sigma = "1 + x[i]**2", .drift = "-x[i]", .rhs = "diffusion + drift"};
-  const Problem stated = Problem{formulas, "min(x)", {1e-3}}.subject_to(at_most("2 + t").on(0, {0, 1})).subject_to(neumann(0));
-  save_solution(solve(stated, {.points = 32, .time_steps = 1, .ansatz = {.widths = {2}, .use_symmetry = false}}), folder / "file");
+  const Problem stated =
+      Problem{formulas, "min(x)", {1e-3}}.subject_to(at_most("2 + t").on(0, {0, 1})).subject_to(neumann(0));
+  save_solution(solve(stated, {.points = 32, .time_steps = 1, .ansatz = {.widths = {2}, .use_symmetry = false}}),
+                folder / "file");
   inputs.push_back(input(solution_reader, without_header_length(saved())));
   std::filesystem::remove(folder / "file");
 
   inputs.push_back(input(formula_reader, "sum(erf(v[i] * x[(i + 1) % d])**2 for i in range(1, 3) if i != 7) / -r"));
-  inputs.push_back(input(formula_reader, "max(dot(A[1], x), 0.5e1, min(y[:1])) if 0 < x[0] <= 2 or not k else prod([1, 2])"));
+  inputs.push_back(
+      input(formula_reader, "max(dot(A[1], x), 0.5e1, min(y[:1])) if 0 < x[0] <= 2 or not k else prod([1, 2])"));
 
   inputs.push_back(
       input(model_reader, without_header_length(detail::read_text(here / "stored/model_v1.safetensors", 1))));
   int asked = 0;
   const Model checkpoint =
       train(Family({},
-                         [](Parameters) {
-                           return Problem{Heat{2}, sine_product(1), {0.02}};
-                         }),
+                   [](Parameters) {
+                     return Problem{Heat{2}, sine_product(1), {0.02}};
+                   }),
             {.steps = 4, .form = {.points = 32, .width = 4, .blocks = 1, .time_steps = 2}, .batch = 1, .stop = [&] {
                return ++asked > 1;
              }});

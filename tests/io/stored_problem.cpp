@@ -13,11 +13,16 @@ namespace stored_problem_test {
 using namespace heap;
 using test::mentions;
 
-const SolveOptions tiny{.accuracy = Accuracy::draft, .points = 32, .time_steps = 2, .ansatz = {.widths = {4}, .use_symmetry = false}};
+const SolveOptions tiny{
+    .accuracy = Accuracy::draft, .points = 32, .time_steps = 2, .ansatz = {.widths = {4}, .use_symmetry = false}};
 
 Problem with_every_part() {
-  const FormulaEquation equation{.dim = 2, .sigma = "0.3 + 0.1 * sin(x[i] + t)", .correlation = {{1, 0.4}, {0.4, 1}},
-                                 .drift = "k * (1 - x[i])", .lognormal = true, .rhs = "diffusion + drift - k * u",
+  const FormulaEquation equation{.dim = 2,
+                                 .sigma = "0.3 + 0.1 * sin(x[i] + t)",
+                                 .correlation = {{1, 0.4}, {0.4, 1}},
+                                 .drift = "k * (1 - x[i])",
+                                 .lognormal = true,
+                                 .rhs = "diffusion + drift - k * u",
                                  .definitions = {.constants = {{"k", 0.2}}}};
   return Problem{equation, basket_call(0.5), {0.01, {{1, 2}, {0.5, 1}}}}
       .subject_to(obstacle().on(0, {-HUGE_VAL, 1.5}))
@@ -56,7 +61,9 @@ TEST_CASE("a file keeps the equation beside a callback, and says that the callba
 TEST_CASE("a model knows its family, and goes on training for no other") {
   const test::ScratchFolder folder;
   const auto calls = [](double rate, const std::string& payoff) {
-    return Family({{"T", 0.1, 0.2}}, [=](Parameters p) { return Problem{BlackScholes{.dim = 1, .rate = rate}, payoff, {p[0], {0.9, 1}}}; });
+    return Family({{"T", 0.1, 0.2}}, [=](Parameters p) {
+      return Problem{BlackScholes{.dim = 1, .rate = rate}, payoff, {p[0], {0.9, 1}}};
+    });
   };
   TrainOptions options{.steps = 2, .form = {.points = 32, .width = 4, .blocks = 1, .time_steps = 2}, .batch = 1};
   options.ansatz.widths = {4};
@@ -68,13 +75,15 @@ TEST_CASE("a model knows its family, and goes on training for no other") {
 
   options.resume = &model;
   CHECK(train(calls(0.05, payoff), options).training.steps == 4);
-  CHECK_THROWS_WITH(require_trained_for(model, calls(0.05, "max(x[0] - 1.1, 0)")), mentions("made with an initial condition"));
+  CHECK_THROWS_WITH(require_trained_for(model, calls(0.05, "max(x[0] - 1.1, 0)")),
+                    mentions("made with an initial condition"));
   CHECK_THROWS_AS(train(calls(0.06, payoff), options), InputError);
 
   Model older = model;
   older.learned.family.clear();
   CHECK_NOTHROW(require_trained_for(older, calls(0.05, payoff)));
-  CHECK_THROWS_WITH(require_trained_for(older, calls(0.06, payoff)), mentions("equation.drift in [0.05, 0.05], not [0.06"));
+  CHECK_THROWS_WITH(require_trained_for(older, calls(0.06, payoff)),
+                    mentions("equation.drift in [0.05, 0.05], not [0.06"));
   CHECK_THROWS_WITH(require_trained_for(older, calls(0.05, "max(1 - x[0], 0)")), mentions("another initial condition"));
 }
 
@@ -83,7 +92,7 @@ TEST_CASE("no flipped bit in a solution goes unnoticed") {
   save_solution(test::random_solution({.dim = 1, .form = detail::NetworkForm{.widths = {1}}}), folder / "u");
   const std::string whole = detail::read_text(folder / "u", 1);
   const std::size_t key = whole.find("crc32");
-  for (std::size_t bit = 0; bit < 8 * whole.size(); bit += bit / 8 + 30 > key && bit / 8 < key + 20 ? 1 : 61) {
+  for (std::size_t bit = 0; bit<8 * whole.size(); bit += bit / 8 + 30> key && bit / 8 < key + 20 ? 1 : 61) {
     std::string damaged = whole;
     damaged[bit / 8] = static_cast<char>(damaged[bit / 8] ^ 1 << bit % 8);
     CHECK_THROWS_AS(load_solution(folder.write("damaged", damaged)), InputError);
@@ -97,7 +106,8 @@ TEST_CASE("only a model replaces a model, and only a solution a solution") {
   const Solution solution = test::random_solution(test::sample_ansatze()[0]);
   CHECK_THROWS_WITH(save_solution(solution, model), mentions("holds a model"));
   CHECK_THROWS_WITH(save_report(solution, model), mentions("holds a model"));
-  CHECK_THROWS_WITH(save_table(tabulate(solution, {std::vector<double>(solution.dim(), 1)}), model), mentions("holds a model"));
+  CHECK_THROWS_WITH(save_table(tabulate(solution, {std::vector<double>(solution.dim(), 1)}), model),
+                    mentions("holds a model"));
   CHECK_NOTHROW(save_model(load_model(model), model));
   save_solution(solution, folder / "u");
   CHECK_THROWS_WITH(save_model(load_model(model), folder / "u"), mentions("holds a solution"));

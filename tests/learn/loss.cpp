@@ -1,6 +1,7 @@
 #include <heap/learn/operator/scope.hpp>
 #include <heap/learn/training/local_gradient.hpp>
 #include <heap/pde/models/burgers.hpp>
+#include <heap/pde/models/initial.hpp>
 
 #include <support/catch.hpp>
 #include <support/random_factors.hpp>
@@ -83,7 +84,7 @@ TEST_CASE("the gradient of hypernetwork, unroll and loss matches finite differen
   Hypernetwork<double> network(hypernetwork_sizes(model), 2);
   const Tensor<double> noise = random_normal<double>(network.weights().shape(), 3);
   network.weights() += 0.05 * noise;
-  States<Cpu> states{{member({1.5}), member({2.5})}, {0.2, 0.7}, model.learned.base};
+  States states{{member({1.5}), member({2.5})}, {0.2, 0.7}, model.learned.base};
   for (const double parameter : model.learned.base) states.thetas.push_back(0.8 * parameter);
 
   LocalGradient<double, Cpu> local(model, network, states.members, {.clip_target = !paper});

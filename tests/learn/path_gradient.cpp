@@ -1,10 +1,10 @@
 #include <heap/ansatz/own/own_ansatz.hpp>
-#include <heap/evolve/integrals/integral.hpp>
 #include <heap/learn/operator/scope.hpp>
 #include <heap/learn/solve.hpp>
 #include <heap/learn/through_time/path_gradient.hpp>
 #include <heap/learn/train.hpp>
 #include <heap/pde/models/burgers.hpp>
+#include <heap/pde/models/initial.hpp>
 
 #include <support/ansatz_samples.hpp>
 #include <support/catch.hpp>

@@ -1,3 +1,6 @@
+#include <heap/learn/operator/member_fit.hpp>
+#include <heap/learn/operator/rollout.hpp>
+#include <heap/learn/operator/scope.hpp>
 #include <heap/pde/models/heat.hpp>
 
 #include <support/allocations.hpp>

@@ -1,6 +1,8 @@
 #include <heap/design/structure.hpp>
 #include <heap/pde/equation/lambda_equation.hpp>
+#include <heap/pde/models/initial.hpp>
 #include <heap/pde/problem.hpp>
+#include <heap/tensor/reduce.hpp>
 
 #include <support/catch.hpp>
 

@@ -248,5 +248,6 @@ TEST_CASE("an equation given as formulas is solved, and a slip in one is shown")
   place.problem["equation"]["rhs"] = "diffusion - du[2]";
   const Outcome refused = place.run("solve problem.json");
   CHECK(refused.status == 2);
-  CHECK_THAT(refused.error, mentions("problem.json: equation.rhs, at character 16: the index is 2") && mentions("\n  diffusion - du[2]\n"));
+  CHECK_THAT(refused.error, mentions("problem.json: equation.rhs, at character 16: the index is 2") &&
+                                mentions("\n  diffusion - du[2]\n"));
 }

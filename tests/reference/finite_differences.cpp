@@ -24,7 +24,7 @@ struct Uneven {
 TEST_CASE("finite differences are of second order, and know their error") {
   const std::vector x{0.3, -0.6, 0.9, 0.1};
   const Problem problem{ReactionDiffusion{4}, sine_wave(1.6), {.horizon = 1}};
-  const double exact = reaction_wave(problem.equation(), 1)(x);
+  const double exact = reaction_wave(ReactionDiffusion{4}, 1)(x);
   const Estimate coarse = finite_differences(problem, {along_diagonal(4)}, {.nodes = 128})(x);
   const Estimate fine = finite_differences(problem, {along_diagonal(4)}, {.nodes = 256})(x);
   CHECK(std::abs(std::log2((coarse.value - exact) / (fine.value - exact)) - 2) < 0.4);
@@ -44,11 +44,12 @@ TEST_CASE("finite differences on a plane wrap around, and see correlation") {
   const std::vector x{0.97, -2.6, 0.9};
   const Problem heat{Heat{3}, sine_product(1, 2), {.horizon = 0.01}};
   const Estimate mode = finite_differences(heat, {along_axis(3, 0), along_axis(3, 1)}, {.nodes = 64})(x);
-  CHECK(std::abs(mode.value / heat_mode(heat.equation(), 0.01, 1, 2)(x) - 1) < 1e-3);
+  CHECK(std::abs(mode.value / heat_mode(Heat{3}, 0.01, 1, 2)(x) - 1) < 1e-3);
 
   const std::vector prices{95.0, 108.0};
-  const Problem put{BlackScholes{.dim = 2, .correlation = 0.5}, geometric_put(100), {1, {90, 110}}};
-  const double exact = geometric_option(put.equation(), 1, Right::put, 100, prices).price;
+  const BlackScholes market{.dim = 2, .correlation = 0.5};
+  const Problem put{market, geometric_put(100), {1, {90, 110}}};
+  const double exact = geometric_option(market, 1, Right::put, 100, prices).price;
   const Estimate price = finite_differences(put, {along_axis(2, 0), along_axis(2, 1)}, {.nodes = 64})(prices);
   CHECK(std::abs(price.value / exact - 1) < 0.02);
 }

@@ -52,9 +52,9 @@ struct Saturating {
 
 TEST_CASE("Feynman-Kac scatters about the exact price by its standard error") {
   const std::vector x{90.0, 100.0, 115.0};
-  const Problem problem{
-      BlackScholes{.dim = 3, .mu = 0.01, .rate = 0.06, .correlation = 0.5}, geometric_call(100), {2, {90, 115}}};
-  const double exact = geometric_option(problem.equation(), 2, Right::call, 100, x).price;
+  const auto market = BlackScholes{.dim = 3, .mu = 0.01, .rate = 0.06, .correlation = 0.5};
+  const Problem problem{market, geometric_call(100), {2, {90, 115}}};
+  const double exact = geometric_option(market, 2, Right::call, 100, x).price;
   detail::SampleMean scores;
   for (std::uint64_t seed = 0; seed < 50; ++seed) {
     const auto [value, error] = feynman_kac(problem, x, {.paths = 1000, .time_steps = 1, .seed = seed});

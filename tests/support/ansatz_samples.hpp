@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/ansatz/evaluator.hpp>
+#include <heap/ansatz/own/own_ansatz.hpp>
 #include <heap/tensor/random.hpp>
 
 #include <numbers>
@@ -39,11 +40,10 @@ inline std::vector<detail::Ansatz> ansatze_of_every_kind() {
   guided.coordinates = {{2, 1, 0.5, 1, 0.8}, std::vector(sample_dim, 0.1)};
   all.push_back(sample_network(guided, true));
   all.push_back(sample_network(detail::RadialMap{0.5, {{0.8}, {0.3}}, guided.origin}, false));
-  // θ1 sin(θ0 x0 + x1 x4) + 0.8; the nodes are θ0, θ1, x0 to x4, and then the instructions.
-  const detail::OwnForm own{.program = {3, 0, 2, 3, 3, 6, 1, 7, 8, 12, 9, 9, 3, 1, 10, 0, 0, 0, 1, 11, 12},
-                            .constants = {0.8},
-                            .parameter_count = 2};
-  all.push_back({.dim = sample_dim, .form = own});
+  const auto forward = [](const auto& theta, const auto& x) {
+    return theta[1] * sin(theta[0] * x[0] + x[1] * x[4]) + 0.8;
+  };
+  all.push_back(recorded_ansatz(OwnAnsatz(forward, {1, 1}), sample_dim));
   return all;
 }
 

@@ -62,7 +62,7 @@ TEMPLATE_TEST_CASE("matmul matches plain loops over random shapes and strides", 
   }
 }
 
-TEMPLATE_TEST_CASE("matmul matches plain loops at sizes that go to BLAS", "", float, double) {
+TEMPLATE_TEST_CASE("matmul matches plain loops at sizes that are packed", "", float, double) {
   detail::Random random{.key = 2};
   for (Index layout = 0; layout < 4; ++layout) {
     check_product<TestType>({{2, 130, 171, 190}}, {{layout / 2, layout % 2, 0}}, 7, random);

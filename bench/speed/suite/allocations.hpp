@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-/// The bytes that the program holds through `operator new`. What BLAS maps for itself is not among them.
+/// The bytes that the program holds through `operator new`.
 namespace heap::bench {
 
 void restart_peak();

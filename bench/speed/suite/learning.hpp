@@ -65,8 +65,8 @@ struct Training {
   Adam<float, B> adam{network.weights().size(),
                       {.beta2 = 0.99, .epsilon = 1e-12, .max_norm = load.options.max_gradient_norm}};
   BatchWork<B> work{load.options, load.model.learned};
-  Cohort<B> cohort{0, load.members, load.host_thetas()};
-  States<B> states;
+  Cohort cohort{0, load.members, load.host_thetas()};
+  States states;
 
   Training(const Case& sizes, Gradient gradient) : load(sizes, paper_preset().batch) {
     load.options.gradient = gradient;

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <heap/evolve/evolution.hpp>
+#include <heap/qp/apdhg/sampled.hpp>
 #include <heap/solution/solve.hpp>
+#include <heap/solution/solved_run.hpp>
 
 #include <cmath>
 #include <optional>
@@ -94,7 +97,7 @@ struct FrontQp {
   static constexpr std::uint64_t key = 4;
 
   std::vector<Problem> members;
-  Start start = prepare<B>(members, {.accuracy = Accuracy::draft, .ansatz = {.use_symmetry = false}});
+  Start start = prepare<double, B>(members, {.accuracy = Accuracy::draft, .ansatz = {.use_symmetry = false}});
   Tensor<double, B> theta{Shape{1, start.ansatz.parameters()}, start.fit.theta};
   Tensor<double, B> velocity{theta.shape()};
   GramSettings settings{.regularisation =

@@ -5,6 +5,7 @@
 #include <heap/learn/operator/scope.hpp>
 #include <heap/learn/training/train_options.hpp>
 #include <heap/pde/models/burgers.hpp>
+#include <heap/pde/models/initial.hpp>
 
 #include <concepts>
 #include <cstdint>

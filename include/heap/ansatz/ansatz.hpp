@@ -11,7 +11,7 @@
 #include <variant>
 #include <vector>
 
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// u_θ = offset + scale · f_θ(y), as plain data. The coordinates y are x, or log x if `logarithmic`.
 struct Ansatz {
@@ -67,4 +67,4 @@ inline std::vector<double> random_parameters(const Ansatz& ansatz, std::uint64_t
   return theta;
 }
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

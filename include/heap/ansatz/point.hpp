@@ -4,7 +4,7 @@
 #include <heap/ansatz/own/own_kernel.hpp>
 #include <heap/ansatz/product/separable.hpp>
 
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// tr(σσᵀ∇²f) by x, where `task.gradient` is still by y. With y = log x, x² ∂²/∂x² is ∂²/∂y² − ∂/∂y.
 template <class Map, LaneType V>
@@ -113,4 +113,4 @@ extern template PointJet<Packet<float>> evaluate_point(const AnsatzRef<float>&, 
 extern template PointJet<Packet<double>> evaluate_point(const AnsatzRef<double>&, const PointTask<Packet<double>>&);
 #endif
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <heap/core/config.hpp>
+
 #include <utility>
 
 namespace heap::detail {

@@ -12,7 +12,7 @@
 #include <vector>
 
 /// Feature maps and output scales for the tanh network, derived from a problem's own sample.
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 class NetworkDesign {
  public:
@@ -229,4 +229,4 @@ class NetworkDesign {
   double scale_ = 1;
 };
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

@@ -9,7 +9,7 @@
 
 /// Moves of a whole set of points that a symmetry would not notice. Neighbouring points share a map, so that it runs
 /// along the rows.
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// Each run of points has its own permutation, which `key` chooses.
 inline PointSet permuted(const PointSet& points, std::uint64_t key) {
@@ -76,4 +76,4 @@ inline PointSet drawn_together(const Setting& setting, const PointSet& points, c
   return moved;
 }
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

@@ -9,7 +9,7 @@
 #include <vector>
 
 /// Ways to ask how a problem's data depend on the point. They work in y (x, or log x).
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 using Vector = std::vector<double>;
 
@@ -215,4 +215,4 @@ class EquationProbe {
   Tensor<double> work_;
 };
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

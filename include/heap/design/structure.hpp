@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// Symmetries of a problem, found by probing its data at sample points. What the initial condition, the constraints
 /// and the right-hand side with its drift and diffusion all share is a symmetry of the solution.
@@ -274,4 +274,4 @@ class Structure {
   bool starts_radial_ = false;
 };
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

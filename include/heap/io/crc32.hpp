@@ -1,5 +1,7 @@
 #pragma once
 
+#include <heap/core/config.hpp>
+
 #include <array>
 #include <cstddef>
 #include <cstdint>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <heap/core/config.hpp>
+
 #include <algorithm>
 #include <string>
 #include <string_view>

@@ -97,7 +97,8 @@ class FieldReader {
  public:
   SafetensorsReader file;
 
-  FieldReader(const std::filesystem::path& path, std::string kind, int newest, int first_with_checksum) : file(path), kind_(std::move(kind)) {
+  FieldReader(const std::filesystem::path& path, std::string kind, int newest, int first_with_checksum)
+      : file(path), kind_(std::move(kind)) {
     const std::string format = file.metadata("format");
     require(format.starts_with("heap-"), "this safetensors file is not a heap ", kind_);
     require(format == "heap-" + kind_, "this file is a heap ", format.substr(5, 20), ", not a heap ", kind_);
@@ -105,7 +106,8 @@ class FieldReader {
     while (format_version_ <= newest && found != std::to_string(format_version_)) ++format_version_;
     require(format_version_ <= newest, "the ", kind_, " has format version ", Json(found), ", and heap ", version,
             " reads versions up to ", newest, "; use a newer heap");
-    require(file.has_checksum() || format_version_ < first_with_checksum, "the file is damaged: its checksum is missing");
+    require(file.has_checksum() || format_version_ < first_with_checksum,
+            "the file is damaged: its checksum is missing");
   }
 
   int format_version() const { return format_version_; }

@@ -11,7 +11,7 @@
 #include <mutex>
 #include <vector>
 
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// The inputs of a function of the time and the point.
 inline std::vector<Input> place_inputs(int dim) { return {{"t"}, {"x", dim}}; }
@@ -134,4 +134,4 @@ inline std::vector<double> initial_values(const PointValues& g, const PointSet& 
   return values;
 }
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// A problem as the solvers see it.
 struct Setting : Space {
@@ -103,4 +103,4 @@ struct Setting : Space {
   }
 };
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

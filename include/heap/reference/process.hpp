@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// On the rate:  sign ∂t u ≥ level + sign (growth u − curvature Δu).   On the state:  sign u ≥ level.
 struct PointBound {
@@ -180,4 +180,4 @@ class Process {
   Setting setting_;
 };
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

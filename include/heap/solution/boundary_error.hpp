@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// What a solution misses of the boundary conditions, as the error estimate's paths meet it. A path ends at a Dirichlet
 /// face, with the error there. It is mirrored at a Neumann face, and takes the error of the flux times the distance.
@@ -82,4 +82,4 @@ class BoundaryError {
   Evaluator<double, Cpu> evaluate_;
 };
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// Estimates ‖u_θ − u‖ / ‖u‖ over the region at the horizon.
 ///
@@ -127,4 +127,4 @@ class ErrorEstimate {
   Tensor<double> lost_;  // 1 for a path that has reached a place where the equation is not defined
 };
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

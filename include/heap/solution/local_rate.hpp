@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// The rate of change that an ansatz of unlimited capacity would take at each point: the equation's right-hand side,
 /// moved into the interval that the constraints on u and ∂t u allow there. Constraints on derivatives, integrals and
@@ -116,4 +116,4 @@ class LocalRate {
   Tensor<double> rate_;
 };
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <heap/core/config.hpp>
+
 namespace heap::detail {
 
 /// What a solution can be asked for at a point.

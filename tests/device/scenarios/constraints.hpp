@@ -1,7 +1,6 @@
 #pragma once
 
 #include <device/scenarios/learning.hpp>
-#include <heap/evolve/integrals/integral.hpp>
 
 #include <span>
 #include <vector>

@@ -2,10 +2,14 @@
 
 #include <device/scenario.hpp>
 #include <heap/evolve/assembly/assembler.hpp>
+#include <heap/evolve/prepare.hpp>
 #include <heap/finance/market.hpp>
+#include <heap/finance/payoffs.hpp>
+#include <heap/pde/equation/lambda_equation.hpp>
 #include <heap/pde/models/black_scholes.hpp>
 #include <heap/pde/models/burgers.hpp>
 #include <heap/pde/models/heat.hpp>
+#include <heap/pde/models/initial.hpp>
 #include <heap/pde/models/reaction_diffusion.hpp>
 #include <heap/solution/solve.hpp>
 

@@ -3,6 +3,7 @@
 #include <device/scenario.hpp>
 #include <device/scenarios/equations.hpp>
 #include <heap/ad/operations.hpp>
+#include <heap/learn/operator/scope.hpp>
 #include <heap/learn/solve.hpp>
 #include <heap/learn/train.hpp>
 #include <heap/learn/training/adam.hpp>
@@ -85,7 +86,7 @@ void training_step(Notebook& book) {
     detail::LocalGradient<float, B> local(heap.model, heap.network, heap.members, {});
     // A large epsilon, or the step would be the sign of each gradient, which rounding decides near zero.
     detail::Adam<float, B> adam(heap.network.weights().size(), {.epsilon = 0.1, .max_norm = 1});
-    detail::States<B> states{heap.members, {0, 0.4}, {}};
+    detail::States states{heap.members, {0, 0.4}, {}};
     for (const auto& theta : heap.thetas) states.thetas.insert(states.thetas.end(), theta.begin(), theta.end());
     local.accumulate(states, 3, 0.3, adam.gradient());
     book.note("gradient", adam.gradient());

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <vector>
 
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// x[axis] = keep · x[axis] + offset + span · (a uniform number): a shift, a redraw within a subdomain, or a move onto
 /// a face. It applies to one in every `turns` points, so the faces of a box share one slab however many they are.
@@ -176,4 +176,4 @@ struct Stencils {
   }
 };
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

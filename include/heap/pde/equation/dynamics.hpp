@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// An equation's drift and diffusion as the process dy = b dt + σ dW, on the host. y is x, or log x.
 class Dynamics {
@@ -141,4 +141,4 @@ class Dynamics {
   Metric<double> metric_{};
 };
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// Points on the host, a row per coordinate: [dim, padded count]. The padding holds valid points.
 struct PointSet {
@@ -74,4 +74,4 @@ using PointSource = std::function<void(PointSet&, std::uint64_t key)>;
 /// Something's value at each point, and zero in the padding.
 using PointValues = std::function<std::vector<double>(const PointSet&)>;
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

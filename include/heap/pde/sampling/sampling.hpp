@@ -10,7 +10,7 @@
 #include <vector>
 
 /// Sampling on the host.
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// Mirrors each coordinate back between its walls.
 inline void fold_between_walls(const Space& space, Rows<Packet<double>> x) {
@@ -135,4 +135,4 @@ inline PointSet sample(const Sampler<double>& sampler, std::uint64_t key, Index 
   return points;
 }
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

@@ -9,7 +9,7 @@
 #include <vector>
 
 /// The lengths and rates of a problem's sample: by formula where there is one, and otherwise from a pilot sample.
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 inline double total(std::span<const double> values) {
   using V = HalfPacket<double>;
@@ -165,4 +165,4 @@ inline void measure(Space& space) {
   space.scales = pilot.scales();
 }
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail

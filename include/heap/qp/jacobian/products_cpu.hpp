@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// total + Σ_ij inputs_i x_ij deltas_j. It is kept apart so that nothing competes for its registers.
 template <LaneType V>
@@ -172,4 +172,4 @@ void launch_transposed(const Factored<T, Cpu>& factored, Columns<const T> r, Ind
   });
 }
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail
