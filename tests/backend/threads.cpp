@@ -1,4 +1,5 @@
 #include <heap/backend/cpu/threads.hpp>
+#include <support/allocations.hpp>
 #include <support/catch.hpp>
 
 #include <sys/wait.h>
@@ -56,6 +57,17 @@ TEST_CASE("a loop does not wait for threads that never come") {
   int status = -1;
   waitpid(child, &status, 0);
   CHECK(status == 0);
+}
+
+TEST_CASE("a loop that has run once does not allocate, whichever threads took part") {
+  const auto loop = [](Index using_scratch) {
+    detail::parallel_for(64, detail::parallel_work, [&](Index i) {
+      if (i < using_scratch) detail::thread_scratch<float>(1 << 22)[0] = 1;
+      if (using_scratch > 1) std::this_thread::sleep_for(std::chrono::microseconds(100));  // lets the others arrive
+    });
+  };
+  loop(1);
+  CHECK(allocations_in([&] { loop(64); }) == 0);
 }
 
 TEST_CASE("a loop inside a loop stays on its thread") {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/backend/cpu/crowding.hpp>
+#include <heap/backend/cpu/scratch.hpp>
 #include <heap/backend/cpu/waiting.hpp>
 
 #include <algorithm>
@@ -60,7 +61,7 @@ class ThreadPool {
     void (*call)(const void* body, Index begin, Index end);
   };
 
-  /// Never destroyed, so static objects may use it to the end, and a forked child has no thread to join.
+  /// Never destroyed: its threads sleep until the program ends, and a forked child has none to join.
   static ThreadPool& instance() {
     static ThreadPool& pool = *new ThreadPool;
     return pool;
@@ -70,9 +71,12 @@ class ThreadPool {
   void run(const Loop& loop, Index most_threads) {
     const WorkAlone alone(true);
     if (in_use_.exchange(true, std::memory_order_acquire)) return loop.call(loop.body, 0, loop.count);
-    const Index threads = 1 + hire(std::min(loop.count, room_.threads(most_threads, Clock::now())) - 1);
+    hire(most_threads - 1);
+    const Index threads =
+        std::min<Index>({loop.count, 1 + std::ssize(workers_), room_.threads(most_threads, Clock::now())});
     const Outcome outcome = share(loop, threads);
     if (threads > 1) room_.record(outcome.stalls, Clock::now());
+    provide(outcome.demand);
     in_use_.store(false, std::memory_order_release);
     if (outcome.failure) std::rethrow_exception(outcome.failure);
   }
@@ -88,11 +92,14 @@ class ThreadPool {
 
   struct Outcome {
     Clock::duration stalls{};
+    Scratch::Sizes demand;
     std::exception_ptr failure;  // a user's function may throw, which must not leave a thread
 
     void add(const Range& range) noexcept {
       thread_local StallWatch watch;
       const Loop& loop = range.loop;
+      Scratch& scratch = Scratch::of_this_thread();
+      scratch.take_demand();
       try {
         stalls += watch.stall_during([&] {
           loop.call(loop.body, loop.count * range.part / range.parts, loop.count * (range.part + 1) / range.parts);
@@ -100,6 +107,7 @@ class ThreadPool {
       } catch (...) {
         if (!failure) failure = std::current_exception();
       }
+      demand.include(scratch.take_demand());
     }
   };
 
@@ -107,9 +115,11 @@ class ThreadPool {
     Signal<Stage> stage;
     Range range{};
     Outcome outcome;
+    Scratch scratch;
 
     [[noreturn]] void serve() {
       const WorkAlone alone(true);
+      scratch.adopt();
       for (;;) {
         stage.await(Stage::offered);
         if (!stage.change(Stage::offered, Stage::taken)) continue;
@@ -119,12 +129,13 @@ class ThreadPool {
     }
   };
 
-  /// How many of the workers that are wanted there are. Under a limit on memory or threads, it does without the rest.
-  Index hire(Index wanted) noexcept {
+  /// Under a limit on memory or threads, it does without the rest.
+  void hire(Index wanted) noexcept {
     try {
       while (!refused_ && std::ssize(workers_) < wanted) {
         workers_.reserve(wanted);
         auto worker = std::make_unique<Worker>();
+        worker->scratch.reserve(provided_);
         std::thread([own = worker.get()] {
           run_on_every_place();
           own->serve();
@@ -134,7 +145,18 @@ class ThreadPool {
     } catch (const std::exception&) {
       refused_ = true;
     }
-    return std::min<Index>(wanted, std::ssize(workers_));
+  }
+
+  /// Any thread may get any range next time, and a loop that has run once must not allocate.
+  void provide(const Scratch::Sizes& demand) noexcept {
+    try {
+      Scratch::of_this_thread().reserve(demand);
+      if (provided_.covers(demand)) return;
+      provided_.include(demand);
+      for (const auto& worker : workers_) worker->scratch.reserve(provided_);
+    } catch (const std::bad_alloc&) {
+      // It is asked for again when it is needed.
+    }
   }
 
   Outcome share(const Loop& loop, Index threads) noexcept {
@@ -151,6 +173,7 @@ class ThreadPool {
       workers_[part - 1]->stage.await(Stage::idle);
       const Outcome outcome = std::exchange(workers_[part - 1]->outcome, {});
       total.stalls += outcome.stalls;
+      total.demand.include(outcome.demand);
       if (!total.failure) total.failure = outcome.failure;
     }
     return total;
@@ -159,6 +182,7 @@ class ThreadPool {
   std::atomic<bool> in_use_{false};
   std::vector<std::unique_ptr<Worker>> workers_;
   bool refused_ = false;
+  Scratch::Sizes provided_;
   Room room_;
 };
 

@@ -1,20 +1,16 @@
 #pragma once
 
+#include <heap/backend/cpu/scratch.hpp>
 #include <heap/backend/cpu/thread_pool.hpp>
 #include <heap/core/config.hpp>
 
 #include <atomic>
-#include <cstddef>
-#include <memory>
-#include <new>
 
 #if defined(_OPENMP)
 #include <omp.h>
 #endif
 
 namespace heap::detail {
-
-inline constexpr std::align_val_t cache_line{64};
 
 /// The most threads that a loop started here may use: one, when already inside a parallel loop, be it the user's.
 inline Index available_threads() {
@@ -61,21 +57,6 @@ void share_tasks(Index workers, Index count, const Body& body) {
   parallel_for(workers, parallel_work, [&](Index worker) {
     for (Index task = worker; task < count; task = next++) body(worker, task);
   });
-}
-
-/// The calling thread's scratch memory, valid until its next call. It only grows, so a warm loop does not allocate.
-template <Real T>
-T* thread_scratch(Index count) {
-  struct Release {
-    void operator()(T* memory) const noexcept { ::operator delete(memory, cache_line); }
-  };
-  thread_local std::unique_ptr<T, Release> memory;
-  thread_local Index capacity = 0;
-  if (count > capacity) {
-    memory.reset(static_cast<T*>(::operator new(count * sizeof(T), cache_line)));
-    capacity = count;
-  }
-  return memory.get();
 }
 
 }  // namespace heap::detail
