@@ -13,7 +13,7 @@ from pathlib import Path
 FLAGS = ["-std=c++20", "-fopenmp", "-I.", "-Iinclude", "-DHEAP_COMPILED", "-DHEAP_PROGRAM_MPI"]
 DEFINED_BY_THE_BUILD = ['-DHEAP_PROGRAM="heap"']
 # Their names clash, or they set up a header in their own way.
-APART = ("bench/", "tests/emulation/", "tests/support/", "tests/fuzz/", "tests/compile_errors/")
+APART = ("bench/", "tests/emulation/", "tests/support/", "tests/fuzz/", "tests/compile_errors/", "tests/toolchain/")
 
 
 def unit_text(folder: str, sources: list[str]) -> str:

@@ -35,7 +35,7 @@ double cpu_milliseconds(const auto& work) {
 void print_costs(const char* name, int dim, const OperatorOptions& form) {
   constexpr int batch = 16;
   const Problem member = front(dim).subject_to(rate_at_most(0.1));
-  Model model = scope_of<Cpu>({{}, [&](const auto& /*parameters*/) { return member; }});
+  Model model = scope_of({{}, [&](Parameters) { return member; }});
   model.options = form;
   model.options.points = 256;
   model.options.time_steps = 4;

@@ -14,7 +14,7 @@ target_compile_definitions(heap_compiled PUBLIC HEAP_COMPILED)
 # It is optimised in every build type, as nobody steps through it and everybody waits for it.
 target_compile_options(heap_compiled PRIVATE -fno-math-errno -ffp-contract=fast -fno-semantic-interposition
                                              $<IF:$<BOOL:${HEAP_SANITIZE}>,-Og,-O2>)
-if(OpenMP_CXX_FOUND)
+if(HEAP_OPENMP AND TARGET OpenMP::OpenMP_CXX)
   target_link_libraries(heap_compiled INTERFACE $<INSTALL_INTERFACE:OpenMP::OpenMP_CXX>)
 endif()
 if(HEAP_NATIVE)

@@ -8,7 +8,7 @@ install(EXPORT heap-targets NAMESPACE heap:: DESTINATION ${package_folder} COMPO
 write_basic_package_version_file(heap-config-version.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(FILES cmake/heap-config.cmake cmake/dependencies.cmake ${PROJECT_BINARY_DIR}/heap-config-version.cmake
         DESTINATION ${package_folder} COMPONENT library)
-install(FILES LICENSE README.md DESTINATION share/doc/heap COMPONENT library)
+install(FILES LICENSE README.md CHANGELOG.md DESTINATION share/doc/heap COMPONENT library)
 install(DIRECTORY docs DESTINATION share/doc/heap COMPONENT library)
 
 # heap::compiled is installed if it has been built. Like the program, it stays out of the archive.

@@ -1,4 +1,6 @@
 #include <heap/evolve/assembly/assembler.hpp>
+#include <heap/evolve/stepping/rk4.hpp>
+#include <heap/evolve/stepping/trajectory.hpp>
 #include <heap/heap.hpp>
 
 #include <support/allocations.hpp>

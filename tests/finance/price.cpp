@@ -89,7 +89,7 @@ TEST_CASE("a bad market or option is refused with the argument's name") {
   refused({{1, 1, 1}, 0.2, 0, -0.6}, {heap::max_call(1), 1}, "correlation");
   refused({{1, 1}, 0.2, 0, 0, HUGE_VAL}, option, "rate");
   refused({{1, 1, 1}, 0.2}, option, "spread_call");
-  refused(pair(), {nullptr, 1}, "payoff");
+  refused(pair(), {{}, 1}, "payoff");
   refused(pair(), {option.payoff, 0}, "maturity");
   refused(pair(), {.payoff = option.payoff, .maturity = 1, .range = 1}, "range");
 }

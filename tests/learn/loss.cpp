@@ -64,12 +64,12 @@ TEST_CASE("the gradient of hypernetwork, unroll and loss matches finite differen
   const bool paper = GENERATE(false, true);
   const bool constrained = GENERATE(false, true);
   CAPTURE(paper, constrained);
-  const auto member = [&](const std::vector<double>& p) {
+  const auto member = [&](Parameters p) {
     Problem problem{Burgers{.dim = 2, .speed = p[0]}, logistic(0.2), {.horizon = 0.2}};
     if (constrained) problem = problem.subject_to(rate_at_most(-0.1)).subject_to(at_least(derivative(0), 0.05));
     return problem;
   };
-  Model model = scope_of<Cpu>({{{"speed", 1, 3}}, member});
+  Model model = scope_of({{{"speed", 1, 3}}, member});
   model.options = {.points = 40,
                    .iterations = 3,
                    .columns = paper ? 4 : 1,
@@ -78,13 +78,13 @@ TEST_CASE("the gradient of hypernetwork, unroll and loss matches finite differen
                    .width = 6,
                    .blocks = 1,
                    .time_steps = 2};
-  model.learned.ansatz = {.dim = 2, .widths = {5, 4}};
+  model.learned.ansatz = {.dim = 2, .form = NetworkForm{.widths = {5, 4}}};
   model.learned.base = random_parameters(model.learned.ansatz, 1);
 
   Hypernetwork<double> network(hypernetwork_sizes(model), 2);
   const Tensor<double> noise = random_normal<double>(network.weights().shape(), 3);
   network.weights() += 0.05 * noise;
-  States states{{member({1.5}), member({2.5})}, {0.2, 0.7}, model.learned.base};
+  States states{{member(std::vector{1.5}), member(std::vector{2.5})}, {0.2, 0.7}, model.learned.base};
   for (const double parameter : model.learned.base) states.thetas.push_back(0.8 * parameter);
 
   LocalGradient<double, Cpu> local(model, network, states.members, {.clip_target = !paper});

@@ -15,6 +15,11 @@ endif()
 add_executable(readme readme.cpp)
 target_link_libraries(readme PRIVATE heap::heap)
 
+if(TARGET heap::compiled)
+  add_executable(readme_compiled EXCLUDE_FROM_ALL readme.cpp)
+  target_link_libraries(readme_compiled PRIVATE heap::compiled)
+endif()
+
 # Both units include every header, so a definition that is not inline fails to link.
 add_executable(two_units first.cpp second.cpp)
 target_link_libraries(two_units PRIVATE heap::heap)

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Builds and runs the README's program outside the source tree, in each way that a user may get the library.
+# Builds and runs the README's program outside the source tree, in each way that a user may get the library. The
+# argument, if any, is a build folder that has heap::compiled.
 set -euo pipefail
 source=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
@@ -12,7 +13,8 @@ awk '/^```cpp/ && !done { inside = 1; next } inside && /^```/ { inside = 0; done
 
 configure() {
   cmake -S user -B "$1" -G Ninja -DCMAKE_EXPORT_COMPILE_COMMANDS=ON --log-level=WARNING "${@:2}"
-  if grep -E 'march=|-Wshadow|-ffp-contract|HEAP_PRECOMPILED|/(tests|examples|bench)/' "$1/compile_commands.json"; then
+  if grep -E '"command".*/(readme|two_units)\.dir' "$1/compile_commands.json" | grep -E 'march=|-Wshadow|-ffp-contract|HEAP_COMPILED' ||
+    grep -E '/(tests|examples|bench)/' "$1/compile_commands.json"; then
     echo "the user's build has heap's own flags or targets" >&2
     return 1
   fi
@@ -37,7 +39,7 @@ installed() {
   diff -r prefix unpacked
   rm -r prefix packing
   configure installed -DCMAKE_PREFIX_PATH="$work/unpacked" -DCMAKE_CXX_FLAGS="-O1"
-  grep -q HEAP_USE_BLAS installed/compile_commands.json
+  grep -q fopenmp installed/compile_commands.json
   build_and_run installed
 }
 
@@ -53,6 +55,16 @@ fetched() {
   [[ ! -e nothing ]]
 }
 
+# From a tree in which the library has been built, moved after it was installed.
+compiled() {
+  cmake --install "$1" --prefix with_library >/dev/null
+  mv with_library moved
+  configure compiled -DCMAKE_PREFIX_PATH="$work/moved" -DCMAKE_CXX_FLAGS="-O2"
+  TIMEFORMAT="against heap::compiled, the README's program compiled in %U s"
+  time cmake --build compiled --target readme_compiled >/dev/null
+  expect_price compiled/readme_compiled
+}
+
 bare() {
   TIMEFORMAT="the README's program compiled in %U s"
   (time g++ -std=c++20 -O2 -I "$source/include" user/readme.cpp -o bare)
@@ -64,4 +76,5 @@ configure folder -DHEAP_FOLDER="$source"
 fetched &
 installed
 bare
+[[ $# == 0 ]] || compiled "$source/$1"
 wait $!

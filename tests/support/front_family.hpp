@@ -3,6 +3,7 @@
 #include <heap/learn/solve.hpp>
 #include <heap/learn/train.hpp>
 #include <heap/pde/models/burgers.hpp>
+#include <heap/pde/models/initial.hpp>
 
 namespace heap::test {
 

@@ -47,7 +47,7 @@ struct Workload {
     if (sizes.tight > 0) options.form.box = 0.02;
     validate(options);
     members.assign(options.batch, capped_burgers(sizes.dim));
-    model = scope_of<B>({{}, [&](const auto& /*parameters*/) { return members[0]; }});
+    model = scope_of({{}, [&](Parameters) { return members[0]; }});
     model.options = options.form;
     model.learned.ansatz = {.dim = model.dim, .form = NetworkForm{.map = ScaledMap{1 / setting().length_scale(0)}}};
     model.learned.base.resize(parameters());
