@@ -119,8 +119,7 @@ struct PathCase {
   }
 
   static Model model_for(OperatorOptions form, bool constrained) {
-    Model model =
-        scope_of({{{"speed", 0, 2}}, [&](Parameters p) { return tangled({.speed = p[0]}, constrained); }});
+    Model model = scope_of({{{"speed", 0, 2}}, [&](Parameters p) { return tangled({.speed = p[0]}, constrained); }});
     form.points = 27;
     form.iterations = 2;
     form.width = 6;

@@ -33,6 +33,9 @@
 /// compile and gain nothing beside the loop that follows.
 #define HEAP_SHARED [[gnu::noinline]]
 
+/// For functions that only direct the kernels. They are optimised for size, which is quicker to compile.
+#define HEAP_DIRECTS [[gnu::cold]]
+
 /// Unrolls a loop of fixed length, which keeps an array of accumulators in registers.
 #if defined(__CUDA_ARCH__) || defined(__clang__)
 #define HEAP_UNROLL _Pragma("unroll")

@@ -28,7 +28,7 @@ class NetworkDesign {
   }
 
   /// What to try for a problem that is not periodic, the most promising first.
-  std::vector<Ansatz> candidates(const Structure& structure) const {
+  HEAP_DIRECTS std::vector<Ansatz> candidates(const Structure& structure) const {
     const std::vector<Vector> directions = structure.directions();
     // Only the diagonal can be all that a symmetric problem depends on: other directions come from too few probes.
     const bool on_diagonal = directions.size() == 1 && square(total(directions[0])) > setting_.dim * (1 - 1e-9);
@@ -52,7 +52,7 @@ class NetworkDesign {
   }
 
   /// Every coordinate, whitened.
-  Ansatz plain() const {
+  HEAP_DIRECTS Ansatz plain() const {
     if (!setting_.is_uniform() && !axes_are_alike()) return with_coordinates(PooledMap{.origin = Vector(setting_.dim)});
     if (setting_.is_uniform() && setting_.metric.common != 0) return projected(helmert_basis(), true);
     const auto [centre, deviation] = moments_of({y_.row(0), y_.row(setting_.dim)});
@@ -61,7 +61,7 @@ class NetworkDesign {
   }
 
   /// With `first_leads`, the other directions together weigh as much as the first.
-  Ansatz projected(const std::vector<Vector>& directions, bool first_leads = false) const {
+  HEAP_DIRECTS Ansatz projected(const std::vector<Vector>& directions, bool first_leads = false) const {
     ProjectedMap map;
     for (const Vector& direction : directions) {
       const bool leads = first_leads && map.mixing.features() == 0;
@@ -83,7 +83,7 @@ class NetworkDesign {
   }
 
   /// The logarithm resolves the centre, which few points come near in many dimensions.
-  RadialMap radial(const Vector& centre) const {
+  HEAP_DIRECTS RadialMap radial(const Vector& centre) const {
     const Vector squares = y_.map([&](Point y) {
       const Vector offset = difference({y.begin(), y.end()}, centre);
       return inner(offset, offset);
@@ -97,7 +97,7 @@ class NetworkDesign {
   }
 
   template <std::convertible_to<FeatureMap> Map>
-  Ansatz with_coordinates(Map map) const {
+  HEAP_DIRECTS Ansatz with_coordinates(Map map) const {
     append_coordinates(map.mixing, map.coordinates);
     return network(std::move(map));
   }
@@ -134,7 +134,7 @@ class NetworkDesign {
 
   /// The pool that best explains the initial condition leads. Diffusion softens it, so the others are softer pools,
   /// made uncorrelated with those before them.
-  PooledMap pooled(const PoolChoice& choice) const {
+  HEAP_DIRECTS PooledMap pooled(const PoolChoice& choice) const {
     const double unit = choice.unit;
     const double leading = choice.rate;
     PooledMap map{.rates = {leading}};

@@ -44,7 +44,7 @@ inline bool bound_the_same(const ConstraintData& a, const ConstraintData& b) {
 }
 
 /// Compares a lower and an upper bound on one quantity at points where both hold, at times through the run.
-inline void require_room(const Setting& setting, const ConstraintData& floor, const ConstraintData& cap) {
+HEAP_DIRECTS inline void require_room(const Setting& setting, const ConstraintData& floor, const ConstraintData& cap) {
   ConstraintData both = cap.on_faces() ? cap : floor;
   if (!both.on_faces()) {
     for (const auto& [axis, interval] : cap.subdomain) both.narrow(axis, interval);
@@ -68,7 +68,7 @@ inline void require_room(const Setting& setting, const ConstraintData& floor, co
 }
 
 /// Throws for two bounds on one quantity that leave no room. It needs no solution.
-inline void require_room(const Setting& setting) {
+HEAP_DIRECTS inline void require_room(const Setting& setting) {
   for (const ConstraintData& floor : setting.constraints) {
     for (const ConstraintData& cap : setting.constraints) {
       const bool face_each_other = (floor.is_equality || floor.factor() > 0) && (cap.is_equality || cap.factor() < 0);
@@ -79,8 +79,9 @@ inline void require_room(const Setting& setting) {
 
 /// Throws if `RowIntervals` found a conflict at time `t`. A bound on the state may ask for as much as it takes to undo
 /// `fit_miss`, the fit's largest error over `scale`.
-inline void require_consistent(std::span<const double> conflicts, const Setting& setting, const Stencils& stencils,
-                               double scale, double fit_miss, double relaxation, double t) {
+HEAP_DIRECTS inline void require_consistent(std::span<const double> conflicts, const Setting& setting,
+                                            const Stencils& stencils, double scale, double fit_miss, double relaxation,
+                                            double t) {
   for (std::size_t r = 0; r < conflicts.size(); ++r) {
     const std::size_t c = stencils.rows[r].constraint;
     const ConstraintData& constraint = setting.constraints[c];

@@ -22,7 +22,7 @@ inline double solution_size(const Setting& setting, const Ansatz& ansatz, double
 template <Real T, Backend B>
 class Evolution {
  public:
-  Evolution(const Problem& problem, const Start& start, const SolveOptions& options)
+  HEAP_DIRECTS Evolution(const Problem& problem, const Start& start, const SolveOptions& options)
       : start_(start),
         options_(options),
         setting_(setting_of(problem)),
@@ -36,14 +36,14 @@ class Evolution {
                     .face_relaxation = steps_ > 0 ? Interval{} : effort_.face_relaxation,
                     .keeps_points = true}) {}
 
-  Run by_gram() {
+  HEAP_DIRECTS Run by_gram() {
     GramSolver<T, B> gram(
         assembler_.qp(),
         {.regularisation = effort_.regularisation, .iterations = effort_.gram_iterations, .slack = options_.slack});
     return run([&](const View<T, B>& v) { gram.solve(v); });
   }
 
-  Run by_apdhg() {
+  HEAP_DIRECTS Run by_apdhg() {
     SampledApdhg<T, B> apdhg(options_.iterations);
     return run([&](const View<T, B>& v) {
       const QpReport report = apdhg.solve(assembler_.qp(), v);
@@ -53,7 +53,7 @@ class Evolution {
   }
 
  private:
-  Run run(const typename TimeStepper<T, B>::Velocity& velocity) {
+  HEAP_DIRECTS Run run(const typename TimeStepper<T, B>::Velocity& velocity) {
     const SampledQp<T, B>& qp = assembler_.qp();
     const WorkAlone alone(too_few_to_share(qp.jacobian.points()));
     RowIntervals<T, B> intervals(qp);

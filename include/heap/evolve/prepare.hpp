@@ -47,7 +47,7 @@ class Preparer {
   Preparer(std::span<const Problem> members, const SolveOptions& options, InitialFit preferred_fit)
       : members_(members), options_(options), preferred_fit_(preferred_fit) {}
 
-  Start operator()() const {
+  HEAP_DIRECTS Start operator()() const {
     const Setting& setting = setting_of(members_[0]);
     const NetworkDesign design(setting, options_.ansatz.widths);
     validate_widths(options_.ansatz.widths);  // also where no network ends up being used
@@ -77,7 +77,7 @@ class Preparer {
 
  private:
   /// The user's ansatz, which has no offset, at the scale that a network would have with it.
-  Start own(const Ansatz& network) const {
+  HEAP_DIRECTS Start own(const Ansatz& network) const {
     Ansatz ansatz = recorded_ansatz(options_.ansatz.own, network.dim);
     ansatz.logarithmic = network.logarithmic;
     ansatz.scale = std::hypot(network.offset, scale_with_constraints(network));
@@ -95,7 +95,7 @@ class Preparer {
 
   /// A density in many dimensions spans so many orders of magnitude that a few points decide its least squares, and
   /// trap a fit that starts far away. Its logarithm shows at every point where the density lies.
-  std::vector<double> fitted_in_logarithms(const Ansatz& ansatz, const std::vector<double>& start) const {
+  HEAP_DIRECTS std::vector<double> fitted_in_logarithms(const Ansatz& ansatz, const std::vector<double>& start) const {
     const Setting& setting = setting_of(members_[0]);
     const auto logarithm = [&](const PointSet& points) {
       std::vector<double> values = setting.initial(points);
@@ -114,12 +114,12 @@ class Preparer {
     return std::max(ansatz.scale, forced_change(setting_of(members_[0])) * tuning::scale_over_change);
   }
 
-  Start fitted(Ansatz ansatz) const {
+  HEAP_DIRECTS Start fitted(Ansatz ansatz) const {
     ansatz.scale = scale_with_constraints(ansatz);
     return fitted(ansatz, random_parameters(ansatz, split_key(options_.seed, 1)), true);
   }
 
-  Start fitted(const Ansatz& ansatz, const std::vector<double>& theta, bool improve) const {
+  HEAP_DIRECTS Start fitted(const Ansatz& ansatz, const std::vector<double>& theta, bool improve) const {
     Effort effort(options_.accuracy, ansatz, setting_of(members_[0]));
     effort.fit.seed = split_key(options_.seed, 2);
     if (!improve) effort.fit.iterations = 0;
@@ -134,7 +134,7 @@ class Preparer {
   }
 
   /// The separable ansatz, if the initial condition is a product and the network would not do better.
-  std::optional<Start> as_product(const std::vector<int>& axes) const {
+  HEAP_DIRECTS std::optional<Start> as_product(const std::vector<int>& axes) const {
     const ProductFit product = product_fit(setting_of(members_[0]), axes);
     const Ansatz single = product.ansatz(1, product.modes());
     const Start start = fitted(single, product.parameters(single), false);
@@ -150,7 +150,7 @@ class Preparer {
   }
 
   /// Whether one product can follow each member's rate of change at the start. A cap or a reaction breaks the form.
-  bool stays_a_product(const ProductFit& base, const std::vector<int>& axes) const {
+  HEAP_DIRECTS bool stays_a_product(const ProductFit& base, const std::vector<int>& axes) const {
     for (const Problem& member : members_) {
       const ProductFit product = product_fit(setting_of(member), axes);
       const Ansatz ansatz = product.ansatz(1, base.modes());

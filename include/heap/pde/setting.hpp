@@ -19,7 +19,7 @@ struct Setting : Space {
   std::shared_ptr<const RhsCode> rhs_code{};
 
   /// Checks what is given, and derives the rest.
-  HEAP_SHARED Setting(const RecordedEquation& given, const FunctionData& g, const Domain& domain)
+  HEAP_DIRECTS Setting(const RecordedEquation& given, const FunctionData& g, const Domain& domain)
       : equation(given), initial(g.retimed(0, 0)) {
     const EquationData& data = *Access::data(equation);
     dim = data.dim;
@@ -48,7 +48,7 @@ struct Setting : Space {
   }
 
   /// Every number that a model must know of the problem, the initial condition aside.
-  std::vector<Coefficient> coefficients() const {
+  HEAP_DIRECTS std::vector<Coefficient> coefficients() const {
     std::vector<Coefficient> all;
     for (const auto& [key, value] : Access::data(equation)->coefficients) all.push_back({"equation." + key, value});
     all.push_back({"horizon", horizon});
@@ -77,7 +77,7 @@ struct Setting : Space {
     return names;
   }
 
-  HEAP_SHARED void add(ConstraintData constraint) {
+  HEAP_DIRECTS void add(ConstraintData constraint) {
     const auto require_axis = [&](int axis) { require_between(axis, 0, dim - 1, constraint.name + ": axis"); };
     for (const FormTerm& term : constraint.form()) std::for_each(term.axes.begin(), term.axes.end(), require_axis);
     for (const auto& [axis, interval] : constraint.subdomain) {

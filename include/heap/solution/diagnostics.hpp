@@ -10,7 +10,7 @@
 namespace heap::detail {
 
 /// Through the whole run, and at each time alone.
-inline void measure_residual(const Run& run, Report& report) {
+HEAP_DIRECTS inline void measure_residual(const Run& run, Report& report) {
   LocalRate rate(run, run.relaxation);
   const auto relative = [](double miss, double size) {
     return miss > 0 ? std::sqrt(miss / std::max(size, miss * 1e-12)) : 0;
@@ -37,7 +37,7 @@ inline void measure_residual(const Run& run, Report& report) {
 }
 
 /// Initial conditions that the solver cannot take at their word.
-inline void check_initial_condition(const Setting& setting, std::vector<std::string>& warnings) {
+HEAP_DIRECTS inline void check_initial_condition(const Setting& setting, std::vector<std::string>& warnings) {
   PointSet points = sample(setting.sampler(0), 0xC4EC, 1024);
   const Tensor<double> values({points.count}, setting.initial(points));
   const double size = maximum(abs(values));
@@ -52,7 +52,7 @@ inline void check_initial_condition(const Setting& setting, std::vector<std::str
   }
 }
 
-inline Report make_report(const Run& run) {
+HEAP_DIRECTS inline Report make_report(const Run& run) {
   Report report{.error_estimate = ErrorEstimate(run)(),
                 .fit_error = run.fit_error,
                 .residual = 0,

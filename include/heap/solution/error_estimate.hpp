@@ -16,7 +16,7 @@ namespace heap::HEAP_SIMD::detail {
 /// the residual would ignore that most of it cancels; this keeps the signs, and costs a few thousand paths.
 class ErrorEstimate {
  public:
-  explicit ErrorEstimate(const Run& run)
+  HEAP_DIRECTS explicit ErrorEstimate(const Run& run)
       : run_(run),
         setting_(*run.setting),
         rate_(run, run.relaxation / 2),  // stiffer than the run, so that the run's own relaxation counts as error
@@ -31,7 +31,7 @@ class ErrorEstimate {
     paths_.coordinates.view().split(1, copies_, starts).assign(origins.coordinates.view().split(1, 1, starts));
   }
 
-  double operator()() {
+  HEAP_DIRECTS double operator()() {
     const Trajectory& trajectory = run_.trajectory;
     const Tensor<double> answer = rate_.values(trajectory.states.back(), paths_);
     const BoundaryError boundary(run_);
@@ -71,7 +71,7 @@ class ErrorEstimate {
     return {{-std::sqrt(0.15), 5.0 / 18}, {0, 8.0 / 18}, {std::sqrt(0.15), 5.0 / 18}};
   }
 
-  void step_back(Index step) {
+  HEAP_DIRECTS void step_back(Index step) {
     const Trajectory& trajectory = run_.trajectory;
     const double begin = trajectory.times[step];
     const double length = trajectory.times[step + 1] - begin;

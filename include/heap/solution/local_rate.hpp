@@ -84,7 +84,7 @@ class LocalRate {
       rhs.output(rhs_by_gradient + i).store(by_gradient.data() + i * points.pitch() + point);
   }
 
-  void apply(const ConstraintData& constraint, double t, const PointSet& points, bool linearise) {
+  HEAP_DIRECTS void apply(const ConstraintData& constraint, double t, const PointSet& points, bool linearise) {
     const double weight = constraint.factor();
     const double restoring = 1 / (relaxation_ * setting_.horizon);
     const double gain = constraint.on_rate() ? constraint.growth() : -restoring;

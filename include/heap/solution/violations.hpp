@@ -35,8 +35,8 @@ class Shortfalls {
         rate_(run, run.relaxation) {}
 
   /// The bound less what it bounds, at `points` moved into the subdomain or onto the faces by `key`.
-  Tensor<double> operator()(double t, std::span<const double> theta, std::span<const double> slope,
-                            const PointSet& points, std::uint64_t key) {
+  HEAP_DIRECTS Tensor<double> operator()(double t, std::span<const double> theta, std::span<const double> slope,
+                                         const PointSet& points, std::uint64_t key) {
     const auto moved = [&](const std::vector<PointEdit>& edits) {
       PointSet copy = points;
       Stencils::move(copy, edits, setting_.sampler(t), key);
@@ -74,7 +74,7 @@ struct Misses {
 };
 
 /// On more points than the solver's, and another lattice.
-inline Misses measure_integral(const Run& run, const ConstraintData& constraint) {
+HEAP_DIRECTS inline Misses measure_integral(const Run& run, const ConstraintData& constraint) {
   constexpr int times = 12;
   Quadrature rule(*run.setting, constraint, run.ansatz.traits().spurious_tails, 16384, split_key(run.seed, 6));
   const Evaluator<double, Cpu> evaluate(run.ansatz);
@@ -89,7 +89,7 @@ inline Misses measure_integral(const Run& run, const ConstraintData& constraint)
   return misses;
 }
 
-inline Misses measure_constraint(const Run& run, const ConstraintData& constraint) {
+HEAP_DIRECTS inline Misses measure_constraint(const Run& run, const ConstraintData& constraint) {
   if (constraint.is_integral()) return measure_integral(run, constraint);
   Shortfalls shortfalls(run, constraint);
   Misses misses{{}, 0.05 * run.ansatz.scale * shortfalls.unit()};

@@ -40,7 +40,7 @@ inline double fit_error(double miss, double size, Index count) {
 template <Real T, Backend B>
 class Fitter {
  public:
-  Fitter(const Ansatz& ansatz, Index points)
+  HEAP_DIRECTS Fitter(const Ansatz& ansatz, Index points)
       : evaluate_(ansatz),
         count_(points),
         blocks_(ansatz.blocks()),
@@ -53,11 +53,11 @@ class Fitter {
         step_(theta_),
         trial_(theta_) {}
 
-  Fitter(const Fitter&) = delete;  // the factor points at the Jacobian
+  HEAP_DIRECTS Fitter(const Fitter&) = delete;  // the factor points at the Jacobian
   Fitter& operator=(const Fitter&) = delete;
 
-  FitResult operator()(const PointValues& g, const PointSource& source, std::span<const double> start,
-                       const FitSettings& settings) {
+  HEAP_DIRECTS FitResult operator()(const PointValues& g, const PointSource& source, std::span<const double> start,
+                                    const FitSettings& settings) {
     if (settings.iterations > 0 && !factor_) {
       jacobian_ = Factored<T, B>(blocks_, 1, count_);
       factor_.emplace(jacobian_, 1, std::vector<double>{1});
@@ -110,7 +110,7 @@ class Fitter {
     return {0, loss};
   }
 
-  FitResult judge(const PointValues& g, const PointSource& source, Random& random) {
+  HEAP_DIRECTS FitResult judge(const PointValues& g, const PointSource& source, Random& random) {
     load(g, source, random.next_key());
     evaluate_(theta_, x_, count_, Order::factors, jets_);
     residual_ = (values_ - jets_[value_row]) * jets_[weight_row];

@@ -51,7 +51,7 @@ class AssemblyAdjoint;
 template <Real T, Backend B>
 class Assembler {
  public:
-  Assembler(const Ansatz& ansatz, std::span<const Problem> members, const AssemblySettings& settings)
+  HEAP_DIRECTS Assembler(const Ansatz& ansatz, std::span<const Problem> members, const AssemblySettings& settings)
       : settings_(checked(settings, members)),
         description_(ansatz),
         ansatz_(ansatz),

@@ -55,7 +55,7 @@ template <Real T, Backend B>
 class IntegralMultipliers {
  public:
   /// The QP has `points` residual points, and an integral is restored over `relaxation`, a share of the horizon.
-  IntegralMultipliers(const Ansatz& ansatz, const Setting& setting, Index points, double relaxation)
+  HEAP_DIRECTS IntegralMultipliers(const Ansatz& ansatz, const Setting& setting, Index points, double relaxation)
       : evaluate_(ansatz),
         on_host_(ansatz),
         scale_(ansatz.scale),
@@ -88,7 +88,7 @@ class IntegralMultipliers {
 
   /// Between steps: takes the step's residual points, and moves the quadrature to the solution. It waits for the
   /// device.
-  void begin_step(ConstView<T, B> theta, const PointSet& points) {
+  HEAP_DIRECTS void begin_step(ConstView<T, B> theta, const PointSet& points) {
     const std::vector<double> state = to_doubles(theta);
     const auto values_at = [&](const PointSet& at) { return on_host_.values(state, at); };
     std::vector<IntegralTerms<T>> terms;
@@ -113,7 +113,7 @@ class IntegralMultipliers {
   }
 
   /// Before the solver: adds Σ λ φ to the QP's `target`, a row.
-  void shift(ConstView<T, B> theta, bool first_stage, const View<T, B>& target) {
+  HEAP_DIRECTS void shift(ConstView<T, B> theta, bool first_stage, const View<T, B>& target) {
     evaluate_(theta, x_, points_, Order::factors, jets_, &sample_);
     for (Index k = 0; k < std::ssize(rules_); ++k) {
       shapes_[k].assign(masks_[k] * jets_[weight_row]);
@@ -129,7 +129,7 @@ class IntegralMultipliers {
   }
 
   /// After the solver.
-  void correct(bool first_stage, const View<T, B>& velocity) {
+  HEAP_DIRECTS void correct(bool first_stage, const View<T, B>& velocity) {
     const View<T, B> v = velocity.reshaped({1, velocity.size()});
     matmul_into(rates_.view(), gradients_, v.transposed());
     matmul_into(responses_.view(), gradients_, directions_.view().transposed());
@@ -155,7 +155,7 @@ class IntegralMultipliers {
 
   /// J direction ≈ shape, by conjugate gradients on the normal equations. A rough fit will do: it carries only the
   /// change of a multiplier within one step.
-  void fit(const View<T, B>& shape, const View<T, B>& direction) {
+  HEAP_DIRECTS void fit(const View<T, B>& shape, const View<T, B>& direction) {
     const View<T, B> residual = krylov_[0];
     const View<T, B> search = krylov_[1];
     const View<T, B> pulled = krylov_[2];

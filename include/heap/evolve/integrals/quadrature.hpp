@@ -20,7 +20,8 @@ class Quadrature {
  public:
   /// Starts out following the initial condition. A network's tails are small errors that never decay, so with
   /// `trims_tails` the integral ends a few deviations from the bulk of u, and where the solver's sample does.
-  Quadrature(const Setting& setting, const ConstraintData& constraint, bool trims_tails, Index count, std::uint64_t key)
+  HEAP_DIRECTS Quadrature(const Setting& setting, const ConstraintData& constraint, bool trims_tails, Index count,
+                          std::uint64_t key)
       : weight_(constraint.as<OnIntegral>()->weight),
         trims_tails_(trims_tails),
         count_(count),
@@ -94,7 +95,7 @@ class Quadrature {
   static constexpr Index most_open_axes = 256;
 
   /// Far out along each open axis from the integrand's largest point.
-  void require_decay(const Setting& setting, const std::string& name) const {
+  HEAP_DIRECTS void require_decay(const Setting& setting, const std::string& name) const {
     const auto size_at = [&](Point x) { return std::abs(setting.initial(x) * (weight_ ? weight_(x) : 1)); };
     std::vector<double> sizes = setting.initial(points_);
     const std::vector<double> weights = weight_ ? weight_(points_) : std::vector<double>(count_, 1.0);
@@ -153,7 +154,7 @@ class Quadrature {
   Index open() const { return std::ssize(axes_); }
   double* row(int axis) { return points_.coordinates.data() + axis * count_; }
 
-  void add_open_axis(OpenAxis axis, const double* shares, const PointSet& spread) {
+  HEAP_DIRECTS void add_open_axis(OpenAxis axis, const double* shares, const PointSet& spread) {
     for (Index p = 0; p < count_; ++p) normals_.push_back(normal_quantile(shares[p]));
     std::vector<double> y = spread.map([&](Point x) { return axis.to_y(x[axis.index]); });
     axis.centre = average(y);

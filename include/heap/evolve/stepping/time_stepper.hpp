@@ -34,7 +34,7 @@ class TimeStepper {
         random_{seed},
         shape_{1, 1, assembler.qp().parameters()} {}
 
-  Trajectory with_equal_steps(std::span<const double> start, int steps) {
+  HEAP_DIRECTS Trajectory with_equal_steps(std::span<const double> start, int steps) {
     Tensor<T, B> theta = to_tensor<T, B>(shape_, start);
     Trajectory path{{0}, {to_doubles(theta)}, {}};
     Rk4<T, B> rk4(shape_);
@@ -54,7 +54,7 @@ class TimeStepper {
   /// Ralston's third-order method, with the midpoint rule inside it as the yardstick. Their difference is measured
   /// through J, that is in u: the parameters have many directions that hardly change the solution. Short steps then
   /// carry a kinked payoff through its stiff start, and lengthen as it smooths.
-  Trajectory with_adaptive_steps(std::span<const double> start, double tolerance, const Size& size) {
+  HEAP_DIRECTS Trajectory with_adaptive_steps(std::span<const double> start, double tolerance, const Size& size) {
     Tensor<T, B> theta = to_tensor<T, B>(shape_, start);
     Tensor<T, B> first(shape_);
     Tensor<T, B> second(shape_);

@@ -50,7 +50,7 @@ struct Stencils {
   std::vector<Row> rows;
   std::vector<double> coefficients;  // [rows, slabs]
 
-  Stencils(const std::vector<ConstraintData>& constraints, const Setting& setting) {
+  HEAP_DIRECTS Stencils(const std::vector<ConstraintData>& constraints, const Setting& setting) {
     std::vector<std::vector<double>> stencils;
     for (const ConstraintData& constraint : constraints) {
       anchors.push_back(anchor_of(constraint, setting));
@@ -75,7 +75,7 @@ struct Stencils {
   }
 
   /// The edits that take a residual point to where the constraint holds.
-  static std::vector<PointEdit> anchor_of(const ConstraintData& constraint, const Setting& setting) {
+  HEAP_DIRECTS static std::vector<PointEdit> anchor_of(const ConstraintData& constraint, const Setting& setting) {
     std::vector<PointEdit> anchor;
     for (const auto& [axis, interval] : constraint.subdomain) {
       const Interval walls = setting.walls.empty() ? interval : setting.walls[axis];
@@ -143,7 +143,7 @@ struct Stencils {
   }
 
   /// Each axis of a term moves half a step either way from the last anchor. Returns the form's size for a u of size 1.
-  double add_form(std::vector<double>& stencil, const ConstraintData& constraint, const Setting& setting) {
+  HEAP_DIRECTS double add_form(std::vector<double>& stencil, const ConstraintData& constraint, const Setting& setting) {
     double size = 0;
     for (const FormTerm& term : constraint.form()) {
       double term_size = std::abs(term.weight);

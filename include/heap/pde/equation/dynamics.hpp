@@ -15,7 +15,7 @@ class Dynamics {
  public:
   using V = Packet<double>;
 
-  explicit Dynamics(const EquationData& equation)
+  HEAP_DIRECTS explicit Dynamics(const EquationData& equation)
       : dim_(equation.dim),
         logarithmic_(equation.diffusion.logarithmic),
         drifts_(on_each_axis(equation.drift, dim_, "drift")) {
@@ -49,7 +49,7 @@ class Dynamics {
     metric_.varying = equation.varying;
   }
 
-  Dynamics(const Dynamics&) = delete;  // the metric points into the table
+  HEAP_DIRECTS Dynamics(const Dynamics&) = delete;  // the metric points into the table
   Dynamics& operator=(const Dynamics&) = delete;
 
   const Metric<double>& metric() const { return metric_; }

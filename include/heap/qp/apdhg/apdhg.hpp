@@ -30,8 +30,9 @@ class Apdhg {
   /// Starts from `x` and the multipliers `y`, and overwrites them with the answer. They are left alone when the input
   /// is refused or the run diverges.
   template <QpOperator<T, B> Operator>
-  QpReport solve(Operator&& products, const QpVectors<T, B>& vectors, const View<T, B>& x, const View<T, B>& y,
-                 const ApdhgOptions& options = {}, const QpCallback<T, B>& callback = {}) {
+  HEAP_DIRECTS QpReport solve(Operator&& products, const QpVectors<T, B>& vectors, const View<T, B>& x,
+                              const View<T, B>& y, const ApdhgOptions& options = {},
+                              const QpCallback<T, B>& callback = {}) {
     adopt(options);
     work_.load(vectors);
     work_.require_finite_vector(x, work_.n, "the starting x");
@@ -43,7 +44,10 @@ class Apdhg {
       detail::require(!options.verify_operator, "Q and A must be finite");
       return {.status = QpStatus::diverged, .residuals = {.error = work_.infinity}};
     }
-    if (options.verify_operator) verify_operator(work_, products, options.power_iterations);
+    is_sampled_ = detail::Sampled<Operator>;
+    if constexpr (!detail::Sampled<Operator>) {
+      if (options.verify_operator) verify_operator(work_, products, options.power_iterations);
+    }
 
     start_from(x, y);
     report_.status = iterate(products, callback, Goal::optimum);
@@ -96,7 +100,7 @@ class Apdhg {
     detail::require_between(options.a_norm.value_or(0), 0, std::numeric_limits<T>::max(), "a_norm");
   }
 
-  void start_from(ConstView<T, B> x, ConstView<T, B> y) {
+  HEAP_DIRECTS void start_from(ConstView<T, B> x, ConstView<T, B> y) {
     now_.x = clamp(x, work_.lower, work_.upper);
     now_.y = max(y, work_.y_floor);
     if (work_.q_norm == 0 && work_.a_norm == 0) {
@@ -119,7 +123,7 @@ class Apdhg {
 
   /// Runs until something ends it, and leaves the answer in `average_`.
   template <class Operator>
-  QpStatus iterate(Operator& products, const QpCallback<T, B>& callback, Goal goal) {
+  HEAP_DIRECTS QpStatus iterate(Operator& products, const QpCallback<T, B>& callback, Goal goal) {
     const bool fixed = options_.iterations.has_value();
     const Index first = report_.iterations;
     const Index limit = options_.iterations.value_or(options_.max_iterations);
@@ -169,7 +173,7 @@ class Apdhg {
   }
 
   template <class Operator>
-  void step(Operator& products, const detail::ApdhgStep& s) {
+  HEAP_DIRECTS void step(Operator& products, const detail::ApdhgStep& s) {
     auto& w = work_;
     auto& x = now_.x;
     auto& y = now_.y;
@@ -201,7 +205,7 @@ class Apdhg {
     if (primal > noise * work_.highest(abs(to.x / work_.column_scale)) &&
         dual > noise * work_.highest(abs(to.y / work_.row_scale))) {
       report_.primal_weight = std::pow(report_.primal_weight, 0.8) * std::pow(dual / primal, 0.2);
-    } else if (dual == 0 && primal > 0 && work_.a_norm > 0 && !work_.units.pooled) {
+    } else if (dual == 0 && primal > 0 && work_.a_norm > 0 && !is_sampled_) {
       // One large cost can set a weight at which the small columns hardly move, and idle multipliers never correct it.
       report_.primal_weight /= 10;
     }
@@ -222,9 +226,13 @@ class Apdhg {
   }
 
   template <class Operator>
-  bool finds_ray(Operator& products, const Pair& to) {
-    certificate_.x = to.x - anchor_.x;
-    return proves_descent_ray(work_, products, certificate_.x, average_.x, average_.y, tolerance_);
+  bool finds_ray([[maybe_unused]] Operator& products, [[maybe_unused]] const Pair& to) {
+    if constexpr (detail::Sampled<Operator>) {
+      return false;
+    } else {
+      certificate_.x = to.x - anchor_.x;
+      return proves_descent_ray(work_, products, certificate_.x, average_.x, average_.y, tolerance_);
+    }
   }
 
   template <class Operator>
@@ -245,6 +253,7 @@ class Apdhg {
   Pair certificate_ = zeros();
   ApdhgOptions options_;
   double tolerance_ = 0;
+  bool is_sampled_ = false;
   QpReport report_;
 };
 

@@ -70,13 +70,14 @@ OwnScaleErrors measure_own_scales(QpWorkspace<T, B>& work, Operator& products, C
 
 /// `steps` is how many the run has taken.
 template <Real T, Backend B, class Operator>
-KktResiduals measure_kkt(QpWorkspace<T, B>& work, Operator& products, ConstView<T, B> x, ConstView<T, B> y,
-                         Index steps) {
+HEAP_DIRECTS KktResiduals measure_kkt(QpWorkspace<T, B>& work, Operator& products, ConstView<T, B> x, ConstView<T, B> y,
+                                      [[maybe_unused]] Index steps) {
   KktResiduals kkt;
   products.multiply_q(x, work.qx.view());
   work.multiply_a(products, x);
   work.multiply_a_transposed(products, y);
-  const OwnScaleErrors own = work.units.pooled ? OwnScaleErrors{} : measure_own_scales(work, products, x, y, steps);
+  OwnScaleErrors own{};
+  if constexpr (!Sampled<Operator>) own = measure_own_scales(work, products, x, y, steps);
 
   // A slack row's b does not count, or one of −1e20 would excuse every violation.
   const double row_size = work.highest(abs(max(work.b, work.ax)));
@@ -113,8 +114,8 @@ inline constexpr double certificate_reach = 100;
 /// Farkas: if y ≥ 0 on the inequality rows and bᵀy exceeds (Aᵀy)ᵀx all over the box, no x satisfies the rows. Moves `y`
 /// into its cone, and if it is such a proof scales it to ‖y‖₁ = 1 and returns the excess.
 template <Real T, Backend B, class Operator>
-std::optional<double> proves_infeasible(QpWorkspace<T, B>& work, Operator& products, Tensor<T, B>& y, ConstView<T, B> x,
-                                        double tolerance) {
+HEAP_DIRECTS std::optional<double> proves_infeasible(QpWorkspace<T, B>& work, Operator& products, Tensor<T, B>& y,
+                                                     ConstView<T, B> x, double tolerance) {
   y = max(y, work.y_floor);
   const double size = work.total(abs(y));
   if (!(size > 0 && std::isfinite(size))) return std::nullopt;

@@ -20,14 +20,20 @@ concept QpOperator = requires(Operator& products, View<const T, B> in, View<T, B
   products.multiply_a_transposed(in, out);
 };
 
+namespace detail {
+
+/// Least squares over sample points, from the library's own products. Its rows are all of one kind, and its columns
+/// too, so the largest stands for all. It is never unbounded, and needs no verifying.
+template <class Operator>
+concept Sampled = std::remove_cvref_t<Operator>::is_sampled;
+
+}  // namespace detail
+
 /// What stands for 1 in the denominators of the KKT error: the size below which a quantity counts as small.
 struct QpUnits {
   double row = 1;
   double gradient = 1;
   double objective = 1;
-  /// For rows that are all of one kind, and columns too, such as samples of one constraint: the largest then stands for
-  /// all, and none is judged, or sped up, for its own scale.
-  bool pooled = false;
 };
 
 /// The rest of the program. An empty view takes the default.

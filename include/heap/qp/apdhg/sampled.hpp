@@ -14,6 +14,7 @@ namespace heap::detail {
 /// Q = J₀ᵀJ₀ / count and the stencil's rows of one `SampledQp`, as products with its factored Jacobian.
 template <Real T, Backend B>
 struct SampledOperator {
+  static constexpr bool is_sampled = true;
   using In = View<const T, B>;
   using Out = View<T, B>;
 
@@ -101,7 +102,7 @@ class SampledApdhg {
   }
 
   /// `v` is contiguous, with one entry for each parameter. It becomes NaN when the status is `diverged`.
-  QpReport solve(const SampledQp<T, B>& qp, const View<T, B>& v) {
+  HEAP_DIRECTS QpReport solve(const SampledQp<T, B>& qp, const View<T, B>& v) {
     require(qp.batch() == 1, "A-PDHG solves one program at a time, got a batch of ", qp.batch());
     const View<T, B> answer = v.reshaped({qp.parameters()});
     resize(qp);
@@ -123,8 +124,7 @@ class SampledApdhg {
     if (std::isfinite(sizes[0] + sizes[1] + heap::max(sizes[2], T{0}))) {
       // Units from the data make the tolerance mean the same at any scale of u.
       const double rate = sizes[0] > 0 ? sizes[0] : 1;
-      const QpUnits units{
-          .row = rate, .gradient = sizes[1] > 0 ? sizes[1] : 1.0, .objective = 0.1 * rate * rate, .pooled = true};
+      const QpUnits units{.row = rate, .gradient = sizes[1] > 0 ? sizes[1] : 1.0, .objective = 0.1 * rate * rate};
       report = s.solver.solve(products, {.c = s.c, .b = b, .lower = s.lower, .upper = s.upper, .units = units},
                               s.x.view(), s.y.view(), options_);
     }

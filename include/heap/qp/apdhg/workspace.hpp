@@ -29,7 +29,7 @@ struct QpWorkspace {
   Vector y_trial{Shape{m}}, ax{Shape{m}}, row_size{Shape{m}};
   Vector scalar{Shape{1}};
 
-  QpWorkspace(Index variables, Index rows) : n(variables), m(rows) {
+  HEAP_DIRECTS QpWorkspace(Index variables, Index rows) : n(variables), m(rows) {
     require(n >= 1, "a quadratic program needs at least one variable, got ", n);
   }
 
@@ -79,7 +79,7 @@ struct QpWorkspace {
     require(finite(v), name, " must be finite");
   }
 
-  void load(const QpVectors<T, B>& given) {
+  HEAP_DIRECTS void load(const QpVectors<T, B>& given) {
     const auto fill = [&](Vector& to, const View<const T, B>& from, T fallback, const char* name) {
       if (from.size() == 0) return to.view().assign(fallback);
       require_vector(from, to.size(), name);
@@ -110,7 +110,8 @@ struct QpWorkspace {
     units = given.units;
     fill(row_units, given.row_units, static_cast<T>(units.row), "row_units");
     fill(gradient_units, given.gradient_units, static_cast<T>(units.gradient), "gradient_units");
-    require(units.pooled || (positive(row_units) && positive(gradient_units)),
+    require((given.row_units.size() == 0 || positive(row_units)) &&
+                (given.gradient_units.size() == 0 || positive(gradient_units)),
             "row_units and gradient_units must be positive and finite");
   }
 };

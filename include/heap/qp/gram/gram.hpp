@@ -23,7 +23,7 @@ template <Real T, Backend B>
 class GramSolver {
  public:
   /// Keeps a reference to `qp`, whose numbers may change between solves.
-  GramSolver(const SampledQp<T, B>& qp, const GramSettings& settings)
+  HEAP_DIRECTS GramSolver(const SampledQp<T, B>& qp, const GramSettings& settings)
       : qp_(&qp),
         settings_(settings),
         intervals_(qp),
@@ -90,7 +90,7 @@ class GramSolver {
   }
 
   /// Minimises stiffness (z − wanted)² within the intervals, or with their violation as a penalty.
-  void restrict_rows(double stiffness) {
+  HEAP_DIRECTS void restrict_rows(double stiffness) {
     const auto& lower = intervals_.lower();
     const auto& upper = intervals_.upper();
     if (settings_.slack == 0) return split_.view().assign(clamp(wanted_, lower, upper));
@@ -102,7 +102,7 @@ class GramSolver {
     split_ = min(max(wanted_, root(low, 1)), max(root(upper, 1), root(low + upper, 2)));
   }
 
-  void iterate_in_box(const View<T, B>& v) {
+  HEAP_DIRECTS void iterate_in_box(const View<T, B>& v) {
     const double pull = box_penalty / (box_penalty + settings_.regularisation);
     boxed_ = clamp(boxed_, -qp_->box, qp_->box);
     box_dual_.view().assign(0);

@@ -95,7 +95,7 @@ template <Real T, Backend B>
 class GramFactor {
  public:
   /// Vectors of rows are [1, groups, slab size], and vectors of parameters [1, 1, parameters].
-  GramFactor(const Factored<T, B>& jacobian, Index slabs, std::span<const double> mix)
+  HEAP_DIRECTS GramFactor(const Factored<T, B>& jacobian, Index slabs, std::span<const double> mix)
       : jacobian_(&jacobian),
         mix_(to_tensor<T, B>({std::ssize(mix) / slabs, slabs}, mix)),
         mixed_(mix.size() > 1),
