@@ -1,5 +1,6 @@
 // The suite of heap_bench on the card, and two benchmarks that only a card has.
 #include <heap/cuda.hpp>
+#include <heap/learn/train.hpp>
 
 #include <cstdio>
 #include <thread>

@@ -48,7 +48,7 @@ class Store:
 
 
 def run_worker(worker: Path, job: Json, limit: int) -> Json:
-    one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    one_thread = os.environ | {"OMP_NUM_THREADS": "1"}
     with subprocess.Popen(
         [worker], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=one_thread
     ) as process:

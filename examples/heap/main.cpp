@@ -43,9 +43,9 @@ ExitStatus run(int argc, char** argv) {
     app.exit(request);
     return answered;
   } catch (const CLI::ParseError& error) {
-    heap::detail::reject(error.what(), "; see --help");
+    throw heap::InputError(text_of(error.what(), "; see --help"));
   }
-  heap::detail::require(chosen != nullptr, "name a command: solve, eval, train or qp; see --help");
+  insist(chosen != nullptr, "name a command: solve, eval, train or qp; see --help");
   return chosen();
 }
 

@@ -9,6 +9,8 @@
 #include <cstdlib>
 #include <exception>
 
+#include "command.hpp"
+
 namespace heap::program {
 namespace {
 
@@ -39,7 +41,7 @@ Processes::~Processes() {
 #else
 
 Processes::Processes(bool /*may_use_cards*/) {
-  detail::require(!was_launched(), "this program was built without MPI, so it cannot train under mpirun");
+  insist(!was_launched(), "this program was built without MPI, so it cannot train under mpirun");
 }
 
 Processes::~Processes() = default;

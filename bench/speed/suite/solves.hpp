@@ -30,6 +30,13 @@ struct Front {
     options.seed = sizes.seed;
   }
 
+  /// The same problem, stated as formulas.
+  static Problem as_text(int dim) {
+    const FormulaEquation burgers{
+        .dim = dim, .sigma = 1.0 * dim, .rhs = "diffusion + d * (u - (2 + d) / (2 * d)) * sum(du)"};
+    return {burgers, {"1 / (1 + exp(-shift - mean(x)))", {.constants = {{"shift", shift}}}}, {.horizon = horizon}};
+  }
+
   /// Uniform in the region, one after another.
   static std::vector<double> test_points(int dim) {
     std::vector<double> points(std::size_t{1000} * dim);
@@ -87,6 +94,15 @@ void whole_solve(benchmark::State& state, const Case& sizes) {
     Access::data(*solution)->inspect([&](const Run& done) { work.operations = operations_of(done, front.options); });
   }
   measure<B>(state, work, run);
+  state.counters["error"] = Front::error_of(*solution);
+}
+
+/// With the parsing, to compare with `whole_solve` of the policy class.
+template <Backend B>
+void formula_solve(benchmark::State& state, const Case& sizes) {
+  const Front front(sizes);
+  std::optional<Solution> solution;
+  measure<B>(state, {.warm_ups = 0}, [&] { solution = solve<double, B>(Front::as_text(sizes.dim), front.options); });
   state.counters["error"] = Front::error_of(*solution);
 }
 

@@ -36,7 +36,8 @@ Families families() {
           {"QpApdhg", apdhg<B>},
           {"Solve", whole_solve<B, true>},
           {"SolveTrial", whole_solve<B, false>},
-          {"FloatSolveTrial", whole_solve<B, false, float>}};
+          {"FloatSolveTrial", whole_solve<B, false, float>},
+          {"FormulaSolveTrial", formula_solve<B>}};
 }
 
 /// What runs when the command line names no case.
