@@ -1,9 +1,10 @@
 """Runs clang-tidy on every C++ source. Its arguments go to the compiler.
 
-Most of the time for a small source goes to the library's headers, so the sources of one folder are read as one unit.
+Most of the time for a small source goes to the library's headers, so many sources are read as one unit.
 """
 
 import os
+import re
 import subprocess
 import sys
 from collections import defaultdict
@@ -12,36 +13,41 @@ from pathlib import Path
 
 FLAGS = ["-std=c++20", "-fopenmp", "-I.", "-Iinclude", "-DHEAP_COMPILED", "-DHEAP_PROGRAM_MPI"]
 DEFINED_BY_THE_BUILD = ['-DHEAP_PROGRAM="heap"']
-# Their names clash, or they set up a header in their own way.
-APART = ("bench/", "tests/emulation/", "tests/support/", "tests/fuzz/", "tests/compile_errors/", "tests/toolchain/")
+# They set up a header in their own way, or replace what others use.
+APART = re.compile(r"bench/speed/|tests/(emulation|support|fuzz|compile_errors|toolchain)/")
+PROGRAM = re.compile(r"examples/\w+\.cpp|bench/|tests/expr/against_python/")
+SUITE = re.compile(r"tests/(?!device|package|program)")
+INCLUDE = re.compile(r'^#include (?:(<.*>)|"(.*)")', re.MULTILINE)
 
 
-def unit_text(folder: str, sources: list[str]) -> str:
-    if folder != "examples":
-        return "".join(f'#include "{source}"  // NOLINT(bugprone-suspicious-include)\n' for source in sources)
-    # Each is a program, so it gets a namespace, before which its headers must have been read.
-    lines = [line for source in sources for line in Path(source).read_text().splitlines()]
-    text = "".join(f"{line}\n" for line in sorted({line for line in lines if line.startswith("#include")}))
-    for source in sources:
-        text += f"namespace {Path(source).stem}_example {{\n{unit_text('', [source])}}}\n"
-    return text
+def joined(sources: list[Path]) -> str:
+    return "".join(f'#include "{source}"  // NOLINT(bugprone-suspicious-include)\n' for source in sources)
+
+
+def in_namespaces(programs: list[Path]) -> str:
+    """Each has a `main`, so it gets a namespace, before which its headers must have been read."""
+    text = ""
+    for program in programs:
+        for library, own in INCLUDE.findall(program.read_text()):
+            text += f"#include {library}\n" if library else f'#include "{program.parent / own}"\n'
+    text = "".join(dict.fromkeys(text.splitlines(keepends=True)))
+    return text + "".join(f"namespace {program.stem}_program {{\n{joined([program])}}}\n" for program in programs)
 
 
 def units() -> list[str]:
     listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard", "*.cpp"]
-    folders = defaultdict(list)
-    paths = []
+    groups = defaultdict(list)
+    apart = []
     for source in subprocess.run(listing, capture_output=True, text=True, check=True).stdout.split():
-        if source.startswith(APART):
-            paths.append(source)
+        if APART.match(source):
+            apart.append(source)
         else:
-            folders[str(Path(source).parent)].append(source)
-    for folder, sources in folders.items():
-        unit = Path("build/tidy") / f"{folder.replace('/', '_')}.cpp"
-        unit.parent.mkdir(parents=True, exist_ok=True)
-        unit.write_text(unit_text(folder, sources))
-        paths.append(str(unit))
-    return paths
+            name = "programs" if PROGRAM.match(source) else "suites" if SUITE.match(source) else Path(source).parent.name
+            groups[name].append(Path(source))
+    Path("build/tidy").mkdir(parents=True, exist_ok=True)
+    for name, sources in groups.items():
+        Path(f"build/tidy/{name}.cpp").write_text(in_namespaces(sources) if name == "programs" else joined(sources))
+    return [f"build/tidy/{name}.cpp" for name in groups] + apart
 
 
 def is_tidy(unit: str) -> bool:

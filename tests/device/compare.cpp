@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <limits>
 
-#include "support/catch.hpp"
+#include <support/catch.hpp>
 
 using namespace heap::test;
 

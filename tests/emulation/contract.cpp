@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "support/catch.hpp"
+#include <support/catch.hpp>
 
 // What only the emulation can see or stage: waits, graph launches and a machine that lacks something.
 

@@ -13,8 +13,8 @@ using heap::test::error_in_region;
 using heap::test::mentions;
 using heap::test::quick;
 
-heap::Problem box(int dim, heap::Function initial, double horizon = 0.1) {
-  return {heap::Heat{dim}, std::move(initial), {horizon, {0, 1}}};
+heap::Problem box(int dim, const heap::Function& initial, double horizon = 0.1) {
+  return {heap::Heat{dim}, initial, {horizon, {0, 1}}};
 }
 
 double zero(Point /*x*/) { return 0; }

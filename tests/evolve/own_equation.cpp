@@ -70,5 +70,5 @@ TEST_CASE("a source does not hide the drift from the probes when g is zero") {
   }
   auto flat = cost;
   flat.dim = 1;
-  CHECK_THROWS_WITH((heap::Problem{flat, heap::logistic(0), {.horizon = 1}}), heap::test::mentions("reads axis 1"));
+  CHECK_THROWS_WITH((heap::Problem{flat, heap::logistic(0), {.horizon = 1}}), heap::test::mentions("x[1] is read"));
 }

@@ -10,9 +10,9 @@
 #include <string>
 #include <string_view>
 
+#include <support/scratch_folder.hpp>
 #include "formula.hpp"
 #include "resealed.hpp"
-#include "support/scratch_folder.hpp"
 
 /// One entry to every reader, for the fuzzer and for the mutation test. A reader may answer or throw a `heap::Error`;
 /// anything else is a defect.

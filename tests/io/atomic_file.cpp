@@ -11,8 +11,8 @@
 #include <functional>
 #include <thread>
 
-#include "support/catch.hpp"
-#include "support/scratch_folder.hpp"
+#include <support/catch.hpp>
+#include <support/scratch_folder.hpp>
 
 using namespace heap;
 using heap::test::mentions;

@@ -1,8 +1,8 @@
 #include <heap/io/safetensors.hpp>
 
-#include "fuzz/resealed.hpp"
-#include "support/catch.hpp"
-#include "support/scratch_folder.hpp"
+#include <fuzz/resealed.hpp>
+#include <support/catch.hpp>
+#include <support/scratch_folder.hpp>
 
 using namespace heap;
 using heap::test::mentions;

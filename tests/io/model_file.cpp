@@ -1,8 +1,8 @@
 #include <heap/io/model_file.hpp>
 
-#include "fuzz/resealed.hpp"
-#include "support/catch.hpp"
-#include "support/scratch_folder.hpp"
+#include <fuzz/resealed.hpp>
+#include <support/catch.hpp>
+#include <support/scratch_folder.hpp>
 
 #include <cstring>
 

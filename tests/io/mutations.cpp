@@ -2,9 +2,9 @@
 
 #include <cstdlib>
 
-#include "fuzz/readers.hpp"
-#include "support/catch.hpp"
-#include "support/sample_solutions.hpp"
+#include <fuzz/readers.hpp>
+#include <support/catch.hpp>
+#include <support/sample_solutions.hpp>
 
 namespace {
 

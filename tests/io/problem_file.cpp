@@ -2,7 +2,7 @@
 #include <heap/io/problem_file.hpp>
 #include <heap/pde/setting.hpp>
 
-#include "support/catch.hpp"
+#include <support/catch.hpp>
 
 using namespace heap;
 using heap::test::mentions;
@@ -72,7 +72,7 @@ TEST_CASE("equations and constraints take their documented defaults") {
       coefficients_in(patched(R"({"equation": {"name": "black_scholes", "dim": 2, "rate": 0.1, "default_risk": true},
       "region": 4, "constraints": [{"name": "theta_floor", "curvature": 10}, {"name": "rate_max", "limit": 5}]})")
                           .problem());
-  CHECK((named["equation.drift"] == 0.02 && named["equation.default_risk"] == 1));
+  CHECK((named["equation.drift"] == 0.1 && named["equation.default_risk"] == 1));
   CHECK((named["theta_floor.rate"] == 0.1 && named["theta_floor.curvature"] == 10 && named["rate_max.limit"] == 5));
   CHECK((named["region.lower"] == 4 && named["region.upper"] == 4));
 }

@@ -1,8 +1,8 @@
 #include <heap/io/report_file.hpp>
 
-#include "support/catch.hpp"
-#include "support/quick_solve.hpp"
-#include "support/sample_solutions.hpp"
+#include <support/catch.hpp>
+#include <support/quick_solve.hpp>
+#include <support/sample_solutions.hpp>
 
 using namespace heap;
 using heap::test::mentions;

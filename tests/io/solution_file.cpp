@@ -6,11 +6,11 @@
 
 #include <csignal>
 
-#include "fuzz/resealed.hpp"
-#include "support/catch.hpp"
-#include "support/quick_solve.hpp"
-#include "support/sample_solutions.hpp"
-#include "support/scratch_folder.hpp"
+#include <fuzz/resealed.hpp>
+#include <support/catch.hpp>
+#include <support/quick_solve.hpp>
+#include <support/sample_solutions.hpp>
+#include <support/scratch_folder.hpp>
 
 using namespace heap;
 using heap::test::mentions;

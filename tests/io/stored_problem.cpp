@@ -3,10 +3,10 @@
 #include <heap/io/solution_file.hpp>
 #include <heap/io/table_file.hpp>
 
-#include "support/catch.hpp"
-#include "support/quick_solve.hpp"
-#include "support/sample_solutions.hpp"
-#include "support/scratch_folder.hpp"
+#include <support/catch.hpp>
+#include <support/quick_solve.hpp>
+#include <support/sample_solutions.hpp>
+#include <support/scratch_folder.hpp>
 
 namespace stored_problem_test {
 

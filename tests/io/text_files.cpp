@@ -2,8 +2,8 @@
 #include <heap/io/points_file.hpp>
 #include <heap/io/qp_file.hpp>
 
-#include "support/catch.hpp"
-#include "support/scratch_folder.hpp"
+#include <support/catch.hpp>
+#include <support/scratch_folder.hpp>
 
 using namespace heap;
 using heap::test::mentions;

@@ -7,7 +7,7 @@
 
 #include <memory>
 
-namespace formulas_test {
+namespace formula_problems_test {
 
 namespace hd = heap::detail;
 using heap::FormulaEquation;
@@ -93,4 +93,4 @@ TEST_CASE("a generic lambda is a callback, which a recorded function cannot call
   CHECK_THROWS_WITH(outer(std::vector{1.0}), mentions("cannot call one that takes a heap::Point"));
 }
 
-}  // namespace formulas_test
+}  // namespace formula_problems_test

@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <numbers>
 
-#include "support/catch.hpp"
-#include "support/scratch_folder.hpp"
+#include <support/catch.hpp>
+#include <support/scratch_folder.hpp>
 
 using heap::detail::Json;
 using heap::test::mentions;

@@ -1,9 +1,9 @@
 #include <heap/qp/apdhg/apdhg.hpp>
 #include <heap/qp/apdhg/sampled.hpp>
 
-#include "support/allocations.hpp"
-#include "support/catch.hpp"
-#include "support/random_qp.hpp"
+#include <support/allocations.hpp>
+#include <support/catch.hpp>
+#include <support/random_qp.hpp>
 
 using namespace heap;
 using namespace heap::test;
@@ -46,7 +46,7 @@ QpSolution run_apdhg(PlainOperator<T> products, const ApdhgOptions& options = {}
 }
 
 double lagrangian(const SparseQp& qp, const Numbers& x, const Numbers& y) {
-  return objective(qp, x) + inner(y, qp.b) - inner(y, times(qp.a, x, y.size()));
+  return objective(qp, x) + dot_product(y, qp.b) - dot_product(y, times(qp.a, x, y.size()));
 }
 
 /// Two constraints over two slabs of 6 points, with 26 parameters in two blocks.
@@ -121,7 +121,7 @@ TEST_CASE("without restarts the gap of the average falls at least as 1/K") {
   for (std::size_t j = 0; j < start.size(); ++j) start[j] = std::clamp(0.0, qp.lower[j], qp.upper[j]) - planted.x[j];
 
   // The gap against (x*, y), with y the worst multiplier within 1 of y*, so that a violation counts in full.
-  const double reach = inner(start, start) + std::pow(std::sqrt(inner(planted.y, planted.y)) + 1, 2);
+  const double reach = dot_product(start, start) + std::pow(std::sqrt(dot_product(planted.y, planted.y)) + 1, 2);
   Index calls = 0;
   double worst = 0;
   run_apdhg<double>({qp},

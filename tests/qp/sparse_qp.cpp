@@ -1,7 +1,7 @@
 #include <heap/qp/sparse_qp.hpp>
 
-#include "support/catch.hpp"
-#include "support/random_qp.hpp"
+#include <support/catch.hpp>
+#include <support/random_qp.hpp>
 
 using namespace heap;
 using namespace heap::test;
@@ -33,7 +33,7 @@ void check_farkas(const SparseQp& qp, const QpSolution& solution) {
   REQUIRE(y.size() == qp.b.size());
   CHECK(std::all_of(y.begin() + qp.equalities, y.end(), [](double v) { return v >= 0; }));
   const Numbers aty = times(qp.a, y, qp.c.size(), true);
-  double excess = inner(qp.b, y);
+  double excess = dot_product(qp.b, y);
   for (std::size_t j = 0; j < aty.size(); ++j) {
     const double bound = aty[j] > 0 ? qp.upper[j] : qp.lower[j];
     if (std::isfinite(bound)) excess -= aty[j] * bound;
@@ -49,9 +49,9 @@ void check_ray(SparseQp qp, const QpSolution& solution) {
   const Numbers& d = solution.certificate;
   REQUIRE(d.size() == qp.c.size());
   CHECK(violation(qp, solution.x) < 1e-7);
-  CHECK(inner(qp.c, d) < -1e-4);
+  CHECK(dot_product(qp.c, d) < -1e-4);
   const Numbers qd = times(qp.q, d, d.size());
-  CHECK(std::sqrt(inner(qd, qd)) < 1e-7);
+  CHECK(std::sqrt(dot_product(qd, qd)) < 1e-7);
   for (std::size_t j = 0; j < d.size(); ++j) CHECK((d[j] == 0 || std::isinf(d[j] > 0 ? qp.upper[j] : qp.lower[j])));
   qp.b.assign(qp.b.size(), 0);
   CHECK(violation(qp, d) < 1e-7);
@@ -64,7 +64,7 @@ void contradict(SparseQp& qp, std::uint64_t seed) {
   for (double& weight : weights) weight = random.uniform();
   const Numbers row = times(qp.a, weights, qp.c.size(), true);
   for (Index j = 0; j < std::ssize(row); ++j) qp.a.push_back({std::ssize(qp.b), j, -row[j]});
-  qp.b.push_back(0.5 - inner(weights, qp.b));
+  qp.b.push_back(0.5 - dot_product(weights, qp.b));
 }
 
 /// Adds a variable that undoes the first two in Q and A, and pays for going up with them.

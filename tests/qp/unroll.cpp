@@ -2,8 +2,8 @@
 #include <heap/qp/unroll/plain.hpp>
 #include <heap/qp/unroll/qp_adjoint.hpp>
 
-#include "support/catch.hpp"
-#include "support/random_factors.hpp"
+#include <support/catch.hpp>
+#include <support/random_factors.hpp>
 
 #include <limits>
 

@@ -2,9 +2,9 @@
 
 #include <numbers>
 
-#include "support/ansatz_samples.hpp"
-#include "support/catch.hpp"
-#include "support/quick_solve.hpp"
+#include <support/ansatz_samples.hpp>
+#include <support/catch.hpp>
+#include <support/quick_solve.hpp>
 
 namespace {
 

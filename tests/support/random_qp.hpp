@@ -21,12 +21,12 @@ inline Numbers times(const std::vector<Triplet>& matrix, const Numbers& x, std::
   return out;
 }
 
-inline double inner(const Numbers& u, const Numbers& v) {
+inline double dot_product(const Numbers& u, const Numbers& v) {
   return std::inner_product(u.begin(), u.end(), v.begin(), 0.0);
 }
 
 inline double objective(const SparseQp& qp, const Numbers& x) {
-  return inner(x, times(qp.q, x, x.size())) / 2 + inner(qp.c, x) + qp.constant;
+  return dot_product(x, times(qp.q, x, x.size())) / 2 + dot_product(qp.c, x) + qp.constant;
 }
 
 inline double violation(const SparseQp& qp, const Numbers& x) {
@@ -72,7 +72,7 @@ inline PlantedQp planted_qp(std::uint64_t seed, Index n, Index m, Index equaliti
   std::vector<Numbers> factor(n);
   for (Numbers& row : factor) row = normals(rank);
   for (Index j = 0; j < n; ++j) {
-    for (Index i = 0; i < n && rank > 0; ++i) qp.q.push_back({i, j, inner(factor[i], factor[j]) / n});
+    for (Index i = 0; i < n && rank > 0; ++i) qp.q.push_back({i, j, dot_product(factor[i], factor[j]) / n});
     for (Index i = 0; i < m; ++i) {
       if (random.uniform() < 0.6) qp.a.push_back({i, j, random.normal()});
     }

@@ -2,7 +2,7 @@
 
 #include <heap/io/solution_file.hpp>
 
-#include "support/ansatz_samples.hpp"
+#include <support/ansatz_samples.hpp>
 
 namespace heap::test {
 

@@ -64,7 +64,12 @@ HEAP_INLINE void dense_sums(V (&sums)[Block], const Weights<typename V::Scalar>&
   for (Index i = peeled; i < inputs; ++i) {
     const V value = input[i];
     HEAP_UNROLL
-    for (int j = 0; j < Block; ++j) sums[j] += value * weight[i * weights.input_stride + j * weights.output_stride];
+    for (int j = 0; j < Block; ++j) {
+      // By registers, as the temporaries of `Lanes` make an unoptimised or sanitised build several times slower.
+      const auto factor = weight[i * weights.input_stride + j * weights.output_stride];
+      HEAP_UNROLL
+      for (int r = 0; r < V::registers; ++r) sums[j].part[r] += value.part[r] * factor;
+    }
   }
 }
 

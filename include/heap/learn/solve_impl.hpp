@@ -85,4 +85,8 @@ std::vector<Solution> solve(const std::vector<Problem>& problems, const Model& m
   return solutions;
 }
 
+#if defined(HEAP_COMPILED)
+extern template std::vector<Solution> solve<Cpu>(const std::vector<Problem>&, const Model&, const ModelSolveOptions&);
+#endif
+
 }  // namespace heap

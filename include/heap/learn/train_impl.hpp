@@ -106,4 +106,8 @@ Model train(const Family& family, const TrainOptions& options) {
   return Trainer<B>(family, std::move(model), options, clock).run();
 }
 
+#if defined(HEAP_COMPILED)
+extern template Model train<Cpu>(const Family&, const TrainOptions&);
+#endif
+
 }  // namespace heap

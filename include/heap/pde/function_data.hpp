@@ -78,15 +78,20 @@ class FunctionData {
   /// At each point, and zero in the padding.
   HEAP_SHARED std::vector<double> operator()(const PointSet& points, double t = 0) const {
     if (!is_recorded()) return points.map([&](Point x) { return (*this)(x, t); });
+    std::vector<double> values(points.pitch());
+    interpret(points, t, values);
+    return values;
+  }
+
+  /// The same for a recorded function, without allocating.
+  HEAP_SHARED void interpret(const PointSet& points, double t, std::span<double> values) const {
     using V = Packet<double>;
     const auto dim = static_cast<int>(points.dim());
     const Interpreter<V> interpreter = host_interpreter<V>(record_for(dim).code);
-    std::vector<double> values(points.pitch());
     for (Index first = 0; first < points.count; first += V::size) {
       run(interpreter, dim, t, points.packet(first)).store(values.data() + first);
     }
     std::fill(values.begin() + points.count, values.end(), 0.0);
-    return values;
   }
 
  private:

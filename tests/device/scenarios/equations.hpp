@@ -42,14 +42,14 @@ inline Problem capped_burgers(double shift = 0.2) {
 }
 
 /// Text with every operation of a program, a dense matrix among them.
-inline Problem formula_problem() {
+inline Problem formula_problem(double correlation = 0.3) {
   const Definitions names{
       .constants = {{"A", {{1, -2, 0.5, 3}, {0.3, 0.1, -1, 2}, {2, 1, 1, -0.4}}}},
       .define = {{"y", "[x[0], x[1], x[2], t]"}, {"r", "sum(tanh(dot(A[j], y)) for j in range(d))"}}};
   const FormulaEquation equation{
       .dim = 3,
       .sigma = "0.5 + 0.2 * sin(x[i] + t)",
-      .correlation = 0.3,
+      .correlation = correlation,
       .drift = "-0.1 * dot(A[i], y)",
       .rhs =
           "diffusion + drift - dot(du, du) / (2 + cos(u)) + (r if x[0] > x[1] else max(x) - min(du)) + erf(u) "

@@ -15,7 +15,7 @@ void assembly_adjoint(Notebook& book) {
   const BlackScholes market{.dim = 3, .correlation = 0.3, .default_risk = true};
   const auto option = Problem{market, max_call(1), {.horizon = 1, .region = {0.9, 1.1}}};
   for (const Problem& problem : {capped_burgers().subject_to(at_least(derivative(0), 0.1)),
-                                 option.subject_to(theta_floor(0.02, 0.1)), formula_problem()}) {
+                                 option.subject_to(theta_floor(0.02, 0.1)), formula_problem(0)}) {
     const std::vector<Problem> members(2, problem);
     std::vector<detail::Ansatz> ansatzes = scenario_ansatzes(detail::setting_of(problem).logarithmic);
     if (!detail::setting_of(problem).logarithmic) ansatzes.push_back(recorded_ansatz(skewed_logistic(), 3));

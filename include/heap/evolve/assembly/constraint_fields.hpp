@@ -15,7 +15,7 @@ template <Real T, Backend B>
 class ConstraintFields {
  public:
   ConstraintFields(const Shape& shape, const Setting& like, Index points)
-      : values_(shape), anchored_(like.dim, points) {
+      : values_(shape), anchored_(like.dim, points), point_(like.dim), readings_(3 * anchored_.pitch()) {
     const auto moves = [](const ConstraintData& constraint) { return constraint.field_moves; };
     const bool any_moves = std::any_of(like.constraints.begin(), like.constraints.end(), moves);
     if (any_moves) powers_ = Tensor<T, B>(Shape{3, shape[0], shape[1], shape[2]});
@@ -47,11 +47,12 @@ class ConstraintFields {
       }
       anchored_ = points;
       Stencils::move(anchored_, stencils.anchors[c], sampler, key);
+      constraint.move_inside(anchored_);
       const double lead = constraint.on_rate() ? 0 : constraint.on_faces() ? window.face_relaxation : window.relaxation;
       const double factor = stencils.units[c] / (constraint.on_rate() ? 1 : lead * setting.horizon);
-      const std::vector<Parabola> fields = parabolas(constraint, setting.horizon, window);
+      const Spacing spacing = read_through(constraint, setting.horizon, window);
       for (Index p = 0; p < points.count; ++p) {
-        const auto [value, slope, quadratic] = fields[p];
+        const auto [value, slope, quadratic] = constraint.field_moves ? parabola(p, spacing) : Parabola{readings_[p]};
         // Aiming ahead of a moving level by the time of its restoring leaves no lag behind it.
         row[p] = static_cast<T>((value + lead * slope) * factor);
         if (!constraint.field_moves) continue;
@@ -72,32 +73,52 @@ class ConstraintFields {
  private:
   struct Parabola {
     double value;
-    double slope;
-    double quadratic;
+    double slope = 0;
+    double quadratic = 0;
   };
 
-  /// The field at each of `anchored_`, in powers of the share of the horizon since the step began.
-  std::vector<Parabola> parabolas(const ConstraintData& constraint, double horizon, const Window& window) const {
-    const auto field = [&](double share) { return constraint.field_at(anchored_, std::min(share, 1.0) * horizon); };
+  /// The time between the readings, and the step's start from the middle one, as shares of the horizon.
+  struct Spacing {
+    double half;
+    double start;
+  };
+
+  Spacing read_through(const ConstraintData& constraint, double horizon, const Window& window) {
     const double half = std::clamp(window.length, 1e-5, 1.0) / 2;
     const double first = std::min(window.progress, 1 - 2 * half);
-    const std::vector<double> middle = field(constraint.field_moves ? first + half : 0);
-    const std::vector<double> before = constraint.field_moves ? field(first) : middle;
-    const std::vector<double> after = constraint.field_moves ? field(first + 2 * half) : middle;
-    const double start = window.progress - first - half;  // from the middle
-    std::vector<Parabola> all(middle.size());
-    for (std::size_t p = 0; p < all.size(); ++p) {
-      const double slope = (after[p] - before[p]) / (2 * half);
-      const double quadratic = ((after[p] - middle[p]) - (middle[p] - before[p])) / (2 * half * half);
-      all[p] = {middle[p] + (slope + quadratic * start) * start, slope + 2 * quadratic * start, quadratic};
+    for (Index k = 0; k < (constraint.field_moves ? 3 : 1); ++k) {
+      const double t = std::min(first + static_cast<double>(k) * half, 1.0) * horizon;
+      const auto values = std::span(readings_).subspan(k * anchored_.pitch(), anchored_.pitch());
+      if (constraint.field.is_recorded()) {
+        constraint.field.interpret(anchored_, t, values);
+      } else {
+        for (Index p = 0; p < anchored_.count; ++p) {
+          anchored_.get(p, point_);
+          values[p] = constraint.field(point_, t);
+        }
+      }
+      constraint.orient(values, anchored_, t);
     }
-    return all;
+    return {half, window.progress - first - half};
+  }
+
+  /// A moving field at one point, in powers of the share of the horizon since the step began.
+  Parabola parabola(Index point, const Spacing& spacing) const {
+    const auto [half, start] = spacing;
+    const double before = readings_[point];
+    const double middle = readings_[point + anchored_.pitch()];
+    const double after = readings_[point + 2 * anchored_.pitch()];
+    const double slope = (after - before) / (2 * half);
+    const double quadratic = (after - 2 * middle + before) / (2 * half * half);
+    return {middle + (slope + quadratic * start) * start, slope + 2 * quadratic * start, quadratic};
   }
 
   Tensor<T, B> values_;
   Tensor<T, B> powers_;
   std::vector<T> host_;
   PointSet anchored_;
+  std::vector<double> point_;
+  std::vector<double> readings_;  // at `anchored_`, for each of the three times
 };
 
 }  // namespace heap::detail

@@ -75,22 +75,31 @@ struct ConstraintData {
   }
 
   /// A level need not be defined outside its subdomain, so there it is read at the nearest point within.
+  HEAP_SHARED void move_inside(PointSet& points) const {
+    for (const auto& [axis, range] : subdomain) {
+      for (double& x : std::span(points.row(axis), points.pitch())) x = std::clamp(x, range.lower, range.upper);
+    }
+  }
+
+  /// Gives the field's values at the points its sign, and refuses any that is not finite.
+  HEAP_SHARED void orient(std::span<double> values, const PointSet& points, double t) const {
+    for (Index p = 0; p < points.count; ++p) {
+      require(std::isfinite(values[p] *= sign), name, ": the bound is not finite at t = ", t,
+              " and a point with x[0] = ", points.row(0)[p]);
+    }
+  }
+
   HEAP_SHARED std::vector<double> unchecked_field_at(const PointSet& points, double t) const {
     if (!field) return std::vector<double>(points.pitch());
     if (subdomain.empty()) return field(points, t);
     PointSet inside = points;
-    for (const auto& [axis, range] : subdomain) {
-      for (double& x : std::span(inside.row(axis), inside.pitch())) x = std::clamp(x, range.lower, range.upper);
-    }
+    move_inside(inside);
     return field(inside, t);
   }
 
   HEAP_SHARED std::vector<double> field_at(const PointSet& points, double t) const {
     std::vector<double> values = unchecked_field_at(points, t);
-    for (Index p = 0; p < points.count; ++p) {
-      require(std::isfinite(values[p] *= sign), name, ": the bound is not finite at t = ", t,
-              " and a point with x[0] = ", points.row(0)[p]);
-    }
+    orient(values, points, t);
     return values;
   }
 
