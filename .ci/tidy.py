@@ -42,8 +42,8 @@ def units() -> list[str]:
         if APART.match(source):
             apart.append(source)
         else:
-            name = "programs" if PROGRAM.match(source) else "suites" if SUITE.match(source) else Path(source).parent.name
-            groups[name].append(Path(source))
+            folder = "suites" if SUITE.match(source) else Path(source).parent.name
+            groups["programs" if PROGRAM.match(source) else folder].append(Path(source))
     Path("build/tidy").mkdir(parents=True, exist_ok=True)
     for name, sources in groups.items():
         Path(f"build/tidy/{name}.cpp").write_text(in_namespaces(sources) if name == "programs" else joined(sources))

@@ -26,12 +26,12 @@ void require_outputs(const std::vector<Output>& outputs, const Paths& inputs) {
   std::set<std::filesystem::path> taken;
   for (const auto& [output, kind] : outputs) {
     if (!output) continue;
-    const std::filesystem::path destination = require_writable(*output, kind);
     for (const auto& input : inputs) {
       std::error_code absent;
       insist(!input || !std::filesystem::equivalent(*input, *output, absent), *output,
              " is an input of this run; choose another name for the output");
     }
+    const std::filesystem::path destination = require_writable(*output, kind);
     insist(taken.insert(destination).second, *output, " is named for two outputs");
   }
 }
