@@ -45,7 +45,10 @@ def compiles(header: str) -> bool:
     hub = max(included(header).intersection(HUBS), key=lambda name: len(included(name)), default=None)
     start = ["-Winvalid-pch", "-include", str(FOLDER / hub)] if hub else []
     command = [*COMPILER, "-fsyntax-only", *start, "-include", f"heap/{header}", "-xc++", "/dev/null"]
-    return subprocess.run(command, check=False).returncode == 0
+    status = subprocess.run(command, check=False).returncode
+    if status != 0:
+        print(f"{header} does not compile alone", flush=True)
+    return status == 0
 
 
 def main() -> int:

@@ -1,5 +1,4 @@
-# The commands compile as one unit, as they share the JSON library. Like the other libraries here, they come after
-# heap_development in the link, so that shared inline functions keep their better optimised copies.
+# The commands compile as one unit, as they share the JSON library.
 add_library(heap_commands STATIC heap/command.cpp heap/question.cpp heap/solve.cpp heap/eval.cpp heap/train.cpp
                                  heap/qp.cpp)
 set_target_properties(heap_commands PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

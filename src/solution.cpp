@@ -1,1 +1,2 @@
+#include <heap/solution/binding_impl.hpp>
 #include <heap/solution/solution_impl.hpp>

@@ -6,6 +6,27 @@
 
 namespace heap {
 
+HEAP_API std::vector<double> detail::Surface::operator()(Quantity quantity, std::span<const double> points,
+                                                         double t) const {
+  require_between(t, 0, horizon(), "t");
+  coverage_.require_points(points);
+  const std::vector<double> theta = trajectory_.at(t);
+  std::vector<double> answers;
+  const bool second = quantity == Quantity::hessian || quantity == Quantity::hessian_diagonal;
+  const Index stride = std::max<Index>(second ? batch / (2 * dim_) : batch, 1) * dim_;
+  for (Index first = 0; first < std::ssize(points); first += stride) {
+    const auto some = points.subspan(first, std::min(stride, std::ssize(points) - first));
+    const std::vector<double> part = second ? curvatures(theta, some, quantity == Quantity::hessian)
+                                     : quantity == Quantity::rate ? rates(theta, trajectory_.slope_at(t), some)
+                                                                  : direct(theta, some, quantity);
+    answers.insert(answers.end(), part.begin(), part.end());
+  }
+  for (const double answer : answers) {
+    if (!std::isfinite(answer)) throw RunError("the solution is not finite at one of the points");
+  }
+  return answers;
+}
+
 HEAP_API int Solution::dim() const { return data_->surface().coverage().dim(); }
 HEAP_API double Solution::horizon() const { return data_->surface().horizon(); }
 

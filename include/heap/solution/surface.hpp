@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/ansatz/evaluator.hpp>
+#include <heap/core/linkage.hpp>
 #include <heap/evolve/stepping/trajectory.hpp>
 #include <heap/solution/coverage.hpp>
 #include <heap/solution/quantity.hpp>
@@ -26,26 +27,8 @@ class Surface {
   const Coverage& coverage() const { return coverage_; }
   double horizon() const { return trajectory_.times.back(); }
 
-  /// The points lie one after another, and so do their answers.
-  std::vector<double> operator()(Quantity quantity, std::span<const double> points, double t) const {
-    require_between(t, 0, horizon(), "t");
-    coverage_.require_points(points);
-    const std::vector<double> theta = trajectory_.at(t);
-    std::vector<double> answers;
-    const bool second = quantity == Quantity::hessian || quantity == Quantity::hessian_diagonal;
-    const Index stride = std::max<Index>(second ? batch / (2 * dim_) : batch, 1) * dim_;
-    for (Index first = 0; first < std::ssize(points); first += stride) {
-      const auto some = points.subspan(first, std::min(stride, std::ssize(points) - first));
-      const std::vector<double> part = second ? curvatures(theta, some, quantity == Quantity::hessian)
-                                       : quantity == Quantity::rate ? rates(theta, trajectory_.slope_at(t), some)
-                                                                    : direct(theta, some, quantity);
-      answers.insert(answers.end(), part.begin(), part.end());
-    }
-    for (const double answer : answers) {
-      if (!std::isfinite(answer)) throw RunError("the solution is not finite at one of the points");
-    }
-    return answers;
-  }
+  /// The points lie one after another, and so do their answers. It is defined in solution_impl.hpp.
+  HEAP_API std::vector<double> operator()(Quantity quantity, std::span<const double> points, double t) const;
 
  private:
   static constexpr Index batch = 4096;

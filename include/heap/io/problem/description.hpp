@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/finance/market.hpp>
 #include <heap/io/problem/constraints.hpp>
 #include <heap/io/problem/equations.hpp>
 #include <heap/pde/problem.hpp>

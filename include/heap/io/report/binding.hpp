@@ -2,69 +2,16 @@
 
 #include <heap/io/report/slices.hpp>
 #include <heap/pde/absent_callback.hpp>
-#include <heap/solution/violations.hpp>
+#include <heap/solution/binding.hpp>
 
-#include <memory>
 #include <string>
 #include <vector>
 
 namespace heap::detail::html {
 
-/// Tells where an inequality on u, its derivatives or its rate binds in a run.
-class BindingTest {
- public:
-  BindingTest(const Run& run, const ConstraintData& constraint)
-      : run_(run),
-        constraint_(constraint),
-        everywhere_(without_subdomain(constraint)),
-        free_(under({})),
-        held_(under({everywhere_})),
-        free_rate_(free_, run.relaxation),
-        held_rate_(held_, run.relaxation),
-        shortfalls_(run, everywhere_) {}
-
-  /// 1 where it binds. A bound on u or ∂t u does so where it changes the rate that the equation asks for. That u lies
-  /// on the bound is not enough: an option far out of the money equals its payoff of zero, and nobody exercises it. Any
-  /// other constraint has no such test, and counts as binding where it has no slack.
-  std::vector<double> operator()(double t, const PointSet& points) {
-    const std::vector<double> theta = run_.trajectory.at(t);
-    const double noise = 0.01 * run_.ansatz.scale;
-    Tensor<double> binds(Shape{points.pitch()}, points.map([&](Point x) { return constraint_.covers(x) ? 1 : 0; }));
-    if (constraint_.is_local()) {
-      const auto push = abs(held_rate_(t, theta, points, false) - free_rate_(t, theta, points, false));
-      binds *= push * run_.setting->horizon > noise;
-    } else {
-      const Tensor<double> shortfall = shortfalls_(t, theta, run_.trajectory.slope_at(t), points, 0);
-      binds *= shortfall > -noise * shortfalls_.unit();
-    }
-    return binds.view().slice(0, 0, points.count).to_vector();
-  }
-
- private:
-  static ConstraintData without_subdomain(ConstraintData constraint) {
-    constraint.subdomain.clear();
-    return constraint;
-  }
-
-  Run under(std::vector<ConstraintData> constraints) const {
-    auto setting = std::make_shared<Setting>(*run_.setting);
-    setting->constraints = std::move(constraints);
-    return {std::move(setting), run_.ansatz, {}};
-  }
-
-  const Run& run_;
-  const ConstraintData& constraint_;
-  ConstraintData everywhere_;
-  Run free_;
-  Run held_;
-  LocalRate free_rate_;
-  LocalRate held_rate_;
-  Shortfalls shortfalls_;
-};
-
 /// Over time and one line. The line goes on beyond the region, as a constraint that binds only there still shapes the
 /// answer within.
-inline std::string binding_map(const Slicer& region, BindingTest& binds, const ConstraintData& constraint) {
+inline std::string binding_map(const Slicer& region, const Binding& binds, const ConstraintData& constraint) {
   constexpr int side = 74;
   enum Cell { slack, binding, unsampled };
   const Slicer slicer = region.widened(3);
@@ -82,7 +29,7 @@ inline std::string binding_map(const Slicer& region, BindingTest& binds, const C
   std::vector<int> cells;
   for (int row = 0; row < side; ++row) {
     const double progress = (row + 0.5) / side;
-    const std::vector<double> along = binds(progress * horizon, points);
+    const std::vector<double> along = binds.at(progress * horizon, points);
     for (Index p = 0; p < side; ++p) {
       // The sample shrinks towards the region as the time left does.
       const bool sampled = slicer.overshoot(axis, point(p)) <= 1.01 + 2 * std::sqrt(1 - progress);
@@ -99,7 +46,7 @@ inline std::string binding_map(const Slicer& region, BindingTest& binds, const C
 }
 
 /// The share of points where it binds, among those that the solver would draw and among those of the region.
-inline std::string binding_shares(const Setting& setting, BindingTest& binds, const ConstraintData& constraint) {
+inline std::string binding_shares(const Setting& setting, const Binding& binds, const ConstraintData& constraint) {
   constexpr int times = 12;
   std::vector<Curve> curves{{"sample", {}, {}}, {"region", {}, {}}};
   for (int k = 0; k < times; ++k) {
@@ -107,7 +54,7 @@ inline std::string binding_shares(const Setting& setting, BindingTest& binds, co
     for (Curve& curve : curves) {
       const Sampler<double> sampler = curve.label == "sample" ? setting.sampler(t) : setting.region_sampler();
       curve.x.push_back(t);
-      curve.y.push_back(100 * average(binds(t, sample(sampler, 0xB17D, 512))));
+      curve.y.push_back(100 * binds.share(t, sampler));
     }
   }
   return line_chart(constraint.name + " in all dimensions", {"t", false, 0, setting.horizon},
@@ -128,7 +75,7 @@ inline std::string constraints_section(const Slicer& slicer) {
     for (const ConstraintData& constraint : run.setting->constraints) {
       if (constraint.is_equality || constraint.is_integral()) continue;  // these hold everywhere, or at no one place
       if (is_absent(constraint.field)) continue;
-      BindingTest binds(run, constraint);
+      const Binding binds = binding_of(run, constraint);
       markup += binding_map(slicer, binds, constraint) + binding_shares(*run.setting, binds, constraint);
     }
   });
