@@ -74,13 +74,13 @@ TEST_CASE("a cap binds where the equation's rate exceeds it") {
   for (Index p = 0; p < 6; ++p) points.set(p, {&places[p], 1});
   std::vector<double> binds;
   detail::Access::data(solution)->inspect(
-      [&](const detail::Run& run) { binds = detail::html::BindingTest(run, run.setting->constraints[0])(0, points); });
+      [&](const detail::Run& run) { binds = detail::binding_of(run, run.setting->constraints[0]).at(0, points); });
   CHECK(binds == std::vector<double>{0, 1, 1, 1, 0, 0});
 
   // The slope π cos πx is below 1 for x from −1 to −0.4 and from 0.4 to 1, and the subdomain leaves out the second.
   detail::Access::data(solution)->inspect([&](const detail::Run& run) {
     const Constraint steep = at_least(derivative(0), 1).on(0, {-1, 0});
-    binds = detail::html::BindingTest(run, detail::Access::data(steep))(0, points);
+    binds = detail::binding_of(run, detail::Access::data(steep)).at(0, points);
   });
   CHECK(binds == std::vector<double>{1, 1, 1, 0, 0, 0});
 
