@@ -1,6 +1,7 @@
 # `cmake --install` gives a package that `find_package(heap)` finds, and `cpack` an archive of it. Both can be moved.
 include(CMakePackageConfigHelpers)
 set(package_folder share/cmake/heap)
+set(CMAKE_SKIP_INSTALL_ALL_DEPENDENCY ON)  # or `cpack` would build heap::compiled first
 
 install(DIRECTORY include/heap DESTINATION include COMPONENT library)
 install(TARGETS heap EXPORT heap-targets INCLUDES DESTINATION include)

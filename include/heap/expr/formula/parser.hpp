@@ -22,7 +22,7 @@ struct Syntax {
     conditional,  // a if b else c
     index,        // a[b]
     slice,        // a[b:c]
-    call,         // sign(a, b, …)
+    applied,      // sign(a, b, …)
     list,         // [a, b, …]
     loop,         // a for sign in b if c; the last may be absent
     nested_loop,  // the same, where a is the loop of a further `for`
@@ -173,7 +173,7 @@ class Parser {
     ++at_;
     if (token.kind == Token::number) return number(token.place);
     if (token.kind == Token::name) {
-      return is("(") ? entries(Syntax::call, token.place, take()) : Syntax{Syntax::name, token.place};
+      return is("(") ? entries(Syntax::applied, token.place, take()) : Syntax{Syntax::name, token.place};
     }
     if (source_[token.place] == "[") {
       Syntax list = entries(Syntax::list, token.place, token.place);

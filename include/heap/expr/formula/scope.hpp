@@ -95,7 +95,7 @@ class FormulaScope {
       case Syntax::index:
       case Syntax::slice:
         return indexed(frame, syntax);
-      case Syntax::call:
+      case Syntax::applied:
         return call(frame, syntax);
       case Syntax::list:
       case Syntax::loop:
