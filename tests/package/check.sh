@@ -36,6 +36,7 @@ installed() {
   cmake --install packing --prefix prefix >/dev/null
   (cd packing && cpack >/dev/null)
   mkdir unpacked && tar -xf packing/heap-*.tar.gz -C unpacked --strip-components 1
+  rmdir prefix/lib # where heap::compiled would be
   diff -r prefix unpacked
   rm -r prefix packing
   configure installed -DCMAKE_PREFIX_PATH="$work/unpacked" -DCMAKE_CXX_FLAGS="-O1"
