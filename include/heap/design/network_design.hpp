@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/ansatz/ansatz.hpp>
 #include <heap/design/pools.hpp>
 #include <heap/design/structure.hpp>
 #include <heap/design/tuning.hpp>
