@@ -7,7 +7,8 @@ if(NOT HEAP_SANITIZE)
   target_compile_options(heap_commands PRIVATE -O1)
 endif()
 
-add_executable(heap_program heap/main.cpp heap/engine_qp.cpp)
+# The solvers' objects come before the CUDA libraries, whose copies of the CPU's kernels are less optimised.
+add_executable(heap_program heap/main.cpp heap/engine_qp.cpp $<TARGET_OBJECTS:heap_compiled>)
 set_target_properties(heap_program PROPERTIES OUTPUT_NAME heap)
 find_package(CLI11 2 REQUIRED)
 target_link_libraries(heap_program PRIVATE heap_development heap_commands CLI11::CLI11)
