@@ -1,11 +1,13 @@
 """Solves each reference case with the `heap` program, and prints a Markdown table of errors, estimates and times.
 
-Arguments after `--` go to `heap solve`. The exit status is 1 if a run misses its case's tolerance.
+Arguments after `--` go to `heap solve`. The exit status is 1 if a run misses its case's tolerance. With `--held`, only
+the cases of `held.json` run, each against the error given there, and the estimate must be within a factor of 3 too.
 """
 
 import argparse
 import json
 import math
+import resource
 import subprocess
 import sys
 import tempfile
@@ -13,6 +15,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+HERE = Path(__file__).parent
 
 
 @dataclass
@@ -40,14 +44,16 @@ def solve(case: dict[str, Any], seed: int, options: argparse.Namespace) -> Outco
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    parser.add_argument("--cases", type=Path, default=Path(__file__).parent / "cases", help="the folder of cases")
+    parser.add_argument("--cases", type=Path, default=HERE / "cases", help="the folder of cases")
+    parser.add_argument("--held", action="store_true", help="a fast selection of all folders, near its measured errors")
     parser.add_argument("--program", type=Path, default="build/bin/heap", help="the heap program")
     parser.add_argument("--seeds", type=int, default=3, help="runs of each case")
     parser.add_argument("--only", default="*", help="a pattern for the cases' names")
     parser.add_argument("--solver", type=json.loads, default={}, help="the problem file's solver settings, as JSON")
     parser.add_argument("extra", nargs="*", help="for heap solve")
     options = parser.parse_args()
-    files = sorted(options.cases.glob(f"{options.only}.json"))
+    held = {HERE / f"{name}.json": error for name, error in json.loads((HERE / "held.json").read_text()).items()}
+    files = list(held) if options.held else sorted(options.cases.glob(f"{options.only}.json"))
     if not files:
         parser.error(f"no case in {options.cases} matches {options.only}")
 
@@ -58,13 +64,15 @@ def main() -> int:
         runs = [solve(case, seed, options) for seed in range(options.seeds)]
         worst = max(run.error for run in runs)
         ratios = [run.estimate / run.error for run in runs]
-        missed += not worst <= case["tolerance"]
+        tolerance = held[file] if options.held else case.get("field_tolerance", case["tolerance"])
+        missed += not worst <= tolerance or (options.held and not all(1 / 3 <= ratio <= 3 for ratio in ratios))
         print(
-            f"| {file.stem} | {case['tolerance']:.0e} | {worst:.1e} | {min(ratios):.1f} to {max(ratios):.1f} "
+            f"| {file.stem} | {tolerance:.0e} | {worst:.1e} | {min(ratios):.1f} to {max(ratios):.1f} "
             f"| {max(run.seconds for run in runs):.1f} s |",
             flush=True,
         )
     print(f"\n{len(files) - missed} of {len(files)} cases are within tolerance for every seed")
+    print(f"the largest run took {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024:.0f} MB")
     return int(missed > 0)
 
 

@@ -22,7 +22,8 @@ foreach(suite core backend tensor ad expr qp ansatz pde evolve learn reference i
 endforeach()
 
 # Pricing needs the solver, so it shares that suite's instantiations.
-target_sources(test_evolve PRIVATE finance/price.cpp solution/solution.cpp solution/solve.cpp)
+target_sources(test_evolve PRIVATE design/formula.cpp design/positivity.cpp finance/price.cpp solution/passes.cpp
+                                   solution/solution.cpp solution/solve.cpp)
 target_sources(test_pde PRIVATE design/structure.cpp)
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)

@@ -11,7 +11,9 @@
 namespace heap::bench {
 
 inline Json run_gram(const Json& job) {
-  const SolveOptions options{.ansatz = train_options_of(job).ansatz};
+  // One pass with a fitted network, as the operators make.
+  SolveOptions options{.seconds = 1e-9, .ansatz = train_options_of(job).ansatz};
+  options.ansatz.use_formula = false;
   const auto solve = [&](const Problem& member) { return heap::solve(member, options); };
   return {{"members", judge(job, held_out(job), solve)}};
 }

@@ -57,6 +57,7 @@ class ProgressLine {
   /// At the pace of the last quarter of the run, as the pace may change.
   std::string time_left(double share) {
     const double now = seconds();
+    if (!marks_.empty() && share < marks_.back().share) marks_.clear();  // the work has begun again
     if (marks_.empty()) first_ = now;
     if (marks_.empty() || now > marks_.back().seconds + 0.05) marks_.push_back({now, share});
     while (marks_.size() > 2 && marks_[1].seconds < now - (now - first_) / 4) marks_.pop_front();

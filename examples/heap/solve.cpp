@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstdio>
 #include <map>
+#include <utility>
 
 #include "engine.hpp"
 #include "progress_line.hpp"
@@ -21,7 +22,14 @@ SolveOptions solve_options(const ProblemFile& file, const SolveArguments& argume
   SolveOptions options = file.solve_options();
   const std::map<std::string, Accuracy> accuracies{
       {"draft", Accuracy::draft}, {"standard", Accuracy::standard}, {"high", Accuracy::high}};
-  if (arguments.accuracy) options.accuracy = accuracies.at(*arguments.accuracy);
+  if (arguments.accuracy) {
+    options.accuracy = accuracies.at(*arguments.accuracy);
+    options.tolerance = 0;
+  }
+  insist(arguments.tolerance.value_or(1) > 0, "--tolerance must be above 0");
+  insist(arguments.seconds.value_or(1) > 0, "--seconds must be above 0");
+  options.tolerance = arguments.tolerance.value_or(options.tolerance);
+  options.seconds = arguments.seconds.value_or(options.seconds);
   if (arguments.method) options.method = arguments.method == "gram" ? Method::gram : Method::apdhg;
   if (options.method != Method::apdhg) options.iterations = 0;
   if (arguments.iterations) {
@@ -50,11 +58,14 @@ ExitStatus solve_command(const SolveArguments& arguments) {
   const auto start = std::chrono::steady_clock::now();
   const Solution solution = [&] {
     ProgressLine line;
-    line.announce(model ? "solving" : "fitting the initial condition");
+    line.announce(model ? "solving" : "choosing the ansatz");
     // Adaptive steps lengthen about as √t while a solution smooths, so the work goes with that root too.
     const bool adaptive = options.time_steps == 0 && options.method == Method::gram;
+    int pass = 1;
+    double reached = 0;
     options.progress = [&](double share) {
-      line.advance(adaptive ? std::sqrt(share) : share, "t = %.3g", share * problem.horizon());
+      pass += share < std::exchange(reached, share) ? 1 : 0;
+      line.advance(adaptive ? std::sqrt(share) : share, "pass %d, t = %.3g", pass, share * problem.horizon());
     };
     const auto untrained = arguments.precision == "float" ? engine.solve_in_float : engine.solve;
     Solution solved =

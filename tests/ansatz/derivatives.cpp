@@ -71,7 +71,9 @@ TEST_CASE("each ansatz's gradient, diffusion term and Laplacian match finite dif
 }
 
 TEST_CASE("J v and its transpose match finite differences in the parameters") {
-  for (const hd::Ansatz& ansatz : heap::test::sample_ansatze()) {
+  std::vector<hd::Ansatz> all = heap::test::ansatze_of_every_kind();
+  for (int seed = 0; seed < 6; ++seed) all.push_back(heap::test::random_formula(heap::test::sample_dim, seed));
+  for (const hd::Ansatz& ansatz : all) {
     CAPTURE(ansatz.describe(), ansatz.logarithmic);
     const Probed probed{ansatz};
     hd::Factored<double, heap::Cpu> jacobian(ansatz.blocks(), 1, probed_points);
@@ -80,7 +82,9 @@ TEST_CASE("J v and its transpose match finite differences in the parameters") {
     const auto weighted_change = [&](const Tensor<double>& v) -> Tensor<double> {
       const Tensor<double> ahead = probed.values(probed.theta + v * 1e-6, probed.x);
       const Tensor<double> behind = probed.values(probed.theta - v * 1e-6, probed.x);
-      return (ahead - behind) / 2e-6 * jets[hd::weight_row].slice(0, 0, probed_points);
+      // J leaves out what a clock does.
+      return ((ahead - behind) / 2e-6 - jets[hd::clock_row].slice(0, 0, probed_points) * v(0, 0, 0)) *
+             jets[hd::weight_row].slice(0, 0, probed_points);
     };
 
     const Tensor<double> v = heap::random_normal<double>(probed.theta.shape(), 5);

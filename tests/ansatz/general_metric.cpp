@@ -26,6 +26,8 @@ std::vector<hd::Ansatz> all_ansatze() {
   add(hd::PooledMap{.origin = origin, .coordinates = {scales, {0.1, 0.2, -0.3, 0.2, 0.2}}}, true);
   add(hd::RadialMap{0.3, {{1.5}, {0.1}}, origin, {scales, {0.2, -0.3, 0.2, 0.2, 0.2}}}, false);
   add(hd::RadialMap{0.3, {{1.5}, {2}}, origin}, false);
+  for (const bool logarithmic : {false, true}) all.push_back(heap::test::sample_formula(sample_dim, logarithmic));
+  for (int seed = 0; seed < 12; ++seed) all.push_back(heap::test::random_formula(sample_dim, seed));
   return all;
 }
 
@@ -57,10 +59,13 @@ TEST_CASE("each ansatz's second-order term matches finite differences under each
     const Tensor<double> centre = jets_at(x, hd::Order::laplacian, {});
     const auto along = [&](const Tensor<double>& direction, int order) -> Tensor<double> {
       constexpr double h = 2e-5;
-      const Tensor<double> ahead = jets_at(x + direction * h, hd::Order::value, {});
-      const Tensor<double> behind = jets_at(x - direction * h, hd::Order::value, {});
+      const Tensor<double> ahead = jets_at(x + direction * h, hd::Order::gradient, {});
+      const Tensor<double> behind = jets_at(x - direction * h, hd::Order::gradient, {});
       if (order == 1) return (ahead[hd::value_row] - behind[hd::value_row]) / (2 * h);
-      return (ahead[hd::value_row] + behind[hd::value_row] - centre[hd::value_row] * 2) / (h * h);
+      Tensor<double> second(Shape{count});  // from the gradients, which the first order checks
+      for (int i = 0; i < sample_dim; ++i)
+        second += (ahead[hd::gradient_row + i] - behind[hd::gradient_row + i]) * direction[i] / (2 * h);
+      return second;
     };
     CAPTURE(ansatz.describe());
     const Tensor<double> slopes = jets_at(x, hd::Order::gradient, {});
@@ -72,7 +77,7 @@ TEST_CASE("each ansatz's second-order term matches finite differences under each
       CHECK(norm(slopes[hd::gradient_row + i] - slope) < 1e-6 * (1 + norm(slope)));
       laplacian += along(axis, 2);
     }
-    CHECK(norm(centre[hd::laplacian_row] - laplacian) < 1e-4 * norm(laplacian));
+    CHECK(norm(centre[hd::laplacian_row] - laplacian) < 1e-6 * norm(laplacian));
 
     for (const Form& form : forms) {
       CAPTURE(&form - forms.data());
@@ -85,7 +90,7 @@ TEST_CASE("each ansatz's second-order term matches finite differences under each
         expected += along(column, 2);
       }
       const Tensor<double> jets = jets_at(x, hd::Order::diffusion, form.metric);
-      CHECK(norm(jets[hd::diffusion_row] * 2 - expected) < 1e-4 * norm(expected));
+      CHECK(norm(jets[hd::diffusion_row] * 2 - expected) < 1e-6 * norm(expected));
     }
   }
 }

@@ -122,9 +122,18 @@ TEST_CASE_METHOD(Workplace, "the seed and the method reach the solver") {
   CHECK(error_of(answer(solve + "--method apdhg")) < error_of(first) / 4);
 }
 
+TEST_CASE_METHOD(Workplace, "the tolerance and the time budget reach the solver") {
+  problem = Json::parse(R"json({"equation": {"dim": 2, "sigma": 1, "rhs": "diffusion - 3 * u"}, "horizon": 1,
+      "region": [-1, 1], "initial": "cos(x[0] + 2 * x[1])", "solver": {"tolerance": 1e-8}})json");
+  const std::string solve = "solve problem.json --at points.csv --device cpu --field";
+  CHECK(answer(solve)["error_estimate"] <= 1e-8);
+  CHECK(answer(solve + " --tolerance 1e-2")["error_estimate"] > 1e-8);
+  CHECK_THAT(answer(solve + " --seconds 1e-6")["warnings"].dump(), mentions("above the tolerance"));
+}
+
 TEST_CASE_METHOD(Workplace, "the precision reaches the solver") {
   problem = Json::parse(R"({"equation": {"name": "burgers", "dim": 2}, "horizon": 0.2, "region": [-1, 1],
-      "initial": {"name": "logistic", "k": 1}, "solver": {"accuracy": "draft"}})");
+      "initial": {"name": "logistic", "k": 1}, "solver": {"accuracy": "draft", "use_formula": false}})");
   const std::string solve = "solve problem.json --at points.csv --device cpu";
   const Json usual = answer(solve)["values"];
   const Json single = answer(solve + " --precision float")["values"];

@@ -143,7 +143,9 @@ TEST_CASE("bad options and bad points are named") {
   CHECK_THROWS_WITH(solve(problem, {.iterations = 3}), mentions("iterations"));
   CHECK_THROWS_WITH(solve(problem, {.points = -1}), mentions("points"));
   CHECK_THROWS_WITH(solve(problem, {.box = -1}), mentions("box"));
-  CHECK_THROWS_WITH(solve(problem, {.ansatz = {.widths = {}}}), mentions("widths"));
+  CHECK_THROWS_WITH(solve(problem, {.ansatz = {.widths = {0}}}), mentions("widths"));
+  CHECK_THROWS_WITH(solve(problem, {.tolerance = -1e-3}), mentions("tolerance"));
+  CHECK_THROWS_WITH(solve(problem, {.seconds = std::nan("")}), mentions("seconds"));
   CHECK_THROWS_WITH(solve(heap::Problem{heap::Burgers{2}, [](heap::Point x) { return std::sqrt(x[0]); }, {1}}),
                     mentions("initial condition is not finite"));
   const heap::Solution solution = solve(problem);

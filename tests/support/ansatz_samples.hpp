@@ -3,6 +3,7 @@
 #include <heap/ansatz/evaluator.hpp>
 #include <heap/ansatz/own/own_ansatz.hpp>
 #include <heap/tensor/random.hpp>
+#include <support/formula_sample.hpp>
 
 #include <numbers>
 #include <utility>
@@ -32,7 +33,7 @@ inline std::vector<detail::Ansatz> sample_ansatze() {
           {sample_dim, false, detail::ProductForm{.fundamental = periodic, .rank = 3}, 0.4, 2.5}};
 }
 
-/// Those, a guided and a radial network, and an own ansatz.
+/// Those, a guided and a radial network, an own ansatz and a formula ansatz.
 inline std::vector<detail::Ansatz> ansatze_of_every_kind() {
   std::vector<detail::Ansatz> all = sample_ansatze();
   detail::PooledMap guided = sample_pools();
@@ -44,6 +45,7 @@ inline std::vector<detail::Ansatz> ansatze_of_every_kind() {
     return theta[1] * sin(theta[0] * x[0] + x[1] * x[4]) + 0.8;
   };
   all.push_back(recorded_ansatz(OwnAnsatz(forward, {1, 1}), sample_dim));
+  all.push_back(sample_formula(sample_dim, true));
   return all;
 }
 

@@ -27,6 +27,8 @@ struct Front {
     options.points = sizes.points;
     options.time_steps = sizes.steps;
     options.ansatz.use_symmetry = sizes.symmetry > 0;
+    options.ansatz.use_formula = false;  // the peers fit a network, and make one pass
+    options.seconds = 1e-9;
     options.seed = sizes.seed;
   }
 

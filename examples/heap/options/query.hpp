@@ -15,6 +15,8 @@ inline void add_query_options(CLI::App& command, QueryArguments& query) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("T");
+  listed(command.add_flag("--field"))
+      ->description("The field's own values, as Solution::values gives them; the default");
   listed(command.add_flag("--gradient", query.gradient, "Also the derivatives by x"));
   listed(command.add_flag("--hessian", query.hessian, "Also the matrix of second derivatives"));
   listed(command.add_flag("--rate", query.rate, "Also the derivative by t"));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/ansatz/formula/formula_form.hpp>
 #include <heap/ansatz/network/network_form.hpp>
 #include <heap/ansatz/own/own_form.hpp>
 #include <heap/ansatz/product/product_form.hpp>
@@ -17,7 +18,7 @@ namespace heap::HEAP_SIMD::detail {
 struct Ansatz {
   int dim = 1;
   bool logarithmic = false;
-  std::variant<NetworkForm, ProductForm, OwnForm> form{};
+  std::variant<NetworkForm, ProductForm, OwnForm, FormulaForm> form{};
   double offset = 0;
   double scale = 1;
 

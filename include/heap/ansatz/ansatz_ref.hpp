@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/ansatz/formula/sweeps.hpp>
 #include <heap/expr/interpreter.hpp>
 #include <heap/pde/equation/metric.hpp>
 #include <heap/qp/jacobian/factored.hpp>
@@ -12,13 +13,14 @@ enum class Order { value, factors, gradient, diffusion, laplacian };
 template <LaneType V>
 struct PointJet {
   V u;
-  V weight;     // the factors hold weight · ∂u/∂θ
-  V diffusion;  // the equation's second-order term
-  V laplacian;  // Σ ∂²u/∂x_i²
+  V weight;        // the factors hold weight · ∂u/∂θ
+  V diffusion;     // the equation's second-order term
+  V laplacian;     // Σ ∂²u/∂x_i²
+  V by_clock = 0;  // ∂u/∂θ₀ where that parameter is the time, which the factors then leave out
 };
 
 /// Which kernel evaluates an ansatz. The first five are the network behind each feature map.
-enum class KernelKind { scaled, projected, periodic, pooled, radial, product, own };
+enum class KernelKind { scaled, projected, periodic, pooled, radial, product, own, formula };
 
 /// An `Ansatz` as a kernel sees it. The parts that a kind does not use are zero.
 template <Real T>
@@ -75,6 +77,7 @@ struct AnsatzRef {
   Coordinates coordinates;
   Periodic periodic;  // of periodic features and of a product
   Own own;
+  SweepsRef<T> formula;
 };
 
 /// One evaluation's inputs and outputs. All rows belong to the points of `V`.

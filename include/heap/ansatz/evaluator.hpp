@@ -12,7 +12,7 @@
 namespace heap::detail {
 
 /// The rows of an `Evaluator`'s result; the gradient takes `dim` of them.
-enum JetRow : int { value_row, weight_row, diffusion_row, laplacian_row, gradient_row };
+enum JetRow : int { value_row, weight_row, diffusion_row, laplacian_row, clock_row, gradient_row };
 
 template <Real T>
 struct EvaluateKernel {
@@ -47,6 +47,7 @@ struct EvaluateKernel {
     out.set(weight_row, jet.weight);
     out.set(diffusion_row, jet.diffusion);
     out.set(laplacian_row, jet.laplacian);
+    out.set(clock_row, jet.by_clock);
   }
 };
 
@@ -99,7 +100,8 @@ class Evaluator {
     std::vector<double> rates(points.pitch());
     multiply(jacobian, View<const double>(slope.data(), {1, 1, std::ssize(slope)}),
              View<double>(rates.data(), {1, 1, points.pitch()}));
-    for (Index p = 0; p < points.count; ++p) rates[p] /= jets.data()[weight_row * points.pitch() + p];
+    for (Index p = 0; p < points.count; ++p)
+      rates[p] = rates[p] / jets(Index{weight_row}, p) + jets(Index{clock_row}, p) * slope[0];
     return rates;
   }
 

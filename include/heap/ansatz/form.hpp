@@ -24,6 +24,7 @@ struct AnsatzTraits {
   bool standard_parameters = false;
   bool spurious_tails = false;  // far from the sample, u is a small error that never decays
   bool single_product = false;
+  bool has_clock = false;  // the first parameter is the time: its column of J is zero, and its velocity 1
   bool adjoint_needs_diagonal_noise = false;
   const char* enlargement = "richer ansatz";  // what to try against a large error
 };
@@ -36,8 +37,9 @@ class Tables {
     const std::vector<T> rounded(numbers.begin(), numbers.end());
     return keep_bytes(std::span(rounded));
   }
-  const int* keep(const std::vector<int>& numbers) { return keep_bytes(std::span(numbers)); }
-  const FactorBlock* keep(const std::vector<FactorBlock>& blocks) { return keep_bytes(std::span(blocks)); }
+  template <class Entry>
+  requires std::is_trivially_copyable_v<Entry>
+  const Entry* keep(const std::vector<Entry>& entries) { return keep_bytes(std::span(entries)); }
 
   BytecodeRef<T> keep(const Bytecode& code) { return {keep(code.words), keep(code.numbers), code.first, code.repeat}; }
 

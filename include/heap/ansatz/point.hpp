@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/ansatz/features/summed_features.hpp>
+#include <heap/ansatz/formula/formula_kernel.hpp>
 #include <heap/ansatz/own/own_kernel.hpp>
 #include <heap/ansatz/product/separable.hpp>
 
@@ -72,6 +73,7 @@ template <LaneType V>
 HEAP_OUTLINE PointJet<V> evaluate_point(const AnsatzRef<typename V::Scalar>& ansatz, const PointTask<V>& task) {
   if (ansatz.kind == KernelKind::product) return Separable<V>{ansatz, task}.evaluate();
   if (ansatz.kind == KernelKind::own) return evaluate_own(ansatz, task);
+  if (ansatz.kind == KernelKind::formula) return FormulaKernel<V>(ansatz, task).evaluate();
 
   const Rows<V> slope = task.work.from(2 * ansatz.widest);
   const Rows<V> tangent = slope.from(ansatz.features);

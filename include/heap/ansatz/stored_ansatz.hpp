@@ -23,6 +23,7 @@ enum class StoredKind {
   own = 5,
   guided = 6,
   radial = 7,
+  formula = 8,
 };
 
 /// Every kind has every entry, and leaves those that it does not use at their defaults.
@@ -45,7 +46,7 @@ struct StoredAnsatz {
   std::vector<double> axis_scales{};
   double softening = 0;
   std::vector<int> program{};        // of an own ansatz, in list 2
-  std::vector<double> operations{};  // of an own ansatz, from list 3 on
+  std::vector<double> operations{};  // of an own or a formula ansatz, from list 3 on
   int parameter_count = 0;
 
   static StoredAnsatz of(const Ansatz& ansatz) {
@@ -66,6 +67,9 @@ struct StoredAnsatz {
                                        : unflattened(operations, own_inputs(parameter_count, dim), 1);
       require(std::ssize(own.terms) <= max_own_operands, "the own ansatz has too many operations");
       ansatz.form = OwnForm(std::move(own));
+    } else if (kind == StoredKind::formula) {
+      require_between(dim, 1, max_dimension, "dim");
+      ansatz.form = FormulaForm(unflattened(operations, formula_inputs(dim), formula_outputs, Operation::unit));
     } else if (kind == StoredKind::product) {
       ansatz.form = ProductForm{{axes, frequency}, rank, modes};
     } else {
@@ -125,6 +129,10 @@ struct StoredAnsatz {
     kind = StoredKind::own;
     operations = flattened(own.code->program());
     parameter_count = own.code->parameters();
+  }
+  void put(const FormulaForm& formula) {
+    kind = StoredKind::formula;
+    operations = flattened(formula.sweeps->program);
   }
   void put(const ScaledMap& map) {
     kind = StoredKind::scaled;

@@ -14,7 +14,12 @@ namespace heap::detail {
 /// them slows the one that works wherever the two share a core.
 inline bool too_few_to_share(Index points) { return points > 0 && points < tuning::least_shared_points; }
 
-/// What an `Accuracy` means for one ansatz and problem.
+inline const tuning::Level& level_of(Accuracy accuracy) {
+  return accuracy == Accuracy::draft ? tuning::draft : accuracy == Accuracy::standard ? tuning::standard : tuning::high;
+}
+
+/// How hard one pass from t = 0 to the horizon tries. It starts as what an `Accuracy` means for an ansatz and a
+/// problem.
 struct Effort {
   Index points;
   FitSettings fit;
@@ -23,11 +28,11 @@ struct Effort {
   double relaxation;  // as in AssemblySettings, like the next
   Interval face_relaxation;
   int gram_iterations = GramSettings{}.iterations;
+  double memory = 0;               // the share of the last step's velocity that the damping pulls towards
+  double most_regularisation = 0;  // that a stiff run may be eased to
 
   Effort(Accuracy accuracy, const Ansatz& ansatz, const Setting& setting) {
-    const tuning::Level level = accuracy == Accuracy::draft      ? tuning::draft
-                                : accuracy == Accuracy::standard ? tuning::standard
-                                                                 : tuning::high;
+    const tuning::Level& level = level_of(accuracy);
     const AnsatzTraits traits = ansatz.traits();
     points = traits.features == 1 ? level.points_for_one_feature : level.points;
     fit = {.iterations = level.fit_iterations,
@@ -46,12 +51,37 @@ struct Effort {
     }
     if (!traits.standard_parameters) divide_by(tuning::arbitrary_parameters);
     if (!setting.walls.empty()) allow_for_faces(traits.features, setting);
-    for (const ConstraintData& constraint : setting.constraints) {
-      if (constraint.curvature() > 0) regularisation = tuning::backward_regularisation;
-    }
+    allow_for_curvature(setting);
+  }
+
+  /// For a formula ansatz. Its trace is that of a few parameters, beside which each axis's own shrink as axes are
+  /// added.
+  void suit_formula(Accuracy accuracy, const Setting& setting, int free_axes) {
+    const tuning::Level& level = level_of(accuracy);
+    points = level.formula_points;
+    step_tolerance = level.formula_step_tolerance;
+    regularisation =
+        level.regularisation / std::min<double>(std::pow(free_axes, tuning::ridge_fall), tuning::most_ridge_fall);
+    memory = tuning::memory;
+    most_regularisation = tuning::most_regularisation;
+    allow_for_curvature(setting);
+  }
+
+  /// A run that takes ever more steps has too little damping for them to carry what it resolves, so it is eased.
+  double regularisation_after(Index steps) const {
+    const double easing = std::exp2(static_cast<double>(steps - tuning::usual_steps) / tuning::steps_to_double_damping);
+    return std::max(regularisation, std::min(regularisation * easing, most_regularisation));
   }
 
  private:
+  void allow_for_curvature(const Setting& setting) {
+    for (const ConstraintData& constraint : setting.constraints) {
+      if (constraint.curvature() <= 0) continue;
+      regularisation = tuning::backward_regularisation;
+      memory = 0;
+    }
+  }
+
   void divide_by(const tuning::Divisors& divisors) {
     fit.least_regularisation /= divisors.least_fit_regularisation;
     fit.softness /= divisors.fit_softness;

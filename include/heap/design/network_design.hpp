@@ -18,7 +18,9 @@ namespace heap::HEAP_SIMD::detail {
 class NetworkDesign {
  public:
   NetworkDesign(const Setting& setting, std::vector<int> widths)
-      : setting_(setting), widths_(std::move(widths)), y_(sample(setting.sampler(0), key, count)) {
+      : setting_(setting),
+        widths_(widths.empty() ? NetworkForm{}.widths : std::move(widths)),
+        y_(sample(setting.sampler(0), key, count)) {
     const Vector values = initial_values(setting.initial, y_);
     const auto [offset, deviation] = moments_of(values);
     offset_ = offset;
@@ -30,25 +32,17 @@ class NetworkDesign {
 
   /// What to try for a problem that is not periodic, the most promising first.
   HEAP_DIRECTS std::vector<Ansatz> candidates(const Structure& structure) const {
-    const std::vector<Vector> directions = structure.directions();
-    // Only the diagonal can be all that a symmetric problem depends on: other directions come from too few probes.
-    const bool on_diagonal = directions.size() == 1 && square(total(directions[0])) > setting_.dim * (1 - 1e-9);
-    const bool projects = structure.is_low_dimensional() && std::ssize(directions) < setting_.dim &&
-                          (on_diagonal || !structure.is_exchangeable());
-    if (projects) return {projected(directions)};
+    if (structure.projects()) return {projected(structure.directions())};
     if (setting_.dim == 1) return {plain()};
     if (structure.is_radial()) return {network(radial(structure.centre())), plain()};
-    const PoolSearch search(setting_, y_, sample(setting_.sampler(0), key, 128));
     if (structure.is_exchangeable() && !structure.starts_radial()) {
       if (!setting_.walls.empty() && setting_.dim <= tuning::plain_dim_with_faces) return {plain()};
-      return {network(pooled(search.even())), plain()};
+      return {network(pooled(search().even())), plain()};
     }
     // Without a symmetry every coordinate is needed, but what shapes the initial condition still leads.
     if (structure.starts_radial()) return {with_coordinates(radial(structure.centre())), plain()};
-    const PoolChoice choice = search.any();
-    if (choice.explained < tuning::least_explained || structure.axes().size() < 2) return {plain()};
-    PooledMap guided = pooled(choice);
-    guided.origin = choice.origin;
+    PooledMap guided = leading_pools();
+    if (guided.rates.empty() || structure.axes().size() < 2) return {plain()};
     return {with_coordinates(std::move(guided)), plain()};
   }
 
@@ -71,6 +65,18 @@ class NetworkDesign {
     return network(std::move(map));
   }
 
+  /// The pools that lead the features where there is no symmetry, or none.
+  HEAP_DIRECTS PooledMap leading_pools() const {
+    const PoolChoice choice = search().any();
+    if (choice.explained < tuning::least_explained) return {};
+    PooledMap map = pooled(choice);
+    map.origin = choice.origin;
+    return map;
+  }
+
+  double offset() const { return offset_; }
+  double scale() const { return scale_; }
+
   Ansatz periodic(std::vector<int> axes) const {
     return network(PeriodicMap{std::move(axes), 2 * std::numbers::pi / setting_.period});
   }
@@ -78,6 +84,8 @@ class NetworkDesign {
  private:
   static constexpr Index count = 1024;
   static constexpr std::uint64_t key = 0xD351;
+
+  PoolSearch search() const { return {setting_, y_, sample(setting_.sampler(0), key, 128)}; }
 
   Ansatz network(FeatureMap map) const {
     return {setting_.dim, setting_.logarithmic, NetworkForm{widths_, std::move(map)}, offset_, scale_};

@@ -12,19 +12,23 @@ namespace heap {
 /// What supplies the velocity of the parameters when there is no trained model.
 enum class Method { gram, apdhg };
 
-/// Trades time for error: it sets the points, the effort of the fit and the tolerance of the time steps together.
+/// Trades time for error. It stands for a tolerance of 1e-2, 1e-3 or 1e-4, and for the work that may be spent on that.
 enum class Accuracy { draft, standard, high };
 
 struct AnsatzOptions {
-  std::vector<int> widths{40, 40};  // of the hidden layers
+  std::vector<int> widths{};  // of the network's hidden layers; none leaves them to the solver
   /// Probe the problem for directions that it ignores and for symmetry under permutations, and build them into the
   /// features. Off, the network sees every coordinate.
   bool use_symmetry = true;
+  /// Build the ansatz from the formula of the initial condition. Off, a network is fitted to it, as in the paper.
+  bool use_formula = true;
   OwnAnsatz own{};  // takes the place of the library's choice, and of the options above
 };
 
 struct SolveOptions {
   Accuracy accuracy = Accuracy::standard;
+  double tolerance = 0;  // on the estimated relative error; 0 leaves it to `accuracy`
+  double seconds = 0;    // after which no more is spent on reaching it; 0 leaves the budget to `accuracy`
   Method method = Method::gram;
   int iterations = 0;  // a fixed count for A-PDHG; 0 runs it to a tolerance
   int points = 0;      // per step; 0 leaves it to `accuracy`
@@ -35,13 +39,19 @@ struct SolveOptions {
   double box = 0;  // a bound on each entry of dθ/dt; 0 for none
   AnsatzOptions ansatz{};
   std::uint64_t seed = 0;
-  std::function<void(double)> progress{};  // called in each time step, with the share of the horizon reached
+  std::function<void(double)>
+      progress{};  // called in each time step, with the share of the horizon that its pass has reached
 };
 
 /// Throws the `InputError` that `solve` would, for a caller who wants it sooner.
 inline void validate(const SolveOptions& options) {
   using namespace detail;
   require_between(static_cast<int>(options.accuracy), 0, 2, "accuracy");
+  require(options.tolerance >= 0 && options.tolerance < 1, "tolerance must be at least 0 and below 1, got ",
+          options.tolerance);
+  require(std::isfinite(options.seconds) && options.seconds >= 0, "seconds must be finite and not negative, got ",
+          options.seconds);
+  if (!options.ansatz.widths.empty()) validate_widths(options.ansatz.widths);
   require_between(static_cast<int>(options.method), 0, 1, "method");
   require_between(options.iterations, 0, 1e6, "iterations");
   require(options.iterations == 0 || options.method == Method::apdhg, "iterations applies to the method apdhg only");

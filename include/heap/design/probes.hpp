@@ -58,6 +58,18 @@ inline PointValues level_to_probe(const Setting& setting, const ConstraintData& 
   };
 }
 
+/// Whether the initial condition has the equation's period along each axis.
+inline bool starts_periodic(const Setting& setting) {
+  PointSet points = sample(setting.sampler(0), 0xC4EC, 1024);
+  const Vector values = setting.initial(points);
+  Random random{0xC4ED};
+  for (double& x : std::span(points.coordinates.data(), points.coordinates.size()))
+    x += setting.period * static_cast<double>(random.below(2));
+  Vector changes = setting.initial(points);
+  add_scaled(changes.data(), -1.0, values.data(), points.count);
+  return std::isfinite(total(changes)) && largest(changes) <= 1e-6 * largest(values);
+}
+
 /// ∂function/∂y at each point, by central differences.
 inline std::vector<Vector> gradients_of(const Setting& setting, const PointValues& function, const PointSet& points) {
   std::vector<Vector> all(points.count, Vector(setting.dim));

@@ -43,6 +43,12 @@ class Structure {
 
   /// Whether the solution depends on y only through `directions()`.
   bool is_low_dimensional() const { return std::ssize(directions_) <= most_directions; }
+  /// Whether those are fewer than the axes. Only the diagonal can be all that a symmetric problem depends on: other
+  /// directions come from too few probes.
+  bool projects() const {
+    const bool on_diagonal = directions_.size() == 1 && square(total(directions()[0])) > dim_ * (1 - 1e-9);
+    return is_low_dimensional() && std::ssize(directions_) < dim_ && (on_diagonal || !exchangeable_);
+  }
   /// Whether permuting the coordinates changes nothing.
   bool is_exchangeable() const { return exchangeable_; }
   /// Whether the solution, or at least the initial condition, depends only on the distance from `centre()`.

@@ -2,11 +2,18 @@
 
 #include <heap/core/config.hpp>
 
+#include <cstddef>
+
 /// The numbers that choose an ansatz and an effort. They were found by experiment; none follows from theory.
 namespace heap::detail::tuning {
 
 /// What an `Accuracy` starts from, before the allowances below.
 struct Level {
+  double tolerance;  // on the estimated error
+  double work;       // that all passes may take together, in multiply-adds; two cores do some 2e10 a second
+  double seconds;    // which bound them on a slow or busy machine
+  Index formula_points;
+  double formula_step_tolerance;
   Index points;
   Index points_for_one_feature;  // a function of one variable is pinned down by few
   int fit_iterations;
@@ -18,9 +25,9 @@ struct Level {
   double relaxation;
 };
 
-inline constexpr Level draft{384, 128, 25, 1e-3, 1e-7, 5e-3, 5e-4, 1e-5, 0.02};
-inline constexpr Level standard{1024, 512, 60, 3e-5, 1e-8, 2e-3, 3e-5, 1e-6, 0.01};
-inline constexpr Level high{2048, 1024, 120, 3e-6, 1e-9, 5e-4, 1e-5, 1e-7, 0.004};
+inline constexpr Level draft{1e-2, 3e10, 10, 256, 1e-3, 384, 128, 25, 1e-3, 1e-7, 5e-3, 5e-4, 1e-5, 0.02};
+inline constexpr Level standard{1e-3, 2.5e11, 25, 512, 1e-4, 1024, 512, 60, 3e-5, 1e-8, 2e-3, 3e-5, 1e-6, 0.01};
+inline constexpr Level high{1e-4, 2.5e12, 250, 1024, 2e-5, 2048, 1024, 120, 3e-6, 1e-9, 5e-4, 1e-5, 1e-7, 0.004};
 
 /// What a level's numbers are divided by where a case needs less damping. Those of several cases multiply.
 struct Divisors {
@@ -41,6 +48,46 @@ inline constexpr Divisors arbitrary_parameters{
     .least_fit_regularisation = 100, .fit_softness = 20, .regularisation = 100};
 /// Backward diffusion amplifies whatever detail it is allowed, so only heavy damping leaves a problem to solve.
 inline constexpr double backward_regularisation = 1e-3;
+
+// The damping of a formula ansatz.
+inline constexpr int ridge_fall = 4;                 // the power of the number of free axes that it is divided by
+inline constexpr double most_ridge_fall = 1e3;       // below that it only adds stiffness
+inline constexpr double memory = 0.9;                // nearer to 1, the damping no longer keeps a run stable
+inline constexpr double most_regularisation = 1e-6;  // that a stiff run is eased to; more would cost accuracy
+inline constexpr Index usual_steps = 250;            // few runs take more
+inline constexpr double steps_to_double_damping = 25;
+
+// The formula's own numbers alone. They are few and well determined, so their steps are cheap.
+inline constexpr double lean_residual = 1e-2;  // of the first rate of change; above it they cannot follow
+inline constexpr double lean_regularisation = 1e-11;
+inline constexpr double lean_step_share = 0.1;   // of the step tolerance
+inline constexpr double helpful_residual = 0.6;  // of that without them; dense forms and a quadratic are kept if so
+inline constexpr int most_dense_axes = 64;       // beyond, the points could not determine a matrix
+inline constexpr int first_width = 16;           // of the network beside the formula; wider ones were no better
+inline constexpr int first_knots = 10;
+inline constexpr double resolved_change = 0.25;  // of the scale; a smaller change has the steps held tighter
+
+// Further passes.
+inline constexpr int most_passes = 6;
+inline constexpr double notable_source = 0.1;          // of the squared residual
+inline constexpr double least_growth = 1.3;            // of the points; less is lost in the noise
+inline constexpr double most_growth = 3;               // more could overshoot by far
+inline constexpr Index most_rows = 4096;               // bounds the memory
+inline constexpr double least_regularisation = 1e-13;  // near the rounding of the Gram matrix
+inline constexpr double least_gain = 0.85;  // a pass that does not lower the estimate to this share is the last
+inline constexpr int most_width = 48;
+
+// Narrow kinks.
+inline constexpr double narrow_reach =
+    0.25;  // of the region's width; a diffusion that reaches less leaves kinks narrow
+
+// Positive solutions.
+inline constexpr double spanned_magnitudes = 1e-3;  // g's low values over its highest, for u to be taken in logarithms
+inline constexpr double underflowing = 1e-60;       // a g that comes this low is zero only by underflow
+inline constexpr double logarithmic_regularisation = 1e-8;  // at most, as the tails make up most of the trace
+inline constexpr double rough_logarithmic_fit = 0.2;        // a callback that is fitted worse is left to a network
+inline constexpr double cloud_blur = 0.8;                   // in the cloud's deviations, to cover its tails
+inline constexpr double longest_cloud_step = 5;             // in the region's lengths; g then has no bulk
 
 // Points.
 inline constexpr Index least_shared_points = 256;         // with fewer, a loop is shorter than a wait for a thread
@@ -96,5 +143,32 @@ inline constexpr double softest_halved_pool = 0.75;   // likewise; below it thre
 inline constexpr double same_pool = 0.05;             // likewise; a rate so near the leading one adds nothing
 inline constexpr double least_pool_remainder = 1e-6;  // of the leading pool's spread; less is rounding
 inline constexpr double small_pool_remainder = 0.3;   // likewise; less is too rough to be magnified in full
+
+// The formula ansatz. Distances along a linear form are in its deviations, and those from a kink in its widths.
+inline constexpr Index most_formula_values = 20'000;   // a point's rows then still fit in a core's cache
+inline constexpr std::size_t most_sites = 4;           // each costs the network two outputs
+inline constexpr int most_featured_kinks = 8;          // and each of these two inputs or more
+inline constexpr std::size_t most_intermediates = 16;  // of one sort; with more, none of them leads
+inline constexpr double coordinates_share = 0.5;       // of the features' spread; they only correct those
+inline constexpr double modulation = 2;                // moving a kink takes fewer parameters than adding to it
+inline constexpr double near_widths = 3;               // the reach of the feature that resolves a kink
+inline constexpr double far_widths = 8;                // and of the one that covers its tails
+inline constexpr double least_width = 1e-4;            // at the horizon, in deviations across the kink
+inline constexpr double first_lift = 0.1;              // of a sum of squares, over the horizon and its mean
+inline constexpr double pool_width = 0.5;              // of the deviation between two operands; 0.58 is exact at a tie
+inline constexpr double knot_reach = 3;                // covers the sample
+inline constexpr double knot_sharpness = 0.7;          // over the spacing; sharper steps ripple
+inline constexpr int least_knots = 4;                  // fewer add nothing to the parabola
+inline constexpr std::size_t most_knots = 1200;        // of all expansions; each is a row of the factors
+inline constexpr int most_expanded_axes = 3;           // up to here the axes get expansions too
+inline constexpr double least_positive = 1e-250;       // below it a positive u no longer counts
+inline constexpr double full_weight_depth = 3;         // in log u, below the typical; deeper points count less
+
+/// A pool's width over the first one's, and how much it favours the operands that diffuse fast.
+struct Pool {
+  double softness;
+  double tilt;
+};
+inline constexpr Pool pools[] = {{1, 0}, {1, 1}, {0.5, 0}, {2, 0}, {2, 2}, {4, 0}};
 
 }  // namespace heap::detail::tuning

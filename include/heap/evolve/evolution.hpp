@@ -22,15 +22,15 @@ inline double solution_size(const Setting& setting, const Ansatz& ansatz, double
 template <Real T, Backend B>
 class Evolution {
  public:
-  HEAP_DIRECTS Evolution(const Problem& problem, const Start& start, const SolveOptions& options)
+  HEAP_DIRECTS Evolution(const Problem& problem, const Start& start, const Effort& effort, const SolveOptions& options)
       : start_(start),
         options_(options),
         setting_(setting_of(problem)),
-        effort_(options.accuracy, start.ansatz, setting_),
+        effort_(effort),
         // A-PDHG stops at a tolerance, so its velocity is too rough a function of θ for an error estimate to control.
         steps_(options.time_steps > 0 || options.method == Method::gram ? options.time_steps : 20),
         assembler_(start.ansatz, std::span(&problem, 1),
-                   {.points = options.points > 0 ? options.points : effort_.points,
+                   {.points = effort_.points,
                     .relaxation = std::max(effort_.relaxation, steps_ > 0 ? 1.0 / steps_ : 0.0),
                     .box = options.box > 0 ? options.box : HUGE_VAL,
                     .face_relaxation = steps_ > 0 ? Interval{} : effort_.face_relaxation,
@@ -40,7 +40,12 @@ class Evolution {
     GramSolver<T, B> gram(
         assembler_.qp(),
         {.regularisation = effort_.regularisation, .iterations = effort_.gram_iterations, .slack = options_.slack});
-    return run([&](const View<T, B>& v) { gram.solve(v); });
+    Index steps = 0;
+    const auto advance = [&](ConstView<T, B> velocity) {
+      gram.set_regularisation(effort_.regularisation_after(++steps));
+      gram.expect(velocity, effort_.memory);
+    };
+    return run([&](const View<T, B>& v) { gram.solve(v); }, advance);
   }
 
   HEAP_DIRECTS Run by_apdhg() {
@@ -53,7 +58,8 @@ class Evolution {
   }
 
  private:
-  HEAP_DIRECTS Run run(const typename TimeStepper<T, B>::Velocity& velocity) {
+  HEAP_DIRECTS Run run(const typename TimeStepper<T, B>::Velocity& velocity,
+                       const typename TimeStepper<T, B>::Advance& advance = {}) {
     const SampledQp<T, B>& qp = assembler_.qp();
     const WorkAlone alone(too_few_to_share(qp.jacobian.points()));
     RowIntervals<T, B> intervals(qp);
@@ -65,15 +71,19 @@ class Evolution {
       require_consistent(intervals.conflicts(), setting_, assembler_.stencils(), start_.ansatz.scale, start_.fit.worst,
                          assembler_.relaxation(), t);
     };
-    const auto size = [&](double t, const Vector& theta) { return solution_size(setting_, start_.ansatz, t, theta); };
+    const auto size = [&](double t, const Vector& theta) {
+      return start_.in_logarithms ? 1 : solution_size(setting_, start_.ansatz, t, theta);  // its errors are relative
+    };
     TimeStepper<T, B> stepper(assembler_, velocity, inspect, setting_.horizon, split_key(options_.seed, 3));
     return {Access::data(assembler_.members()[0]),
             start_.ansatz,
             steps_ > 0 ? stepper.with_equal_steps(start_.fit.theta, steps_)
-                       : stepper.with_adaptive_steps(start_.fit.theta, effort_.step_tolerance, size),
+                       : stepper.with_adaptive_steps(start_.fit.theta, effort_.step_tolerance, size, advance),
             start_.fit.error,
             assembler_.relaxation(),
-            options_.seed};
+            options_.seed,
+            {},
+            start_.in_logarithms};
   }
 
   const Start& start_;

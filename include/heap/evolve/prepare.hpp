@@ -17,6 +17,7 @@ namespace heap::detail {
 struct Start {
   Ansatz ansatz;
   FitResult fit;
+  bool in_logarithms = false;  // as in `Run`
 };
 
 /// Whether `float` has the range for the problem's scales, and the digits to tell its points apart. A product spans
@@ -38,6 +39,22 @@ FitResult fit_initial(const Ansatz& ansatz, Index points, const Setting& setting
   return Fitter<T, B>(ansatz, points)(setting.initial, setting.initial_points<T>(), start, settings);
 }
 
+/// Fits an ansatz of log u. A density in many dimensions spans so many orders of magnitude that a few points decide its
+/// least squares, and trap a fit that starts far away. Its logarithm shows at every point where the density lies.
+template <Backend B>
+HEAP_DIRECTS std::vector<double> fit_logarithm(const Ansatz& ansatz, Index points, const Setting& setting,
+                                               const std::vector<double>& start, std::uint64_t seed) {
+  const auto logarithm = [&](const PointSet& at) {
+    std::vector<double> values = setting.initial(at);
+    for (double& value : std::span(values).first(at.count)) value = std::log(std::max(value, least_logged));
+    return values;
+  };
+  const FitSettings settings{.least_regularisation = tuning::logarithmic_fit_regularisation,
+                             .softness = tuning::logarithmic_fit_softness,
+                             .seed = seed};
+  return Fitter<double, B>(ansatz, points)(logarithm, setting.initial_points(), start, settings).theta;
+}
+
 using InitialFit = decltype(&fit_initial<double, Cpu>);
 
 /// Chooses one ansatz for all `members`, from their probed structure alone, and fits it to the first.
@@ -50,7 +67,7 @@ class Preparer {
   HEAP_DIRECTS Start operator()() const {
     const Setting& setting = setting_of(members_[0]);
     const NetworkDesign design(setting, options_.ansatz.widths);
-    validate_widths(options_.ansatz.widths);  // also where no network ends up being used
+    if (!options_.ansatz.widths.empty()) validate_widths(options_.ansatz.widths);
     if (options_.ansatz.own) return own(design.plain());
     std::vector<const Setting*> settings;
     for (const Problem& member : members_) settings.push_back(&setting_of(member));
@@ -75,7 +92,20 @@ class Preparer {
     return *best;
   }
 
+  /// The single product, if the solution stays one.
+  HEAP_DIRECTS std::optional<Start> exact_product(const std::vector<int>& axes) const {
+    const ProductFit product = product_fit(setting_of(members_[0]), axes);
+    const Start start = single_product(product);
+    return start.fit.error <= tuning::exact_product_fit && stays_a_product(product, axes) ? std::optional(start)
+                                                                                          : std::nullopt;
+  }
+
  private:
+  Start single_product(const ProductFit& product) const {
+    const Ansatz single = product.ansatz(1, product.modes());
+    return fitted(single, product.parameters(single), false);
+  }
+
   /// The user's ansatz, which has no offset, at the scale that a network would have with it.
   HEAP_DIRECTS Start own(const Ansatz& network) const {
     Ansatz ansatz = recorded_ansatz(options_.ansatz.own, network.dim);
@@ -89,25 +119,13 @@ class Preparer {
     const Start direct = fitted(ansatz, start, true);
     if (direct.fit.error < tuning::good_own_fit || std::ranges::min(setting_of(members_[0]).initial(points)) < 0)
       return direct;
-    const Start other = fitted(ansatz, fitted_in_logarithms(ansatz, start), true);
-    return other.fit.error < direct.fit.error ? other : direct;
-  }
-
-  /// A density in many dimensions spans so many orders of magnitude that a few points decide its least squares, and
-  /// trap a fit that starts far away. Its logarithm shows at every point where the density lies.
-  HEAP_DIRECTS std::vector<double> fitted_in_logarithms(const Ansatz& ansatz, const std::vector<double>& start) const {
     const Setting& setting = setting_of(members_[0]);
-    const auto logarithm = [&](const PointSet& points) {
-      std::vector<double> values = setting.initial(points);
-      for (double& value : std::span(values).first(points.count)) value = std::log(std::max(value, least_logged));
-      return values;
-    };
-    Fitter<double, B> fitter(recorded_ansatz(options_.ansatz.own, ansatz.dim, true),
-                             Effort(options_.accuracy, ansatz, setting).points);
-    const FitSettings settings{.least_regularisation = tuning::logarithmic_fit_regularisation,
-                               .softness = tuning::logarithmic_fit_softness,
-                               .seed = split_key(options_.seed, 7)};
-    return fitter(logarithm, setting.initial_points(), start, settings).theta;
+    const Start other = fitted(ansatz,
+                               fit_logarithm<B>(recorded_ansatz(options_.ansatz.own, ansatz.dim, true),
+                                                Effort(options_.accuracy, ansatz, setting).points, setting, start,
+                                                split_key(options_.seed, 7)),
+                               true);
+    return other.fit.error < direct.fit.error ? other : direct;
   }
 
   double scale_with_constraints(const Ansatz& ansatz) const {
@@ -136,8 +154,7 @@ class Preparer {
   /// The separable ansatz, if the initial condition is a product and the network would not do better.
   HEAP_DIRECTS std::optional<Start> as_product(const std::vector<int>& axes) const {
     const ProductFit product = product_fit(setting_of(members_[0]), axes);
-    const Ansatz single = product.ansatz(1, product.modes());
-    const Start start = fitted(single, product.parameters(single), false);
+    const Start start = single_product(product);
     const bool few_axes = std::ssize(axes) <= tuning::few_periodic_axes;
     if (start.fit.error > (few_axes ? tuning::exact_product_fit : tuning::rough_product_fit)) return std::nullopt;
     if (stays_a_product(product, axes)) return start;

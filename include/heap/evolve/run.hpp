@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct Run {
   double relaxation = 0.02;  // as in AssemblySettings
   std::uint64_t seed = 0;
   std::vector<std::string> warnings{};
+  bool in_logarithms = false;              // u is positive, and its relative error is what was kept small
+  std::optional<double> error_estimate{};  // if the solver needed it
 };
 
 }  // namespace heap::detail

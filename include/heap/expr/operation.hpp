@@ -27,9 +27,10 @@ enum class Operation : int {
   cos = 16,
   tanh = 17,
   erf = 18,
+  // Only a formula ansatz has the next two, and the interpreter does not run them.
+  log_sum_exp = 19,  // of any number of operands
+  unit = 20,         // like a linear node, but its weights and offset are parameters; it may have no operands
 };
-
-inline constexpr Operation last_operation = Operation::erf;
 
 inline bool is_reduction(Operation operation) {
   return operation >= Operation::linear && operation <= Operation::minimum;

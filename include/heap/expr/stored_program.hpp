@@ -21,7 +21,8 @@ inline std::vector<double> flattened(const Program& program) {
 }
 
 /// Kernels trust a program, so this checks all of it.
-inline Program unflattened(std::span<const double> flat, std::vector<Input> inputs, int outputs) {
+inline Program unflattened(std::span<const double> flat, std::vector<Input> inputs, int outputs,
+                           Operation last_operation = Operation::erf) {
   std::size_t read = 0;
   const auto number = [&] {
     require(read < flat.size() && std::isfinite(flat[read]), "the program is damaged: it ends too soon");
@@ -39,7 +40,9 @@ inline Program unflattened(std::span<const double> flat, std::vector<Input> inpu
     const auto operation = static_cast<Operation>(whole(0, static_cast<int>(last_operation)));
     const double own = number();
     const Index room = std::min(std::ssize(flat), max_operands - std::ssize(program.terms));
-    terms.resize(is_reduction(operation) ? whole(1, room) : whole(arity(operation), arity(operation)));
+    const bool any_count = is_reduction(operation) || operation >= Operation::log_sum_exp;
+    const int least = !any_count ? arity(operation) : operation == Operation::unit ? 0 : 1;
+    terms.resize(whole(least, any_count ? room : least));
     for (Term& term : terms) term = {whole(0, program.size() - 1), number()};
     program.append(operation, terms, own);
   }

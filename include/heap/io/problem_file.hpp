@@ -59,7 +59,8 @@ class ProblemFile {
     if (!file.has("solver")) return;
     SolveOptions& o = solver_;
     using std::pair;
-    read_settings(file.at("solver"), pair{"accuracy", &o.accuracy}, pair{"method", &o.method},
+    read_settings(file.at("solver"), pair{"accuracy", &o.accuracy}, pair{"tolerance", &o.tolerance},
+                  pair{"seconds", &o.seconds}, pair{"use_formula", &o.ansatz.use_formula}, pair{"method", &o.method},
                   pair{"iterations", &o.iterations}, pair{"points", &o.points}, pair{"time_steps", &o.time_steps},
                   pair{"slack", &o.slack}, pair{"box", &o.box}, pair{"widths", &o.ansatz.widths},
                   pair{"use_symmetry", &o.ansatz.use_symmetry});

@@ -30,10 +30,9 @@ Start fitted_base(const Family& family, const TrainOptions& options) {
   if (options.ansatz.widths.empty()) settings.ansatz.widths = {16, 16};
   Start start = prepare<double, B>(members, settings);
   // A narrow network makes the operator several times cheaper, but suits only a function of few features.
-
   if (options.ansatz.widths.empty() && start.ansatz.is_network() &&
       (start.ansatz.traits().features > 8 || start.fit.error > 0.01)) {
-    settings.ansatz.widths = AnsatzOptions{}.widths;
+    settings.ansatz.widths = {};
     start = prepare<double, B>(members, settings);
   }
   return start;
@@ -42,7 +41,7 @@ Start fitted_base(const Family& family, const TrainOptions& options) {
 /// A network on every coordinate, whose output has the offset and scale of the problem's own initial condition.
 inline Start random_base(const Setting& setting, const TrainOptions& options) {
   require(!options.ansatz.own, "random_start draws networks, so it cannot take an own ansatz");
-  const NetworkDesign design(setting, options.ansatz.widths.empty() ? AnsatzOptions{}.widths : options.ansatz.widths);
+  const NetworkDesign design(setting, options.ansatz.widths);
   std::vector<int> axes(setting.dim);
   std::iota(axes.begin(), axes.end(), 0);
   const Ansatz ansatz = setting.period > 0 ? design.periodic(axes) : design.plain();

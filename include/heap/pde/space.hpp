@@ -3,6 +3,7 @@
 #include <heap/pde/equation/dynamics.hpp>
 #include <heap/pde/region.hpp>
 #include <heap/pde/sampling/draws.hpp>
+#include <heap/pde/sampling/point_set.hpp>
 #include <heap/pde/sampling/sampler.hpp>
 
 #include <algorithm>
@@ -31,13 +32,14 @@ struct Space {
   std::shared_ptr<const Dynamics> dynamics;
   Metric<double> metric{};  // the dynamics'
   PointSampler own_sampler;
-  std::vector<AxisScales> scales;  // for each axis; like `stiffness`, set by `measure`
-  double stiffness = 0;            // the fastest rate at which the drift pulls paths together or turns them
+  std::shared_ptr<const PointSet> focus;  // points of the region from which half of the sample starts, or null
+  std::vector<AxisScales> scales;         // for each axis; like `stiffness`, set by `measure`
+  double stiffness = 0;                   // the fastest rate at which the drift pulls paths together or turns them
 
   bool stays_wide = false;  // the solution is needed beyond the region at all times, as by an integral
 
   /// Whether one formula gives the sample on all axes, the walls aside.
-  bool is_uniform() const { return region.is_uniform() && dynamics->is_uniform() && !own_sampler; }
+  bool is_uniform() const { return region.is_uniform() && dynamics->is_uniform() && !own_sampler && !focus; }
 
   /// Where to sample at time `t`. A little spread remains at the horizon, so that a one-point region has a gradient.
   /// A sampler refers to its space.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/design/probes.hpp>
 #include <heap/solution/error_estimate.hpp>
 #include <heap/solution/violations.hpp>
 
@@ -38,22 +39,17 @@ HEAP_DIRECTS inline void measure_residual(const Run& run, Report& report) {
 
 /// Initial conditions that the solver cannot take at their word.
 HEAP_DIRECTS inline void check_initial_condition(const Setting& setting, std::vector<std::string>& warnings) {
-  PointSet points = sample(setting.sampler(0), 0xC4EC, 1024);
-  const Tensor<double> values({points.count}, setting.initial(points));
-  const double size = maximum(abs(values));
-  if (size == 0 && setting.walls.empty())  // between faces, a start from zero is usual
+  // Between faces, a start from zero is usual.
+  if (largest(setting.initial(sample(setting.sampler(0), 0xC4EC, 1024))) == 0 && setting.walls.empty())
     warnings.emplace_back("the initial condition is zero at every sampled point, and was taken to be zero");
-  if (setting.period == 0) return;
-  points.coordinates += setting.period;
-  const Tensor<double> moved({points.count}, setting.initial(points));
-  if (!(maximum(abs(moved - values)) <= 1e-6 * size)) {
+  if (setting.period > 0 && !starts_periodic(setting)) {
     warnings.push_back(concat("the initial condition is not periodic: only its values within ", setting.period / 2,
                               " of the origin were used"));
   }
 }
 
 HEAP_DIRECTS inline Report make_report(const Run& run) {
-  Report report{.error_estimate = ErrorEstimate(run)(),
+  Report report{.error_estimate = run.error_estimate ? *run.error_estimate : ErrorEstimate(run)(),
                 .fit_error = run.fit_error,
                 .residual = 0,
                 .violations = {},

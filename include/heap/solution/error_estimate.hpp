@@ -14,51 +14,93 @@ namespace heap::HEAP_SIMD::detail {
 /// The error obeys the linearised equation, driven by the residual ∂t u_θ − rate and started from the error of the fit.
 /// By Feynman-Kac it is the mean of those along the linearised equation's paths, run back from the horizon. A norm of
 /// the residual would ignore that most of it cancels; this keeps the signs, and costs a few thousand paths.
+///
+/// The paths come in rounds, until their means stand out from their noise. For a run in logarithms they follow the
+/// equation of log u, and so the relative error.
 class ErrorEstimate {
  public:
   HEAP_DIRECTS explicit ErrorEstimate(const Run& run)
       : run_(run),
         setting_(*run.setting),
         rate_(run, run.relaxation / 2),  // stiffer than the run, so that the run's own relaxation counts as error
-
+        boundary_(run),
+        parts_(parts_of(run)),
+        copies_(parts_ > 1 ? 12 : 32),
         random_{split_key(run.seed, 4)},
-        copies_(std::clamp<Index>(4000 / std::max<Index>(run.trajectory.steps(), 1), 64, 192)),
+        origins_(sample(setting_.region_sampler(), random_.next_key(), starts)),
         paths_(setting_.dim, starts * copies_),
         error_(Shape{starts * copies_}),
-        weight_(error_ + 1),
-        lost_(error_) {
-    const PointSet origins = sample(setting_.region_sampler(), random_.next_key(), starts);
-    paths_.coordinates.view().split(1, copies_, starts).assign(origins.coordinates.view().split(1, 1, starts));
-  }
+        weight_(error_),
+        highest_(error_),
+        lost_(error_) {}
 
-  HEAP_DIRECTS double operator()() {
-    const Trajectory& trajectory = run_.trajectory;
-    const Tensor<double> answer = rate_.values(trajectory.states.back(), paths_);
-    const BoundaryError boundary(run_);
-    for (Index step = trajectory.steps() - 1; step >= 0; --step) {
-      step_back(step);
-      boundary(trajectory.times[step], trajectory.states[step], paths_, weight_.data(), error_.data());
-    }
-    const Tensor<double> fitted = rate_.values(trajectory.states[0], paths_);
-    const Tensor<double> exact(error_.shape(), setting_.initial(paths_));
-    error_ += select(weight_, weight_ * (fitted - exact), 0);
-    if (mean(lost_) > 0.5) return 1;
-
+  /// No more paths are spent on an error that is known to be below `negligible`.
+  HEAP_DIRECTS double operator()(double negligible = 0) {
+    const Tensor<double> answer = rate_.values(run_.trajectory.states.back(), origins_);
     const double size = std::max(maximum(abs(answer)), 1e-300);
-    error_ *= 1 / size;
-    const View<double> by_start = error_.view().split(0, copies_, starts);
-    Tensor<double> means = sum(by_start, 0);
-    means *= 1.0 / static_cast<double>(copies_);
-    const double noise = mean(square(by_start - means)) / static_cast<double>(copies_ - 1);
-    // The noise of the means is taken out, down to what this many starts can resolve.
-    const double squared = std::max(mean(square(means)) - noise, noise * std::sqrt(2.0 / starts));
-    const double estimate = std::sqrt(squared / std::max(mean(square(answer / size)), 1e-30));
-    return std::isfinite(estimate) ? estimate : 1;
+    const Index most_rounds = std::clamp<Index>(most_path_steps / (copies_ * parts_ * run_.trajectory.steps()), 2, 8);
+    Tensor<double> sums(Shape{starts});
+    double squares = 0;
+    for (Index round = 1;; ++round) {
+      run_paths();
+      if (mean(lost_) > 0.5) return 1;
+      const View<double> by_start = error_.view().split(0, copies_, starts);
+      by_start *= 1 / size;
+      if (run_.in_logarithms) by_start *= answer;
+      const Tensor<double> more = sum(by_start, 0);
+      sums += more.view().reshaped({starts});
+      squares += sum(square(error_)) / starts;
+      const auto count = static_cast<double>(round * copies_);
+      const double found = mean(square(sums)) / square(count);
+      const double noise = (squares / count - found) / (count - 1);
+      // The noise of the means is taken out, down to what this many starts can resolve.
+      const double squared = std::max(found - noise, noise * std::sqrt(2.0 / starts));
+      const double estimate = std::sqrt(squared / std::max(mean(square(answer / size)), 1e-30));
+      if (!std::isfinite(estimate)) return 1;
+      if (found > 3 * noise || estimate < negligible || round == most_rounds) return std::max(estimate, least_error);
+    }
   }
 
  private:
   static constexpr Index starts = 32;
+  static constexpr Index most_path_steps = 8000;  // from each start
   static constexpr Index few_steps = 25;
+  static constexpr double deepest_fall = 8;    // of log u, beside one for each axis
+  static constexpr double least_error = 1e-9;  // the paths' own rule of quadrature vouches for no less
+
+  /// A path ends where a bound on u binds, and the residual is largest just there. A long stride would pass over that.
+  static Index parts_of(const Run& run) {
+    const auto stops = [](const ConstraintData& c) { return c.is_local() && !c.on_rate(); };
+    const bool may_stop = !run.in_logarithms && std::ranges::any_of(run.setting->constraints, stops);
+    return may_stop ? std::clamp<Index>(600 / run.trajectory.steps(), 1, 8) : 1;
+  }
+
+  /// u, or its logarithm.
+  Tensor<double> levels(std::span<const double> theta) {
+    Tensor<double> values = rate_.values(theta, paths_);
+    if (run_.in_logarithms) values = log(values);
+    return values;
+  }
+
+  HEAP_DIRECTS void run_paths() {
+    const Trajectory& trajectory = run_.trajectory;
+    paths_.coordinates.view().split(1, copies_, starts).assign(origins_.coordinates.view().split(1, 1, starts));
+    error_.view().assign(0);
+    lost_ = error_;
+    weight_ = error_ + 1;
+    highest_ = error_ - HUGE_VAL;
+    for (Index step = trajectory.steps() - 1; step >= 0; --step) {
+      const double length = (trajectory.times[step + 1] - trajectory.times[step]) / static_cast<double>(parts_);
+      for (Index part = parts_ - 1; part >= 0; --part)
+        step_back(trajectory.times[step] + static_cast<double>(part) * length, length);
+      boundary_(trajectory.times[step], trajectory.states[step], paths_, weight_.data(), error_.data());
+    }
+    Tensor<double> exact(error_.shape(), setting_.initial(paths_));
+    if (run_.in_logarithms) exact = log(exact);
+    Tensor<double> miss = levels(trajectory.states[0]);
+    miss -= exact;
+    error_ += select(abs(miss) < HUGE_VAL, weight_ * miss, 0);
+  }
 
   struct Node {
     double offset;  // from the middle of a step, as a share of it
@@ -67,26 +109,30 @@ class ErrorEstimate {
 
   /// Gauss's rule. A run of few steps is accurate enough to need the finer one.
   std::vector<Node> quadrature() const {
+    if (parts_ > 1) return {{0, 1}};
     if (run_.trajectory.steps() > few_steps) return {{-std::sqrt(1.0 / 12), 0.5}, {std::sqrt(1.0 / 12), 0.5}};
     return {{-std::sqrt(0.15), 5.0 / 18}, {0, 8.0 / 18}, {std::sqrt(0.15), 5.0 / 18}};
   }
 
-  HEAP_DIRECTS void step_back(Index step) {
+  HEAP_DIRECTS void step_back(double begin, double length) {
     const Trajectory& trajectory = run_.trajectory;
-    const double begin = trajectory.times[step];
-    const double length = trajectory.times[step + 1] - begin;
-    Tensor<double> defect = rate_.values(trajectory.states[step + 1], paths_);
-    const Tensor<double> before = rate_.values(trajectory.states[step], paths_);
-    defect -= before;
+    Tensor<double> defect = levels(trajectory.at(begin + length));
+    if (run_.in_logarithms) {
+      // True paths climb towards the bulk. One that has fallen far is in tails of the ansatz that nothing has shaped.
+      highest_ = max(highest_, defect);
+      weight_ *= defect > highest_ - (deepest_fall + setting_.dim);
+    }
+    defect -= levels(trajectory.at(begin));
     for (const Node& node : quadrature()) {
       const double t = begin + length * (0.5 + node.offset);
-      defect -= rate_(t, trajectory.at(t), paths_, node.offset < 0) * (length * node.weight);
+      const Tensor<double>& rate = rate_(t, trajectory.at(t), paths_, node.offset <= 0);
+      defect -= (run_.in_logarithms ? rate_.of_logarithm(paths_, node.offset <= 0) : rate) * (length * node.weight);
     }
     const Tensor<double> growth = rate_.by_value * length;
     const auto known = abs(defect * growth) < HUGE_VAL;
-    error_ += select(known, weight_ * defect * select(abs(growth) > 1e-6, (exp(growth) - 1) / growth, 1), 0);
-    weight_ = select(known, weight_ * exp(growth), 0);
-    lost_ = max(lost_, 1 - known);
+    error_ += select(known * weight_, weight_ * defect * select(abs(growth) > 1e-6, (exp(growth) - 1) / growth, 1), 0);
+    lost_ = max(lost_, select(weight_, 1 - known, 0));
+    weight_ = select(known * weight_, weight_ * exp(growth), 0);
     move_paths(begin + length / 2, length);
   }
 
@@ -119,12 +165,16 @@ class ErrorEstimate {
   const Run& run_;
   const Setting& setting_;
   LocalRate rate_;
+  BoundaryError boundary_;
+  Index parts_;   // of a step of the run, which a path takes one by one
+  Index copies_;  // of each start, in one round
   Random random_;
-  Index copies_;  // paths from each start
+  PointSet origins_;
   PointSet paths_;
   Tensor<double> error_;
   Tensor<double> weight_;
-  Tensor<double> lost_;  // 1 for a path that has reached a place where the equation is not defined
+  Tensor<double> highest_;  // log u, so far
+  Tensor<double> lost_;     // 1 for a path that has reached a place where the equation is not defined
 };
 
 }  // namespace heap::HEAP_SIMD::detail

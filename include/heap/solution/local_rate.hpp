@@ -52,6 +52,37 @@ class LocalRate {
     return rate_;
   }
 
+  /// Turns the last rate, and if `linearised` its derivatives, into those of log u.
+  const Tensor<double>& of_logarithm(const PointSet& points, bool linearised) {
+    using V = Packet<double>;
+    const int dim = setting_.dim;
+    for (Index point = 0; point < points.pitch(); point += V::size) {
+      const ConstRows<V> jet{jets_.data() + point, points.pitch()};
+      const V rate = V::load(rate_.data() + point) / jet[value_row];
+      rate.store(rate_.data() + point);
+      if (!linearised) continue;
+      const Rows<V> drift{by_gradient.data() + point, points.pitch()};
+      const ConstRows<V> local{local_.size() > 0 ? local_.data() + point : nullptr, points.pitch()};
+      const V diffusivity = V::load(by_diffusion.data() + point) / jet[value_row];
+      V growth = V::load(by_value.data() + point) + diffusivity * jet[diffusion_row] - rate;
+      for (int i = 0; i < dim; ++i) growth += drift[i] * jet[gradient_row + i] / jet[value_row];
+      growth.store(by_value.data() + point);
+      // The paths are drawn up the slope of u, by σσᵀ∇ log u.
+      for (int k = 0; k < setting_.metric.column_count(dim); ++k) {
+        const auto entry = [&](int i) {
+          return setting_.metric.entry(i, k, dim, local) * (setting_.logarithmic ? points.packet(point)[i] : V(1));
+        };
+        V along = 0;
+        for (int i = 0; i < dim; ++i) along += entry(i) * jet[gradient_row + i];
+        for (int i = 0; i < dim; ++i) drift.add(i, entry(i) * along * diffusivity);
+      }
+    }
+    return rate_;
+  }
+
+  /// The weight of each point's row of J, at the last rate.
+  View<const double> weights() const { return jets_[weight_row]; }
+
   Tensor<double> by_value;      // ∂rate/∂u
   Tensor<double> by_diffusion;  // ∂rate/∂(second-order term)
   Tensor<double> by_gradient;   // ∂rate/∂(∂u/∂x_i), a row for each i

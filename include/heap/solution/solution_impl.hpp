@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/solution/assessment_impl.hpp>
 #include <heap/solution/diagnostics.hpp>
 #include <heap/solution/solution.hpp>
 #include <heap/solution/solved_run.hpp>

@@ -33,6 +33,7 @@ Scenarios all_scenarios() {
           {"assembly in double", assembly<double, B>},
           {"a fit", fit<B>},
           {"a whole solve", whole_solve<B>},
+          {"a solve from the formula", formula_solve<B>},
           {"training and solving", train_and_solve<B>},
           {"a learned solve", learned_solve<B>},
           {"a solve in a box", solve_in_box<B>},

@@ -12,6 +12,7 @@
 #include <heap/pde/models/initial.hpp>
 #include <heap/pde/models/reaction_diffusion.hpp>
 #include <heap/solution/solve.hpp>
+#include <support/formula_sample.hpp>
 
 #include <vector>
 
@@ -72,6 +73,7 @@ inline std::vector<detail::Ansatz> scenario_ansatzes(bool logarithmic) {
     add(detail::PeriodicMap{{0, 2}, 3.14});
     all.push_back({.dim = 3, .form = detail::ProductForm{.fundamental = {{0, 1, 2}, 3.14}, .rank = 2, .modes = 2}});
   }
+  all.push_back(sample_formula(3, logarithmic));
   add(detail::ScaledMap{0.7, 0.1}, {4, 9});  // narrow enough for a weight root
   return all;
 }
@@ -126,9 +128,22 @@ inline constexpr double probe_points[] = {0, 0, 0, 0.5, -0.2, 0.9, -1, -1, -0.5}
 
 template <Backend B>
 void whole_solve(Notebook& book) {
-  const SolveOptions options{.accuracy = Accuracy::draft, .points = 64, .ansatz = {.widths = {8, 6}}};
+  const SolveOptions options{
+      .accuracy = Accuracy::draft, .points = 64, .ansatz = {.widths = {8, 6}, .use_formula = false}};
   book.note("values", solve<B>(capped_burgers(), options).values(probe_points), 1e-4);
   book.note("in float", solve<float, B>(capped_burgers(), options).values(probe_points), 1e-3);
+}
+
+/// With pools, a soft kink, and a network that modulates it; and with a matrix of the formula's own.
+template <Backend B>
+void formula_solve(Notebook& book) {
+  const SolveOptions options{.accuracy = Accuracy::draft, .points = 64, .ansatz = {.widths = {6}}};
+  const Market market{{1, 1.1, 0.9}, {0.2, 0.3, 0.4}, 0, 0.3, 0.03};
+  book.note("option", solve<B>(pricing_problem(market, {min_put(1), 0.5}), options).values(market.spots), 1e-4);
+  const Problem waves{FormulaEquation{.dim = 3, .sigma = {1, 0.5, 0.7}, .rhs = "diffusion"},
+                      "sum(cos(sum(x) + x[i]) + sin(sum(x) - 2 * x[i]) for i in range(d))",
+                      {.horizon = 0.1}};
+  book.note("waves", solve<B>(waves, {.accuracy = Accuracy::draft, .points = 64}).values(probe_points), 1e-7);
 }
 
 }  // namespace heap::test

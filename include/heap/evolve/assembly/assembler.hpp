@@ -114,6 +114,8 @@ class Assembler {
   double relaxation() const { return settings_.relaxation; }
   View<T, B> target(Index member) { return workspaces_[0].qp.target[member]; }
 
+  std::uint64_t key_of(Index member) const { return drawn_[member].key; }
+
   /// A member's residual points in this step, on the host. The next call overwrites them.
   const PointSet& points_of(Index member) {
     sample_into(points_, drawn_[member].sampler, drawn_[member].key);

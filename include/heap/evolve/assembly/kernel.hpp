@@ -27,7 +27,7 @@ struct EquationCode {
   BytecodeRef<T> local_sigma;
 };
 
-/// A row's bound is level + field + Σ_s stencil_s (gain u_s − curvature Δu_s).
+/// A row's bound is level + field + Σ_s stencil_s (gain u_s − curvature Δu_s − what the clock adds to ∂t u_s).
 template <Real T>
 struct BoundTerms {
   T level;
@@ -80,7 +80,7 @@ struct AssemblyArguments {
   }
 
   Index scratch_rows() const {
-    return 3 * ansatz.dim + 2 * slab_count + local_rows + std::max(ansatz.work_rows, code_rows);
+    return 3 * ansatz.dim + 3 * slab_count + local_rows + std::max(ansatz.work_rows, code_rows);
   }
 };
 
@@ -102,7 +102,8 @@ struct AssemblyKernel {
     const Rows<V> gradient = moved.from(dim);
     const Rows<V> values = gradient.from(dim);
     const Rows<V> laplacians = values.from(in.slab_count);
-    const Rows<V> local = laplacians.from(in.slab_count);
+    const Rows<V> by_clock = laplacians.from(in.slab_count);
+    const Rows<V> local = by_clock.from(in.slab_count);
     const FactorBlock last = in.ansatz.blocks[in.ansatz.block_count - 1];
     if (!in.points_are_kept) clock.sampler(clock.key, point, x, moved);
     const EquationCode<T>& equation = in.equations[member];
@@ -137,11 +138,12 @@ struct AssemblyKernel {
       const PointJet<V> jet = evaluate_point<V>(in.ansatz, task);
       values.set(s, jet.u);
       laplacians.set(s, jet.laplacian);
+      by_clock.set(s, jet.by_clock);
       if (in.trace != nullptr) keep(task, jet, in.template trace_at<V>(member, s * slab_size + point));
       if (s > 0) continue;
       task.weight = jet.weight;
       const V rate = run_rhs<V>({equation.rhs, work}, {dim, time, jet.u, jet.diffusion, task.x, read_only(gradient)});
-      select(task.live, rate * jet.weight, 0).store(in.target + member * slab_size + point);
+      select(task.live, (rate - jet.by_clock) * jet.weight, 0).store(in.target + member * slab_size + point);
     }
 
     for (int c = 0; c < in.constraint_count; ++c) {
@@ -149,7 +151,8 @@ struct AssemblyKernel {
       const BoundTerms<T> terms = in.terms[row];
       V bound = V::load(in.fields + row * slab_size + point) + terms.level;
       for (int s = 0; s < in.slab_count; ++s) {
-        bound += (values[s] * terms.gain - laplacians[s] * terms.curvature) * in.stencil[c * in.slab_count + s];
+        const V own = values[s] * terms.gain - laplacians[s] * terms.curvature - by_clock[s];
+        bound += own * in.stencil[c * in.slab_count + s];
       }
       max(bound * task.weight, clock.least_bound()).store(in.bounds + row * slab_size + point);
     }

@@ -81,7 +81,7 @@ class IntegralMultipliers {
     masks_ = shapes_ = Tensor<T, B>(Shape{count, padded(points)});
     gradients_ = directions_ = Tensor<T, B>(Shape{count, ansatz.parameters()});
     responses_ = Tensor<T, B>(Shape{count, count});
-    integrals_ = rates_ = multipliers_ = changes_ = next_multipliers_ = Tensor<T, B>(Shape{count, 1});
+    integrals_ = by_clock_ = rates_ = multipliers_ = changes_ = next_multipliers_ = Tensor<T, B>(Shape{count, 1});
     node_jets_ = Tensor<T, B>(Shape{gradient_row, nodes_});
     jets_ = Tensor<T, B>(Shape{gradient_row, padded(points)});
   }
@@ -122,6 +122,7 @@ class IntegralMultipliers {
 
       evaluate_(theta, nodes_x_[k], nodes_, Order::factors, node_jets_, &integrand_);
       sum_into(integrals_[k], weights_[k] * node_jets_[value_row]);
+      sum_into(by_clock_[k], weights_[k] * node_jets_[clock_row]);
       node_weights_.view().assign(weights_[k] / node_jets_[weight_row]);
       multiply_transposed(integrand_, node_weights_, as_column(gradients_[k]));
     }
@@ -132,6 +133,7 @@ class IntegralMultipliers {
   HEAP_DIRECTS void correct(bool first_stage, const View<T, B>& velocity) {
     const View<T, B> v = velocity.reshaped({1, velocity.size()});
     matmul_into(rates_.view(), gradients_, v.transposed());
+    rates_ += by_clock_;
     matmul_into(responses_.view(), gradients_, directions_.view().transposed());
     B::for_each(1, MultiplierKernel<T>{std::ssize(rules_), T(restoring_), terms_.data(), integrals_.data(),
                                        rates_.data(), responses_.data(), multipliers_.data(), changes_.data()});
@@ -201,7 +203,7 @@ class IntegralMultipliers {
   Tensor<T, B> x_, jets_, image_, node_jets_, node_weights_, krylov_, scalars_;
   // A row for each integral:
   Tensor<T, B> nodes_x_, weights_, masks_, shapes_, gradients_, directions_, responses_;
-  Tensor<T, B> integrals_, rates_, multipliers_, changes_, next_multipliers_;
+  Tensor<T, B> integrals_, by_clock_, rates_, multipliers_, changes_, next_multipliers_;
 };
 
 }  // namespace heap::detail

@@ -13,6 +13,12 @@
 
 namespace heap::detail {
 
+/// A run that another ansatz or more damping may yet bring to its end.
+class Divergence : public RunError {
+ public:
+  using RunError::RunError;
+};
+
 /// Integrates θ' = v(t, θ) for one problem. Each step draws fresh points and keeps them through its stages.
 template <Real T, Backend B>
 class TimeStepper {
@@ -21,6 +27,8 @@ class TimeStepper {
   using Velocity = std::function<void(const View<T, B>&)>;
   /// Called with the time after each step's first stage, when the QP is that of an accepted state. It may throw.
   using Inspect = std::function<void(double)>;
+  /// Called after each adaptive step, with the velocity near its end.
+  using Advance = std::function<void(ConstView<T, B>)>;
 
   /// How large the solution is at (t, θ), in any unit. A step's error is judged by that.
   using Size = std::function<double(double, const std::vector<double>&)>;
@@ -32,7 +40,8 @@ class TimeStepper {
         inspect_(std::move(inspect)),
         horizon_(horizon),
         random_{seed},
-        shape_{1, 1, assembler.qp().parameters()} {}
+        shape_{1, 1, assembler.qp().parameters()},
+        has_clock_(assembler.ansatz().traits().has_clock) {}
 
   HEAP_DIRECTS Trajectory with_equal_steps(std::span<const double> start, int steps) {
     Tensor<T, B> theta = to_tensor<T, B>(shape_, start);
@@ -54,7 +63,8 @@ class TimeStepper {
   /// Ralston's third-order method, with the midpoint rule inside it as the yardstick. Their difference is measured
   /// through J, that is in u: the parameters have many directions that hardly change the solution. Short steps then
   /// carry a kinked payoff through its stiff start, and lengthen as it smooths.
-  HEAP_DIRECTS Trajectory with_adaptive_steps(std::span<const double> start, double tolerance, const Size& size) {
+  HEAP_DIRECTS Trajectory with_adaptive_steps(std::span<const double> start, double tolerance, const Size& size,
+                                              const Advance& advance = {}) {
     Tensor<T, B> theta = to_tensor<T, B>(shape_, start);
     Tensor<T, B> first(shape_);
     Tensor<T, B> second(shape_);
@@ -91,6 +101,7 @@ class TimeStepper {
           theta += stage + second * length;
           progress = last ? 1 : progress + share;
           record(path, progress, theta, first);
+          if (advance) advance(third);
         }
         share *= std::isfinite(error) ? std::clamp(0.8 / std::cbrt(error), 0.2, 2.5) : 0.2;
       }
@@ -112,16 +123,18 @@ class TimeStepper {
   void slope(ConstView<T, B> theta, double elapsed, const View<T, B>& out) {
     assembler_.assemble(theta, elapsed);
     integrals_.keep(theta, elapsed == 0, out, [&] { velocity_(out); });
+    if (has_clock_) out.slice(2, 0, 1).assign(1);
   }
 
   void record(Trajectory& path, double progress, const Tensor<T, B>& theta, const Tensor<T, B>& first) const {
     path.times.push_back(progress * horizon_);
     path.states.push_back(to_doubles(theta));
     path.slopes.push_back(to_doubles(first));
+    path.keys.push_back(assembler_.key_of(0));
   }
 
   [[noreturn]] void diverged(double progress, const std::string& cause) const {
-    throw RunError(concat("the run diverged at t = ", progress * horizon_, ": ", cause));
+    throw Divergence(concat("the run diverged at t = ", progress * horizon_, ": ", cause));
   }
 
   Assembler<T, B>& assembler_;
@@ -131,6 +144,7 @@ class TimeStepper {
   double horizon_;
   Random random_;
   Shape shape_;
+  bool has_clock_;
 };
 
 }  // namespace heap::detail

@@ -3,6 +3,7 @@
 #include <heap/core/config.hpp>
 
 #include <algorithm>
+#include <cstdint>
 #include <vector>
 
 namespace heap::detail {
@@ -12,6 +13,7 @@ struct Trajectory {
   std::vector<double> times;                // from 0 to the horizon
   std::vector<std::vector<double>> states;  // θ at each time
   std::vector<std::vector<double>> slopes;  // dθ/dt at each time; the last may be missing
+  std::vector<std::uint64_t> keys{};        // of each step's points; files do not keep them
 
   Index steps() const { return std::ssize(times) - 1; }
 

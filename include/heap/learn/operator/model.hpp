@@ -140,6 +140,7 @@ inline void validate(const Model& model) {
           "the model's points and time_steps must be positive");
   for (const Range& range : model.coefficients) validate(range);
   learned.ansatz.validate();
+  require(!learned.ansatz.traits().has_clock, "a model cannot have a formula ansatz");
   require(learned.ansatz.dim == model.dim, "the model's dim is ", model.dim, ", its ansatz's ", learned.ansatz.dim);
   require_positive(learned.state_scale, "the model's state_scale");
   require_positive(learned.velocity_scale, "the model's velocity_scale");

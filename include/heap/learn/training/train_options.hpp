@@ -38,9 +38,9 @@ struct TrainOptions {
   int steps = 0;       // if positive, this many steps instead; only then does a seed give the same bits
   std::uint64_t seed = 0;
   OperatorOptions form{};
-  AnsatzOptions ansatz{.widths = {}};  // without widths, training chooses them
-  int batch = 16;                      // over the whole team
-  double learning_rate = 2e-3;         // at its peak
+  AnsatzOptions ansatz{};       // without widths, training chooses them
+  int batch = 16;               // over the whole team
+  double learning_rate = 2e-3;  // at its peak
   double dropout = 0;
   LossOptions loss{};
   Gradient gradient = Gradient::local;

@@ -54,15 +54,29 @@ struct SampleKernel {
       x.set(i, lower + x[i] * (upper - lower));
     }
     fold_between_walls(space, x);
-    if (sampler.duration > 0) travel(space, point, x, scratch);
+    if (sampler.duration == 0) return;
+    V time = sampler.travel_time<V>(key, point);
+    if (space.focus) {
+      // A kink is as wide at the horizon as a path's reach is at the start, so these points need all of that at all
+      // times.
+      const V choice = draw_uniform<V>(key, point, space.dim + 1) * 2 - 1;
+      time = select(choice > 0, time * (2 * space.horizon / sampler.duration), time);
+      for (int i = 0; i < space.dim; ++i) {
+        x.set(i, V::generate([&](int lane) {
+                const auto chosen = static_cast<Index>(choice[lane] * static_cast<double>(space.focus->count));
+                return choice[lane] > 0 ? space.focus->row(i)[std::min(chosen, space.focus->count - 1)] : x[i][lane];
+              }));
+      }
+    }
+    travel(space, point, time, x, scratch);
   }
 
   /// Euler-Maruyama steps, back from the horizon. One is exact if the coefficients are constant.
-  void travel(const Space& space, Index point, Rows<V> x, Rows<V> move) const {
+  void travel(const Space& space, Index point, const V& time, Rows<V> x, Rows<V> move) const {
     const Dynamics& dynamics = *space.dynamics;
     const int steps =
         dynamics.is_constant() ? 1 : static_cast<int>(std::clamp(6 * sampler.duration * space.stiffness, 12.0, 1000.0));
-    const V length = sampler.travel_time<V>(key, point) / steps;
+    const V length = time / steps;
     for (int step = 0; step < steps; ++step) {
       const Place<V> at{space.dim, max(space.horizon - length * step, 0), read_only(x)};
       dynamics.drift(at, move);

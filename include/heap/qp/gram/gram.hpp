@@ -35,7 +35,9 @@ class GramSolver {
         weights_(Shape{factor_.row_shape()[1], 1}),
         boxed_(Shape{1, 1, qp.parameters()}),
         box_dual_(boxed_),
-        anchor_(boxed_) {
+        anchor_(boxed_),
+        expected_(boxed_),
+        expected_rows_(split_) {
     weights_[0].assign(1);
     if (split_.shape()[1] > 1 || std::isfinite(qp.box)) {
       unhindered_.emplace(qp.jacobian, qp.slabs(), std::span(intervals_.mix()).first(qp.slabs()));
@@ -45,23 +47,34 @@ class GramSolver {
   const RowIntervals<T, B>& intervals() const { return intervals_; }
   bool in_sample_space() const { return factor_.in_sample_space(); }
 
+  void set_regularisation(double regularisation) { settings_.regularisation = regularisation; }
+
+  /// From now on the ridge pulls towards `share` times `velocity`, and not to zero. A velocity that earlier points gave
+  /// then supplies what the present ones leave open. A box ignores it.
+  void expect(ConstView<T, B> velocity, double share) { expected_ = velocity.reshaped(boxed_.shape()) * share; }
+
   /// Writes the answer to `velocity`, a contiguous view of one number per parameter.
   void solve(const View<T, B>& velocity) {
     const View<T, B> v = velocity.reshaped(boxed_.shape());
     const bool has_box = std::isfinite(qp_->box);
     factor_.factorise(settings_.regularisation + (has_box ? box_penalty : 0));
-    if (qp_->constraints() == 0 && !has_box) return factor_.solve(qp_->target, v);
-
-    intervals_.update(*qp_, settings_.slack == 0);
-    start();
+    if (qp_->constraints() > 0 || has_box) {
+      intervals_.update(*qp_, settings_.slack == 0);
+      start();
+    }
     if (has_box) return iterate_in_box(v);
-    for (int iteration = 1; iteration < settings_.iterations; ++iteration) {
-      wanted_ = split_ - dual_;
+
+    factor_.apply(expected_, expected_rows_.view());
+    for (int iteration = 1; qp_->constraints() > 0 && iteration < settings_.iterations; ++iteration) {
+      wanted_ = split_ - dual_ - expected_rows_;
       factor_.project(wanted_, fitted_.view());
+      fitted_ += expected_rows_;
       update_rows();
     }
-    wanted_ = split_ - dual_;
+    if (qp_->constraints() == 0) split_ = qp_->target;
+    wanted_ = split_ - dual_ - expected_rows_;
     factor_.solve(wanted_, v);
+    v += expected_;
   }
 
  private:
@@ -134,6 +147,8 @@ class GramSolver {
   Tensor<T, B> boxed_;
   Tensor<T, B> box_dual_;
   Tensor<T, B> anchor_;
+  Tensor<T, B> expected_;
+  Tensor<T, B> expected_rows_;
 };
 
 }  // namespace heap::detail

@@ -195,7 +195,13 @@ class GramFactor {
         row_shape_[1], row_shape_[2], 0,
         ExpandKernel<T>{jacobian_->ref(), mix_.data(), mix_.shape()[1], expanded_.data(), expanded_.shape()[1]});
     const View<T, B> transposed = expanded_.view().slice(1, 0, row_shape_.size());
-    matmul_into(matrix_.view().slice(1, 0, size_), transposed, transposed.transposed());
+    // Only the upper triangle is read, so it is formed in a few panels of rows.
+    const Index panel = std::max<Index>(padded(size_ / 8), 128);
+    for (Index top = 0; top < size_; top += panel) {
+      const Index height = std::min(panel, size_ - top);
+      matmul_into(matrix_.view().slice(0, top, height).slice(1, top, size_ - top), transposed.slice(0, top, height),
+                  transposed.slice(0, top, size_ - top).transposed());
+    }
   }
 
   const Factored<T, B>* jacobian_;

@@ -1,0 +1,286 @@
+#pragma once
+
+#include <heap/ansatz/ansatz_ref.hpp>
+#include <heap/ansatz/formula/partials.hpp>
+
+namespace heap::detail {
+
+/// Runs a formula ansatz at the points of `V`. A sweep forward gives the values, and one back the factors of J and the
+/// gradient. The second derivative along a direction is then Σ (∂u/∂node) node″ (tangents of its operands), which a
+/// third sweep gathers into a coefficient for each root and each crossing; see sweeps.hpp.
+template <LaneType V>
+class FormulaKernel {
+ public:
+  using T = typename V::Scalar;
+
+  HEAP_HD FormulaKernel(const AnsatzRef<T>& ansatz, const PointTask<V>& task)
+      : ansatz_(ansatz),
+        in_(ansatz.formula),
+        task_(task),
+        dim_(ansatz.dim),
+        value_(task.work),
+        adjoint_(value_.from(in_.values)),
+        slope_(adjoint_.from(in_.values)),
+        edge_(slope_.from(in_.values)),
+        crossing_(edge_.from(in_.edge_count)),
+        spare_(crossing_.from(in_.crossing_count)) {}
+
+  HEAP_OUTLINE PointJet<V> evaluate() const {
+    forward();
+    PointJet<V> jet{value_[in_.u], select(task_.live, select(task_.weight, task_.weight, value_[in_.weight]), 0), 0, 0};
+    if (task_.order == Order::value) return jet;
+    backward(jet.weight);
+    jet.by_clock = adjoint_[dim_];
+    for (int i = 0; task_.order >= Order::gradient && i < dim_; ++i)
+      task_.gradient.set(i, ansatz_.logarithmic ? adjoint_[i] / task_.x[i] : adjoint_[i]);
+    if (task_.order < Order::diffusion) return jet;
+    gather_curvatures();
+    jet.diffusion = along_noises() / 2;
+    for (int i = 0; task_.order == Order::laplacian && i < dim_; ++i)
+      jet.laplacian += along_axis(i) * (ansatz_.logarithmic ? 1 / square(task_.x[i]) : V(1));
+    return jet;
+  }
+
+ private:
+  /// What a `select` leaves out, or a tail that has underflowed, must not spoil a sum.
+  HEAP_INLINE static V finite(const V& value) { return select(abs(value) < HUGE_VAL, value, 0); }
+
+  HEAP_INLINE V operand(const SweepNode& node, int k) const { return value_[in_.terms[node.first + k].operand]; }
+  HEAP_INLINE Rows<V> inputs(int block) const { return task_.factors.from(ansatz_.blocks[block].input_row); }
+  HEAP_INLINE const T* layer_weights(const SweepNode& node) const {
+    return task_.theta + ansatz_.blocks[node.place].offset;
+  }
+  HEAP_INLINE const T* sum_weights(const SweepNode& node) const {
+    return node.operation == Operation::unit ? task_.theta + node.place : in_.weights + node.first;
+  }
+  HEAP_INLINE static bool is_sum(const SweepNode& node) {
+    return node.operation <= Operation::linear || node.operation == Operation::unit;
+  }
+  /// Of one operand or two, and smooth or `abs`.
+  HEAP_INLINE static bool is_function(const SweepNode& node) {
+    return node.operation >= Operation::multiply && node.operation <= Operation::erf;
+  }
+
+  HEAP_OUTLINE void forward() const {
+    for (int i = 0; i < dim_; ++i) value_.set(i, ansatz_.logarithmic ? log(task_.x[i]) : task_.x[i]);
+    value_.set(dim_, task_.theta[0]);
+    for (int v = dim_ + 1; v < in_.values; ++v) {
+      const SweepNode node = in_.nodes[v];
+      if (node.width > 0) {
+        for (int k = 0; k <= node.count; ++k) inputs(node.place).set(k, k < node.count ? operand(node, k) : V(1));
+        dense_into<V>(value_.from(v), {layer_weights(node), node.width, 1}, node.count + 1, node.width,
+                      read_only(inputs(node.place)));
+        v += node.width - 1;
+      } else if (is_sum(node)) {
+        const T* weights = sum_weights(node);
+        V total = node.operation == Operation::unit ? weights[node.count] : in_.numbers[v];
+        for (int k = 0; k < node.count; ++k) total += operand(node, k) * weights[k];
+        value_.set(v, total);
+      } else if (node.operation == Operation::select) {
+        value_.set(v, select(operand(node, 0), operand(node, 1), operand(node, 2)));
+      } else {
+        const bool pools = node.operation == Operation::log_sum_exp;
+        V result = operand(node, 0);
+        for (int k = node.count > 1 ? 1 : 0; k < node.count; ++k)
+          result = apply_operation(pools ? Operation::maximum : node.operation, result, operand(node, k));
+        V mass = 0;
+        for (int k = 0; pools && k < node.count; ++k) mass += exp(operand(node, k) - result);
+        value_.set(v, pools ? result + log(mass) : result);
+      }
+    }
+  }
+
+  /// Calls visit(k, ∂node/∂operand k) for a node that is neither a sum nor a function.
+  template <class Visit>
+  HEAP_INLINE void for_each_share(const SweepNode& node, const V& f, const Visit& visit) const {
+    V unclaimed = 1;
+    for (int k = node.count - 1; k >= 0; --k) {
+      const V own = operand(node, k);
+      const V share = node.operation == Operation::log_sum_exp ? exp(own - f)
+                      : node.operation == Operation::select ? select(operand(node, 0), k == 1 ? 1 : 0, k == 2 ? 1 : 0)
+                                                            : select(own - f, 0, unclaimed);
+      unclaimed -= share;
+      visit(k, share);
+    }
+  }
+
+  HEAP_INLINE Partials<V> partials(const SweepNode& node, int v) const {
+    return partials_at(node.operation, operand(node, 0), operand(node, node.count - 1), value_[v]);
+  }
+
+  HEAP_OUTLINE void backward(const V& weight) const {
+    for (int v = 0; v < in_.values; ++v) adjoint_.set(v, v == in_.u ? 1 : 0);
+    const Rows<V> lone = inputs(0);
+    lone.set(0, 0);
+    task_.factors.set(ansatz_.blocks[0].delta_row, task_.live);
+    for (int v = in_.values - 1; v > dim_; --v) {
+      const SweepNode node = in_.nodes[v];
+      const SweepTerm* terms = in_.terms + node.first;
+      const V adjoint = adjoint_[v];
+      if (node.width > 0) {
+        const Rows<V> deltas = task_.factors.from(ansatz_.blocks[node.place].delta_row);
+        dense_into<V>(spare_, {layer_weights(node), 1, node.width}, node.width, node.count,
+                      read_only(adjoint_.from(v)));
+        for (int j = 0; j < node.width; ++j) deltas.set(j, adjoint_[v + j] * weight);
+        for (int k = 0; k < node.count; ++k) adjoint_.add(terms[k].operand, spare_[k]);
+      } else if (node.operation == Operation::unit && node.place < 0) {
+        continue;  // the first unit of its layer does all
+      } else if (is_sum(node)) {
+        const T* weights = sum_weights(node);
+        for (int k = 0; k < node.count; ++k) adjoint_.add(terms[k].operand, adjoint * weights[k]);
+        if (node.operation != Operation::unit) continue;
+        const V delta = adjoint * weight;
+        for (int k = 0; k <= node.count; ++k)
+          lone.set(node.place + k, k < node.count ? operand(node, k) * delta : delta);
+      } else if (is_function(node)) {
+        const Partials<V> by = partials(node, v);
+        for (int k = 0; k < node.count; ++k) adjoint_.add(terms[k].operand, finite(adjoint * (k == 0 ? by.a : by.b)));
+      } else {
+        for_each_share(node, value_[v],
+                       [&](int k, const V& share) { adjoint_.add(terms[k].operand, adjoint * share); });
+      }
+    }
+  }
+
+  /// Sets the slopes and the edges. Each root's adjoint gives way to the factor on its squared tangent.
+  HEAP_OUTLINE void gather_curvatures() const {
+    const Rows<V> curvature = adjoint_;
+    for (int e = 0; e < in_.edge_count; ++e) edge_.set(e, 0);
+    for (int v = 0; v < in_.values; ++v) slope_.set(v, in_.nodes[v].root == v ? 1 : 0);
+    // With y = log x, x² ∂²/∂x² is ∂²/∂y² − ∂/∂y.
+    for (int i = 0; i < dim_; ++i) curvature.set(i, ansatz_.logarithmic ? -adjoint_[i] : V(0));
+    for (int v = dim_ + 1; v < in_.values; ++v) {
+      const SweepNode node = in_.nodes[v];
+      if (node.root == no_root) continue;
+      const SweepTerm* terms = in_.terms + node.first;
+      const V adjoint = adjoint_[v];
+      curvature.set(v, 0);
+      const auto pass_on = [&](int k, const V& partial) {
+        const V slope = finite(partial * slope_[terms[k].operand]);
+        if (node.root != v) slope_.add(v, slope);
+        if (terms[k].edge >= 0) edge_.add(terms[k].edge, slope);
+      };
+      const auto curve = [&](int value, const V& second) {
+        const int root = in_.nodes[value].root;
+        if (root != no_root) curvature.add(root, finite(adjoint * second * square(slope_[value])));
+      };
+      if (node.width > 0) {
+        for (int k = 0; k < node.count; ++k) {
+          spare_.set(k, slope_[terms[k].operand]);
+          if (terms[k].edge >= 0) edge_.set(terms[k].edge, spare_[k]);
+        }
+        if (node.root != v)
+          dense_into<V>(slope_.from(v), {layer_weights(node), node.width, 1}, node.count, node.width,
+                        read_only(spare_));
+      } else if (node.operation == Operation::unit && node.place < 0) {
+        continue;
+      } else if (is_sum(node)) {
+        for (int k = 0; k < node.count; ++k) pass_on(k, sum_weights(node)[k]);
+      } else if (is_function(node)) {
+        const Partials<V> by = partials(node, v);
+        for (int k = 0; k < node.count; ++k) {
+          pass_on(k, k == 0 ? by.a : by.b);
+          curve(terms[k].operand, k == 0 ? by.aa : by.bb);
+        }
+        if (node.count == 1) continue;
+        const V mixed = finite(2 * adjoint * by.ab * slope_[terms[0].operand] * slope_[terms[1].operand]);
+        if (node.root != v) curvature.add(node.root, mixed);
+        if (node.place >= 0) crossing_.set(node.place, mixed);
+      } else {
+        const bool pools = node.operation == Operation::log_sum_exp;  // its Hessian is diag(shares) − shares sharesᵀ
+        for_each_share(node, value_[v], [&](int k, const V& share) {
+          pass_on(k, share);
+          if (pools) curve(terms[k].operand, share);
+        });
+        if (pools) curve(v, -1);
+      }
+    }
+    for (int i = 0; i < dim_; ++i) value_.set(i, 0);
+  }
+
+  /// tr(σσᵀ∇²u). The values' rows now hold tangents, and those of the coordinates are zero between directions.
+  HEAP_OUTLINE V along_noises() const {
+    const Metric<T>& metric = task_.metric;
+    V total = 0;
+    if (metric.matrix == nullptr && metric.varying != Varying::entries) {
+      // σσᵀ is own² I + shared 11ᵀ between its row factors.
+      const T shared = metric.common * (2 * metric.own + metric.common * dim_);
+      const auto factor = [&](int i) {
+        return (metric.varying == Varying::rows ? task_.local[i] : V(1)) *
+               (metric.scales != nullptr ? metric.scales[i] : 1);
+      };
+      for (int i = 0; i < dim_; ++i) total += along_axis(i) * square(factor(i) * metric.own);
+      for (int i = 0; shared != 0 && i < dim_; ++i) value_.set(i, factor(i));
+      if (shared != 0) total += along_tangent(-1) * shared;
+    } else {
+      for (int k = 0; k < metric.column_count(dim_); ++k) {
+        metric.column(k, dim_, task_.local, value_);
+        total += along_tangent(-1);
+      }
+    }
+    for (int i = 0; i < dim_; ++i) value_.set(i, 0);
+    return total;
+  }
+
+  HEAP_INLINE V along_axis(int axis) const {
+    value_.set(axis, 1);
+    const V second = along_tangent(axis);
+    value_.set(axis, 0);
+    return second;
+  }
+
+  /// The second derivative along the coordinates' tangent, which is the unit vector of `axis` unless that is negative.
+  HEAP_OUTLINE V along_tangent(int axis) const {
+    const Rows<V> tangent = value_;
+    const Rows<V> curvature = adjoint_;
+    V total = axis >= 0 ? curvature[axis] : V(0);
+    for (int i = 0; axis < 0 && i < dim_; ++i) total += curvature[i] * square(tangent[i]);
+    for (int l = 0; l < in_.link_count; ++l) {
+      const SweepLink link = in_.links[l];
+      const int width = in_.nodes[link.value].width;
+      const Rows<V> edges = edge_.from(link.first_edge);
+      const int* roots = in_.edge_roots + link.first_edge;
+      const int skipped = axis >= 0 && link.reads_axes ? dim_ : 0;
+      const V lead = skipped > 0 ? edges[axis] : V(0);
+      if (width == 0) {
+        V sums[2] = {lead, 0};
+        int e = skipped;
+        for (; e + 1 < link.edges; e += 2) {
+          sums[0] += edges[e] * tangent[roots[e]];
+          sums[1] += edges[e + 1] * tangent[roots[e + 1]];
+        }
+        const V sum = sums[0] + (e < link.edges ? sums[1] + edges[e] * tangent[roots[e]] : sums[1]);
+        tangent.set(link.value, sum);
+        total += curvature[link.value] * square(sum);
+        continue;
+      }
+      const T* weights = layer_weights(in_.nodes[link.value]);
+      const T* lead_weights = weights + (skipped > 0 ? axis * width : 0);
+      const Rows<V> out = tangent.from(link.value);
+      const int rest = link.edges - skipped;
+      for (int e = 0; e < rest; ++e) spare_.set(e, edges[skipped + e] * tangent[roots[skipped + e]]);
+      if (rest > 0) dense_into<V>(out, {weights + skipped * width, width, 1}, rest, width, read_only(spare_));
+      for (int j = 0; j < width; ++j) {
+        const V sum = lead * lead_weights[j] + (rest > 0 ? out[j] : V(0));
+        out.set(j, sum);
+        total += curvature[link.value + j] * square(sum);
+      }
+    }
+    for (int c = 0; c < in_.crossing_count; ++c)
+      total += crossing_[c] * tangent[in_.crossings[c].left] * tangent[in_.crossings[c].right];
+    return total;
+  }
+
+  const AnsatzRef<T>& ansatz_;
+  const SweepsRef<T>& in_;
+  const PointTask<V>& task_;
+  int dim_;
+  Rows<V> value_;    // this and the next two have a row for each value
+  Rows<V> adjoint_;  // ∂u/∂value
+  Rows<V> slope_;    // ∂value/∂root
+  Rows<V> edge_;     // the factor on a root's tangent
+  Rows<V> crossing_;
+  Rows<V> spare_;  // for the operands of one layer
+};
+
+}  // namespace heap::detail

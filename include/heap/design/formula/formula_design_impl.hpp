@@ -1,0 +1,176 @@
+#pragma once
+
+#include <heap/design/formula/formula_design.hpp>
+#include <heap/design/formula/remainder.hpp>
+#include <heap/design/formula/soft_kinks.hpp>
+
+#include <map>
+#include <utility>
+#include <vector>
+
+namespace heap::detail {
+
+/// u = the formula with free numbers and soft kinks, plus a remainder; or, if u is positive, times its exponential.
+class FormulaDesign {
+ public:
+  HEAP_DIRECTS FormulaDesign(const Setting& setting, const Brief& brief)
+      : setting_(setting),
+        brief_(brief),
+        blueprint_(setting.dim, setting.horizon, brief.seed),
+        frame_(setting, brief.symmetry, blueprint_),
+        survey_(setting),
+        g_(setting.initial.program(setting.dim), 1, setting.dim, setting.logarithmic, frame_.is_tied()),
+        roles_(g_, setting.logarithmic, brief.typical > 0, !brief.capacity.widths.empty()),
+        numbers_{g_, roles_, survey_, frame_, blueprint_, setting.horizon},
+        kinks_(numbers_, features_) {}
+
+  HEAP_DIRECTS FormulaAnsatz operator()() {
+    numbers_.record_affine(brief_.capacity.dense_forms);
+    record_values(false);
+    for (const int site : roles_.sites()) kinks_.prepare(site);
+    Symbol rest = expansions();
+    if (brief_.capacity.quadratic) rest += free_quadratic(blueprint_, frame_);
+    if (!brief_.capacity.widths.empty()) rest += network();
+    record_values(true);
+
+    const Symbol g = numbers_.values[output()];
+    const Symbol level = blueprint_.parameter({Blueprint::head, 0, 0});
+    const Symbol gain = blueprint_.parameter({Blueprint::head, 1, 0}, 1);
+    const Symbol u = brief_.typical > 0
+                         ? g * exp(level + rest)
+                         : g + (gain - 1) * (g - brief_.offset) + brief_.scale * level + brief_.change * rest;
+    auto [form, theta] = blueprint_.finish(u, row_weight(u, brief_));
+    return {{setting_.dim, setting_.logarithmic, std::move(form), 0, brief_.scale},
+            std::move(theta),
+            frame_.free_axes(),
+            roles_.kinks() > 0};
+  }
+
+ private:
+  int output() const { return g_.program().outputs[0]; }
+
+  void record_values(bool late) {
+    for (int v = 1; v < g_.size(); ++v) {
+      if (g_[v].affine || roles_.is_late(v) != late) continue;
+      numbers_.values[v] = value(v);
+      if (g_.terms(v).size() == 1 && !roles_.is_kink(v)) kinks_.pass_rate(v);
+    }
+  }
+
+  Symbol value(int v) {
+    if (v <= setting_.dim) return exp(blueprint_.y(v - 1));
+    if (g_.operation(v) == Operation::linear) return numbers_.sum(v);
+    if (g_.operation(v) == Operation::select && g_[g_.operand(v, 0)].is_indicator) return kinks_.blend(v);
+    if (!roles_.is_kink(v)) return numbers_.as_written(v);
+    if (!modulations_.contains(v)) kinks_.prepare(v);
+    return kinks_.value(v, modulations_[v]);
+  }
+
+  /// Along each form that stands under a curve, in the initial condition or in the equation.
+  Symbol expansions() {
+    if (frame_.is_periodic()) return 0;
+    Expansions all(setting_.dim);
+    for (int v = 1; v < g_.size(); ++v) {
+      if (g_.is_form(v) && g_[v].is_curved) all.add(*g_[v].affine, numbers_.standard(v), g_[v].kind);
+    }
+    const auto add_fixed = [&](const Combination& form, int kind) {
+      all.add(form, standardised(frame_.fixed(form), frame_.moments(form)), frame_.is_tied() ? -1 : -kind);
+    };
+    const Anatomy rhs(Access::data(setting_.equation)->rhs, rhs_x, setting_.dim, setting_.logarithmic, false);
+    for (int v = rhs_x; v < rhs.size(); ++v) {
+      if (rhs.is_form(v) && rhs[v].is_curved) add_fixed(*rhs[v].affine, v);
+    }
+    for (int k = 0; k < frame_.size() && frame_.size() <= tuning::most_expanded_axes; ++k)
+      add_fixed(frame_.axis(k), rhs.size() + k);
+    // The tails of log u are what confines it, and may be steeper than a parabola.
+    return all.record(blueprint_, brief_.capacity.knots, brief_.typical > 0 ? 4 : 2);
+  }
+
+  /// The formula's few scalar intermediates: its value, the sums that something is applied to, and its last terms.
+  void add_intermediates() {
+    const auto is_fit = [&](int v) {
+      return !roles_.is_late(v) && g_.is_unique(v) && !g_.is_number(v) && !(brief_.typical > 0 && roles_.is_guarded(v));
+    };
+    std::vector<int> sums;
+    for (int v = 1; v < output(); ++v) {
+      if (g_.operation(v) == Operation::linear && g_[v].is_argument && !g_[v].affine) sums.push_back(v);
+    }
+    std::vector<int> terms;
+    for (const auto& [term, weight] : g_.difference(output(), -1).weights) terms.push_back(term);
+    if (terms.size() == 1) terms.clear();
+    for (const std::vector<int>& list : {{output()}, sums, terms}) {
+      for (const int v : list) {
+        if (list.size() <= tuning::most_intermediates && is_fit(v)) features_.push_back(numbers_.standard(v));
+      }
+    }
+  }
+
+  /// Its first output, which adds to u. The others modulate the sites.
+  Symbol network() {
+    add_intermediates();
+    const std::vector<int>& sites = roles_.sites();
+    const std::vector<Symbol> outputs =
+        network_on(blueprint_, frame_, features_, brief_.capacity.widths, 1 + 2 * static_cast<int>(sites.size()));
+    for (std::size_t k = 0; k < sites.size(); ++k)
+      modulations_[sites[k]] = {tuning::modulation * outputs[1 + 2 * k], tuning::modulation * outputs[2 + 2 * k]};
+    return outputs[0];
+  }
+
+  const Setting& setting_;
+  const Brief& brief_;
+  Blueprint blueprint_;
+  Frame frame_;
+  Survey survey_;
+  Anatomy g_;
+  Roles roles_;
+  FreeNumbers numbers_;
+  std::vector<Symbol> features_;
+  SoftKinks kinks_;
+  std::map<int, Modulation> modulations_;
+};
+
+HEAP_API FormulaAnsatz formula_ansatz(const Setting& setting, const Brief& brief) {
+  return FormulaDesign(setting, brief)();
+}
+
+/// The features of a `PooledMap`, with a slope and an offset to learn for each pool and axis.
+HEAP_DIRECTS inline std::vector<Symbol> learning_pools(Blueprint& blueprint, const Frame& frame, const PooledMap& map) {
+  std::vector<Symbol> pools;
+  for (const double rate : map.rates) {
+    std::vector<Symbol> levels;
+    for (int i = 0; i < frame.size(); ++i) {
+      const Symbol moved = blueprint.unit(std::vector{frame.coordinates()[i]}, {});
+      levels.push_back(blueprint.y(i) - map.origin[i] + spread_of(frame.moments(Combination::of(i))) * moved);
+    }
+    LinearSum mean;
+    for (Symbol& level : levels) {
+      mean.add(1.0 / frame.size(), level);
+      level *= rate;
+    }
+    pools.push_back(rate == 0 ? std::move(mean).total()
+                              : (blueprint.log_sum_exp(levels) - std::log(frame.size())) * (1 / rate));
+  }
+  std::vector<Symbol> features;
+  for (int k = 0; k < map.mixing.features(); ++k) {
+    LinearSum feature;
+    for (std::size_t j = 0; j < pools.size(); ++j) feature.add(map.mixing.matrix[k * pools.size() + j], pools[j]);
+    features.push_back(std::move(feature).total() - map.mixing.centre[k]);
+  }
+  return features;
+}
+
+HEAP_API FormulaAnsatz callback_ansatz(const Setting& setting, const Brief& brief, const PooledMap& pools,
+                                       bool as_logarithm) {
+  Blueprint blueprint(setting.dim, setting.horizon, brief.seed);
+  const Frame frame(setting, {}, blueprint);
+  Symbol rest = network_on(blueprint, frame, learning_pools(blueprint, frame, pools), brief.capacity.widths, 1)[0];
+  // The logarithm of a density falls by about 1 along each axis.
+  if (brief.capacity.quadratic) rest += frame.size() * free_quadratic(blueprint, frame);
+  const Symbol exponent = brief.typical > 0 ? std::log(brief.typical) + rest : 0;
+  const Symbol u = brief.typical > 0 ? exp(exponent) : brief.offset + brief.scale * rest;
+  auto [form, theta] = as_logarithm ? blueprint.finish(exponent, weight_at_depth(exponent, brief))
+                                    : blueprint.finish(u, row_weight(u, brief));
+  return {{setting.dim, setting.logarithmic, std::move(form), 0, brief.scale}, std::move(theta), frame.free_axes()};
+}
+
+}  // namespace heap::detail

@@ -1,0 +1,140 @@
+#pragma once
+
+#include <heap/evolve/evolution.hpp>
+#include <heap/evolve/planner.hpp>
+#include <heap/solution/assessment.hpp>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <optional>
+#include <utility>
+
+namespace heap::detail {
+
+/// Solves a problem again and again, with more of what the last pass was short of, while the estimated error is above
+/// the tolerance and the budget lasts. The first pass always runs to its end.
+///
+/// The default budget is counted work, so that a seed gives the same answer on every run. The clock only cuts it short.
+template <Real T, Backend B>
+class Passes {
+ public:
+  HEAP_DIRECTS Passes(const Problem& problem, const SolveOptions& options)
+      : options_(options),
+        tolerance_(options.tolerance > 0 ? options.tolerance : level_of(options.accuracy).tolerance),
+        seconds_(options.seconds > 0 ? options.seconds : level_of(options.accuracy).seconds),
+        work_left_(options.seconds > 0 ? HUGE_VAL : level_of(options.accuracy).work),
+        planner_(problem, options) {}
+
+  HEAP_DIRECTS Run operator()() {
+    auto [plan, best] = first_pass();
+    if (!can_refine() || (elapsed() > seconds_ && options_.tolerance == 0)) return best;
+    assess(plan, best);
+    for (int pass = 1; pass < tuning::most_passes && error_of(best) > tolerance_; ++pass) {
+      const Shortage shortage = shortage_of(best, plan.effort.points);
+      std::optional<Plan> next = planner_.after(plan, shortage, error_of(best) / tolerance_);
+      if (!next || !afford(*next, plan)) break;
+      std::optional<Run> run = later_pass(*next);
+      if (!run) break;
+      assess(*next, *run);
+      const double gain = error_of(*run) / error_of(best);
+      if (gain < 1.3) best = std::move(*run);  // the estimates are noisy, and more effort is seldom worse
+      if (gain > tuning::least_gain) break;
+      plan = *std::move(next);
+    }
+    if (options_.tolerance > 0 && error_of(best) > tolerance_) {
+      best.warnings.push_back(
+          concat("the estimated error of ", error_of(best), " is above the tolerance of ", tolerance_));
+    }
+    return best;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  struct OutOfTime {};
+
+  static double error_of(const Run& run) { return run.error_estimate.value_or(1); }
+  double elapsed() const { return std::chrono::duration<double>(Clock::now() - begun_).count(); }
+
+  /// Not if the caller has fixed the effort, nor if the estimate would count what a constraint does as error.
+  bool can_refine() const {
+    const auto is_followed = [](const ConstraintData& c) {
+      return c.on_faces() || (c.is_local() && c.curvature() == 0);
+    };
+    return options_.method == Method::gram && options_.points == 0 && options_.time_steps == 0 && options_.slack == 0 &&
+           options_.box == 0 && std::ranges::all_of(planner_.setting().constraints, is_followed);
+  }
+
+  HEAP_DIRECTS Run run(const Plan& plan, const SolveOptions& options) {
+    pass_begun_ = elapsed();
+    const Problem& problem = planner_.problem();
+    return options.method == Method::apdhg ? Evolution<double, B>(problem, plan.start, plan.effort, options).by_apdhg()
+           : suits_float(plan.start.ansatz, planner_.setting())
+               ? Evolution<T, B>(problem, plan.start, plan.effort, options).by_gram()
+               : Evolution<double, B>(problem, plan.start, plan.effort, options).by_gram();
+  }
+
+  std::pair<Plan, Run> first_pass() {
+    for (;;) {
+      Plan plan = planner_.first();
+      try {
+        Run done = run(plan, options_);
+        return {std::move(plan), std::move(done)};
+      } catch (const Divergence&) {
+        if (!planner_.fall_back()) throw;
+      }
+    }
+  }
+
+  /// Nothing if it diverges or runs out of time, as the pass before it still stands.
+  std::optional<Run> later_pass(const Plan& plan) {
+    SolveOptions timed = options_;
+    timed.progress = [&](double share) {
+      if (elapsed() + assessing_seconds_ > seconds_) throw OutOfTime();
+      if (options_.progress) options_.progress(share);
+    };
+    try {
+      return run(plan, timed);
+    } catch (const Divergence&) {
+      return std::nullopt;
+    } catch (const OutOfTime&) {
+      return std::nullopt;
+    }
+  }
+
+  /// Estimates the error, and books what the pass has cost.
+  void assess(const Plan& plan, Run& done) {
+    const double solved = elapsed();
+    done.error_estimate = estimated_error(done, tolerance_ / 10);
+    assessing_seconds_ = elapsed() - solved;
+    velocities_ = 3.3 * static_cast<double>(done.trajectory.steps());
+    const double work = velocities_ * plan.work(planner_.setting());
+    work_left_ -= work;
+    work_per_second_ = work / std::max(solved - pass_begun_, 1e-6);
+  }
+
+  /// Takes points from the next pass until the budget covers it. False if it would then be hardly more than the last.
+  bool afford(Plan& next, const Plan& last) const {
+    const double in_time = (seconds_ - elapsed() - assessing_seconds_) * work_per_second_;
+    const double more_steps = 1.25 * std::cbrt(std::max(last.effort.step_tolerance / next.effort.step_tolerance, 1.0));
+    const auto least = std::min(next.effort.points, static_cast<Index>(1.2 * static_cast<double>(last.effort.points)));
+    for (; next.effort.points >= least; next.effort.points -= 2 * point_group) {
+      if (velocities_ * more_steps * next.work(planner_.setting()) <= std::min(work_left_, in_time)) return true;
+    }
+    return false;
+  }
+
+  const SolveOptions& options_;
+  Clock::time_point begun_ = Clock::now();
+  double tolerance_;
+  double seconds_;
+  double work_left_;
+  Planner<T, B> planner_;
+  // Of the last pass:
+  double pass_begun_ = 0;
+  double assessing_seconds_ = 0;
+  double velocities_ = 0;
+  double work_per_second_ = 0;
+};
+
+}  // namespace heap::detail

@@ -1,0 +1,1 @@
+#include <heap/design/formula/formula_design_impl.hpp>
