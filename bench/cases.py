@@ -24,6 +24,11 @@ class Outcome:
     error: float
     estimate: float
     seconds: float
+    deltas: float = math.nan  # their error at the first point, where the case has them
+
+    def is_well_estimated(self) -> bool:
+        """References have nine digits, so near those an estimate is not held from above."""
+        return self.error / 3 <= self.estimate <= max(3 * self.error, 1e-7)
 
 
 def solve(case: dict[str, Any], seed: int, options: argparse.Namespace) -> Outcome:
@@ -32,6 +37,7 @@ def solve(case: dict[str, Any], seed: int, options: argparse.Namespace) -> Outco
         problem.write_text(json.dumps({**case["problem"], "solver": options.solver}))
         points.write_text("".join(",".join(map(repr, point)) + "\n" for point in case["points"]))
         command = [options.program, "solve", problem, "--at", points, "--seed", str(seed), "--json", *options.extra]
+        command += ["--field", "--gradient"] if "deltas" in case else ["--field"]
         start = time.perf_counter()
         answer = json.loads(subprocess.run(command, capture_output=True, text=True, check=False).stdout)
         seconds = time.perf_counter() - start
@@ -39,7 +45,10 @@ def solve(case: dict[str, Any], seed: int, options: argparse.Namespace) -> Outco
         print(answer["error"], file=sys.stderr)
         return Outcome(math.inf, math.inf, seconds)
     error = math.dist(answer["values"], case["values"]) / math.hypot(*case["values"])
-    return Outcome(error, answer["error_estimate"], seconds)
+    outcome = Outcome(error, answer["error_estimate"], seconds)
+    if "deltas" in case:
+        outcome.deltas = math.dist(answer["gradients"][0], case["deltas"]) / math.hypot(*case["deltas"])
+    return outcome
 
 
 def main() -> int:
@@ -57,7 +66,7 @@ def main() -> int:
     if not files:
         parser.error(f"no case in {options.cases} matches {options.only}")
 
-    print("| Case | Tolerance | Worst error | Estimate / error | Longest time |\n| --- | --- | --- | --- | --- |")
+    print("| Case | Tolerance | Worst error | Estimate / error | Longest time | Deltas |\n" + "| --- " * 6 + "|")
     missed = 0
     for file in files:
         case = json.loads(file.read_text())
@@ -65,10 +74,11 @@ def main() -> int:
         worst = max(run.error for run in runs)
         ratios = [run.estimate / run.error for run in runs]
         tolerance = held[file] if options.held else case.get("field_tolerance", case["tolerance"])
-        missed += not worst <= tolerance or (options.held and not all(1 / 3 <= ratio <= 3 for ratio in ratios))
+        missed += not worst <= tolerance or (options.held and not all(run.is_well_estimated() for run in runs))
+        deltas = f"{max(run.deltas for run in runs):.0e}" if "deltas" in case else ""
         print(
             f"| {file.stem} | {tolerance:.0e} | {worst:.1e} | {min(ratios):.1f} to {max(ratios):.1f} "
-            f"| {max(run.seconds for run in runs):.1f} s |",
+            f"| {max(run.seconds for run in runs):.1f} s | {deltas} |",
             flush=True,
         )
     print(f"\n{len(files) - missed} of {len(files)} cases are within tolerance for every seed")

@@ -62,7 +62,7 @@ struct Effort {
     step_tolerance = level.formula_step_tolerance;
     regularisation =
         level.regularisation / std::min<double>(std::pow(free_axes, tuning::ridge_fall), tuning::most_ridge_fall);
-    memory = tuning::memory;
+    memory = setting.constraints.empty() ? tuning::memory : tuning::memory_with_constraints;
     most_regularisation = tuning::most_regularisation;
     allow_for_curvature(setting);
   }

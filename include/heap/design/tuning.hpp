@@ -26,8 +26,8 @@ struct Level {
 };
 
 inline constexpr Level draft{1e-2, 3e10, 10, 256, 1e-3, 384, 128, 25, 1e-3, 1e-7, 5e-3, 5e-4, 1e-5, 0.02};
-inline constexpr Level standard{1e-3, 2.5e11, 25, 512, 1e-4, 1024, 512, 60, 3e-5, 1e-8, 2e-3, 3e-5, 1e-6, 0.01};
-inline constexpr Level high{1e-4, 2.5e12, 250, 1024, 2e-5, 2048, 1024, 120, 3e-6, 1e-9, 5e-4, 1e-5, 1e-7, 0.004};
+inline constexpr Level standard{1e-3, 2.5e11, 20, 512, 1e-4, 1024, 512, 60, 3e-5, 1e-8, 2e-3, 3e-5, 1e-6, 0.01};
+inline constexpr Level high{1e-4, 2.5e12, 200, 1024, 2e-5, 2048, 1024, 120, 3e-6, 1e-9, 5e-4, 1e-5, 1e-7, 0.004};
 
 /// What a level's numbers are divided by where a case needs less damping. Those of several cases multiply.
 struct Divisors {
@@ -50,11 +50,12 @@ inline constexpr Divisors arbitrary_parameters{
 inline constexpr double backward_regularisation = 1e-3;
 
 // The damping of a formula ansatz.
-inline constexpr int ridge_fall = 4;                 // the power of the number of free axes that it is divided by
-inline constexpr double most_ridge_fall = 1e3;       // below that it only adds stiffness
-inline constexpr double memory = 0.9;                // nearer to 1, the damping no longer keeps a run stable
-inline constexpr double most_regularisation = 1e-6;  // that a stiff run is eased to; more would cost accuracy
-inline constexpr Index usual_steps = 250;            // few runs take more
+inline constexpr int ridge_fall = 4;                    // the power of the number of free axes that it is divided by
+inline constexpr double most_ridge_fall = 1e3;          // below that it only adds stiffness
+inline constexpr double memory = 0.9;                   // nearer to 1, the damping no longer keeps a run stable
+inline constexpr double memory_with_constraints = 0.7;  // where one binds, nothing diffuses the errors away
+inline constexpr double most_regularisation = 1e-6;     // that a stiff run is eased to; more would cost accuracy
+inline constexpr Index usual_steps = 250;               // few runs take more
 inline constexpr double steps_to_double_damping = 25;
 
 // The formula's own numbers alone. They are few and well determined, so their steps are cheap.
@@ -74,12 +75,13 @@ inline constexpr double least_growth = 1.3;            // of the points; less is
 inline constexpr double most_growth = 3;               // more could overshoot by far
 inline constexpr Index most_rows = 4096;               // bounds the memory
 inline constexpr double least_regularisation = 1e-13;  // near the rounding of the Gram matrix
-inline constexpr double least_gain = 0.85;  // a pass that does not lower the estimate to this share is the last
+inline constexpr double least_gain = 0.85;    // a pass that does not lower the estimate to this share is the last
+inline constexpr Index restless_steps = 150;  // with more, a pass that misses its tolerance by far was unstable
+inline constexpr double restless_excess = 5;
 inline constexpr int most_width = 48;
 
 // Narrow kinks.
-inline constexpr double narrow_reach =
-    0.25;  // of the region's width; a diffusion that reaches less leaves kinks narrow
+inline constexpr double narrow_reach = 0.25;  // of the region's width; if diffusion reaches less, kinks stay narrow
 
 // Positive solutions.
 inline constexpr double spanned_magnitudes = 1e-3;  // g's low values over its highest, for u to be taken in logarithms
@@ -145,7 +147,8 @@ inline constexpr double least_pool_remainder = 1e-6;  // of the leading pool's s
 inline constexpr double small_pool_remainder = 0.3;   // likewise; less is too rough to be magnified in full
 
 // The formula ansatz. Distances along a linear form are in its deviations, and those from a kink in its widths.
-inline constexpr Index most_formula_values = 20'000;   // a point's rows then still fit in a core's cache
+inline constexpr Index most_formula_values = 20'000;   // a step of a longer formula takes seconds
+inline constexpr Index most_matrix_entries = 1 << 16;  // that are set free; further forms get a gain and an offset
 inline constexpr std::size_t most_sites = 4;           // each costs the network two outputs
 inline constexpr int most_featured_kinks = 8;          // and each of these two inputs or more
 inline constexpr std::size_t most_intermediates = 16;  // of one sort; with more, none of them leads

@@ -57,6 +57,11 @@ class Planner {
     }
     Plan plan = last;
     Effort& effort = plan.effort;
+    if (shortage.damping && excess > tuning::restless_excess && effort.memory > 0.5 && effort.memory < 1) {
+      effort.memory /= 2;
+      effort.regularisation *= 10;
+      return plan;
+    }
     if (shortage.capacity) {
       if (formulas_ && !formulas_->is_lean() && excess > 2) {
         formulas_->enlarge();
@@ -103,9 +108,13 @@ class Planner {
         fit_initial<double, B>(plan.start.ansatz, plan.effort.points, setting(), plan.start.fit.theta, fit);
   }
 
+  static bool is_too_long(const Program& g) {
+    return g.size() > tuning::most_formula_values || std::ssize(g.terms) > 2 * tuning::most_matrix_entries;
+  }
+
   HEAP_DIRECTS void consider_formula() {
     const bool is_recorded = setting().initial.is_recorded();
-    if (is_recorded && setting().initial.program(setting().dim).size() > tuning::most_formula_values) return;
+    if (is_recorded && is_too_long(setting().initial.program(setting().dim))) return;
     const bool is_positive = spans_magnitudes(setting());
     if (const std::optional<Cloud> cloud = is_positive && !setting().own_sampler ? Cloud::of(setting()) : std::nullopt)
       problem_ = problem_.sampled_by(*cloud);

@@ -38,7 +38,8 @@ HEAP_API Shortage shortage_of(const Run& run, Index points) {
   if (!run.setting->walls.empty()) return {};  // the residual does not show what the faces miss
   return {.points = unseen - seen > tuning::notable_source * within,
           .capacity = seen > tuning::notable_source * within,
-          .steps = within > 2 * unseen};
+          .steps = within > 2 * unseen,
+          .damping = path.steps() > tuning::restless_steps};
 }
 
 }  // namespace heap::detail

@@ -19,17 +19,18 @@ namespace heap::HEAP_SIMD::detail {
 /// equation of log u, and so the relative error.
 class ErrorEstimate {
  public:
-  HEAP_DIRECTS explicit ErrorEstimate(const Run& run)
+  HEAP_DIRECTS explicit ErrorEstimate(const Run& run, Index starts = few_starts)
       : run_(run),
         setting_(*run.setting),
         rate_(run, run.relaxation / 2),  // stiffer than the run, so that the run's own relaxation counts as error
         boundary_(run),
         parts_(parts_of(run)),
-        copies_(parts_ > 1 ? 12 : 32),
+        starts_(starts),
+        copies_(std::max<Index>((parts_ > 1 ? 384 : 1024) / starts, 3)),
         random_{split_key(run.seed, 4)},
-        origins_(sample(setting_.region_sampler(), random_.next_key(), starts)),
-        paths_(setting_.dim, starts * copies_),
-        error_(Shape{starts * copies_}),
+        origins_(sample(setting_.region_sampler(), random_.next_key(), starts_)),
+        paths_(setting_.dim, starts_ * copies_),
+        error_(Shape{starts_ * copies_}),
         weight_(error_),
         highest_(error_),
         lost_(error_) {}
@@ -39,30 +40,33 @@ class ErrorEstimate {
     const Tensor<double> answer = rate_.values(run_.trajectory.states.back(), origins_);
     const double size = std::max(maximum(abs(answer)), 1e-300);
     const Index most_rounds = std::clamp<Index>(most_path_steps / (copies_ * parts_ * run_.trajectory.steps()), 2, 8);
-    Tensor<double> sums(Shape{starts});
+    Tensor<double> sums(Shape{starts_});
     double squares = 0;
     for (Index round = 1;; ++round) {
       run_paths();
       if (mean(lost_) > 0.5) return 1;
-      const View<double> by_start = error_.view().split(0, copies_, starts);
+      const View<double> by_start = error_.view().split(0, copies_, starts_);
       by_start *= 1 / size;
       if (run_.in_logarithms) by_start *= answer;
       const Tensor<double> more = sum(by_start, 0);
-      sums += more.view().reshaped({starts});
-      squares += sum(square(error_)) / starts;
+      sums += more.view().reshaped({starts_});
+      squares += sum(square(error_)) / static_cast<double>(starts_);
       const auto count = static_cast<double>(round * copies_);
       const double found = mean(square(sums)) / square(count);
       const double noise = (squares / count - found) / (count - 1);
       // The noise of the means is taken out, down to what this many starts can resolve.
-      const double squared = std::max(found - noise, noise * std::sqrt(2.0 / starts));
+      const double squared = std::max(found - noise, noise * std::sqrt(2.0 / static_cast<double>(starts_)));
       const double estimate = std::sqrt(squared / std::max(mean(square(answer / size)), 1e-30));
       if (!std::isfinite(estimate)) return 1;
+      // With so little noise, the paths are better spread over more starts, as the error may sit in a few places.
+      if (starts_ < many_starts && found > 16 * noise) return ErrorEstimate(run_, many_starts)(HUGE_VAL);
       if (found > 3 * noise || estimate < negligible || round == most_rounds) return std::max(estimate, least_error);
     }
   }
 
  private:
-  static constexpr Index starts = 32;
+  static constexpr Index few_starts = 32;
+  static constexpr Index many_starts = 256;
   static constexpr Index most_path_steps = 8000;  // from each start
   static constexpr Index few_steps = 25;
   static constexpr double deepest_fall = 8;    // of log u, beside one for each axis
@@ -84,7 +88,7 @@ class ErrorEstimate {
 
   HEAP_DIRECTS void run_paths() {
     const Trajectory& trajectory = run_.trajectory;
-    paths_.coordinates.view().split(1, copies_, starts).assign(origins_.coordinates.view().split(1, 1, starts));
+    paths_.coordinates.view().split(1, copies_, starts_).assign(origins_.coordinates.view().split(1, 1, starts_));
     error_.view().assign(0);
     lost_ = error_;
     weight_ = error_ + 1;
@@ -166,7 +170,8 @@ class ErrorEstimate {
   const Setting& setting_;
   LocalRate rate_;
   BoundaryError boundary_;
-  Index parts_;   // of a step of the run, which a path takes one by one
+  Index parts_;  // of a step of the run, which a path takes one by one
+  Index starts_;
   Index copies_;  // of each start, in one round
   Random random_;
   PointSet origins_;

@@ -31,16 +31,11 @@ class Passes {
     if (!can_refine() || (elapsed() > seconds_ && options_.tolerance == 0)) return best;
     assess(plan, best);
     for (int pass = 1; pass < tuning::most_passes && error_of(best) > tolerance_; ++pass) {
-      const Shortage shortage = shortage_of(best, plan.effort.points);
-      std::optional<Plan> next = planner_.after(plan, shortage, error_of(best) / tolerance_);
-      if (!next || !afford(*next, plan)) break;
-      std::optional<Run> run = later_pass(*next);
+      std::optional<Run> run = later_pass(plan, best);
       if (!run) break;
-      assess(*next, *run);
       const double gain = error_of(*run) / error_of(best);
       if (gain < 1.3) best = std::move(*run);  // the estimates are noisy, and more effort is seldom worse
       if (gain > tuning::least_gain) break;
-      plan = *std::move(next);
     }
     if (options_.tolerance > 0 && error_of(best) > tolerance_) {
       best.warnings.push_back(
@@ -86,16 +81,23 @@ class Passes {
     }
   }
 
-  /// Nothing if it diverges or runs out of time, as the pass before it still stands.
-  std::optional<Run> later_pass(const Plan& plan) {
+  /// The pass after `last`, whose `plan` it replaces by its own. Nothing if it would not pay, fails or runs out of
+  /// time, as `last` still stands.
+  std::optional<Run> later_pass(Plan& plan, const Run& last) {
     SolveOptions timed = options_;
     timed.progress = [&](double share) {
       if (elapsed() + assessing_seconds_ > seconds_) throw OutOfTime();
       if (options_.progress) options_.progress(share);
     };
     try {
-      return run(plan, timed);
-    } catch (const Divergence&) {
+      std::optional<Plan> next =
+          planner_.after(plan, shortage_of(last, plan.effort.points), error_of(last) / tolerance_);
+      if (!next || !afford(*next, plan)) return std::nullopt;
+      plan = *std::move(next);
+      Run done = run(plan, timed);
+      assess(plan, done);
+      return done;
+    } catch (const RunError&) {
       return std::nullopt;
     } catch (const OutOfTime&) {
       return std::nullopt;

@@ -56,6 +56,7 @@ class FormulaKernel {
   HEAP_INLINE static bool is_sum(const SweepNode& node) {
     return node.operation <= Operation::linear || node.operation == Operation::unit;
   }
+  HEAP_INLINE static bool multiplies(const SweepNode& node) { return node.operation == Operation::multiply; }
   /// Of one operand or two, and smooth or `abs`.
   HEAP_INLINE static bool is_function(const SweepNode& node) {
     return node.operation >= Operation::multiply && node.operation <= Operation::erf;
@@ -76,6 +77,8 @@ class FormulaKernel {
         V total = node.operation == Operation::unit ? weights[node.count] : in_.numbers[v];
         for (int k = 0; k < node.count; ++k) total += operand(node, k) * weights[k];
         value_.set(v, total);
+      } else if (multiplies(node)) {
+        value_.set(v, operand(node, 0) * operand(node, 1));
       } else if (node.operation == Operation::select) {
         value_.set(v, select(operand(node, 0), operand(node, 1), operand(node, 2)));
       } else {
@@ -90,21 +93,17 @@ class FormulaKernel {
     }
   }
 
-  /// Calls visit(k, ∂node/∂operand k) for a node that is neither a sum nor a function.
-  template <class Visit>
-  HEAP_INLINE void for_each_share(const SweepNode& node, const V& f, const Visit& visit) const {
-    V unclaimed = 1;
-    for (int k = node.count - 1; k >= 0; --k) {
-      const V own = operand(node, k);
-      const V share = node.operation == Operation::log_sum_exp ? exp(own - f)
-                      : node.operation == Operation::select ? select(operand(node, 0), k == 1 ? 1 : 0, k == 2 ? 1 : 0)
-                                                            : select(own - f, 0, unclaimed);
-      unclaimed -= share;
-      visit(k, share);
-    }
+  /// ∂node/∂operand k, for a node that is neither a sum nor a function. At a tie, the last operand counts.
+  HEAP_INLINE V share(const SweepNode& node, int k, const V& f) const {
+    if (node.operation == Operation::log_sum_exp) return exp(operand(node, k) - f);
+    if (node.operation == Operation::select) return select(operand(node, 0), k == 1 ? 1 : 0, k == 2 ? 1 : 0);
+    V own = select(operand(node, k) - f, 0, 1);
+    for (int later = k + 1; later < node.count; ++later) own = select(operand(node, later) - f, own, 0);
+    return own;
   }
 
   HEAP_INLINE Partials<V> partials(const SweepNode& node, int v) const {
+    if (multiplies(node)) return {operand(node, 1), operand(node, 0), 0, 1};
     return partials_at(node.operation, operand(node, 0), operand(node, node.count - 1), value_[v]);
   }
 
@@ -136,10 +135,22 @@ class FormulaKernel {
         const Partials<V> by = partials(node, v);
         for (int k = 0; k < node.count; ++k) adjoint_.add(terms[k].operand, finite(adjoint * (k == 0 ? by.a : by.b)));
       } else {
-        for_each_share(node, value_[v],
-                       [&](int k, const V& share) { adjoint_.add(terms[k].operand, adjoint * share); });
+        for (int k = 0; k < node.count; ++k) adjoint_.add(terms[k].operand, adjoint * share(node, k, value_[v]));
       }
     }
+  }
+
+  /// Adds a term's part to the slope of the value `v`, or to its edge.
+  HEAP_INLINE void pass_on(int v, const SweepTerm& term, const V& partial) const {
+    if (in_.nodes[v].root == v && term.edge < 0) return;
+    const V slope = finite(partial * slope_[term.operand]);
+    in_.nodes[v].root != v ? slope_.add(v, slope) : edge_.add(term.edge, slope);
+  }
+
+  /// Adds `second` times a value's squared tangent to the second derivative of u.
+  HEAP_INLINE void curve(int value, const V& second) const {
+    const int root = in_.nodes[value].root;
+    if (root != no_root) adjoint_.add(root, finite(second * square(slope_[value])));
   }
 
   /// Sets the slopes and the edges. Each root's adjoint gives way to the factor on its squared tangent.
@@ -155,15 +166,6 @@ class FormulaKernel {
       const SweepTerm* terms = in_.terms + node.first;
       const V adjoint = adjoint_[v];
       curvature.set(v, 0);
-      const auto pass_on = [&](int k, const V& partial) {
-        const V slope = finite(partial * slope_[terms[k].operand]);
-        if (node.root != v) slope_.add(v, slope);
-        if (terms[k].edge >= 0) edge_.add(terms[k].edge, slope);
-      };
-      const auto curve = [&](int value, const V& second) {
-        const int root = in_.nodes[value].root;
-        if (root != no_root) curvature.add(root, finite(adjoint * second * square(slope_[value])));
-      };
       if (node.width > 0) {
         for (int k = 0; k < node.count; ++k) {
           spare_.set(k, slope_[terms[k].operand]);
@@ -175,12 +177,12 @@ class FormulaKernel {
       } else if (node.operation == Operation::unit && node.place < 0) {
         continue;
       } else if (is_sum(node)) {
-        for (int k = 0; k < node.count; ++k) pass_on(k, sum_weights(node)[k]);
+        for (int k = 0; k < node.count; ++k) pass_on(v, terms[k], sum_weights(node)[k]);
       } else if (is_function(node)) {
         const Partials<V> by = partials(node, v);
         for (int k = 0; k < node.count; ++k) {
-          pass_on(k, k == 0 ? by.a : by.b);
-          curve(terms[k].operand, k == 0 ? by.aa : by.bb);
+          pass_on(v, terms[k], k == 0 ? by.a : by.b);
+          if (!multiplies(node)) curve(terms[k].operand, adjoint * (k == 0 ? by.aa : by.bb));
         }
         if (node.count == 1) continue;
         const V mixed = finite(2 * adjoint * by.ab * slope_[terms[0].operand] * slope_[terms[1].operand]);
@@ -188,11 +190,12 @@ class FormulaKernel {
         if (node.place >= 0) crossing_.set(node.place, mixed);
       } else {
         const bool pools = node.operation == Operation::log_sum_exp;  // its Hessian is diag(shares) − shares sharesᵀ
-        for_each_share(node, value_[v], [&](int k, const V& share) {
-          pass_on(k, share);
-          if (pools) curve(terms[k].operand, share);
-        });
-        if (pools) curve(v, -1);
+        for (int k = 0; k < node.count; ++k) {
+          const V part = share(node, k, value_[v]);
+          pass_on(v, terms[k], part);
+          if (pools) curve(terms[k].operand, adjoint * part);
+        }
+        if (pools) curve(v, -adjoint);
       }
     }
     for (int i = 0; i < dim_; ++i) value_.set(i, 0);

@@ -76,9 +76,12 @@ class FormulaDesign {
     const auto add_fixed = [&](const Combination& form, int kind) {
       all.add(form, standardised(frame_.fixed(form), frame_.moments(form)), frame_.is_tied() ? -1 : -kind);
     };
-    const Anatomy rhs(Access::data(setting_.equation)->rhs, rhs_x, setting_.dim, setting_.logarithmic, false);
-    for (int v = rhs_x; v < rhs.size(); ++v) {
-      if (rhs.is_form(v) && rhs[v].is_curved) add_fixed(*rhs[v].affine, v);
+    const Program& rhs = Access::data(setting_.equation)->rhs;
+    if (rhs.size() <= tuning::most_formula_values) {
+      const Anatomy f(rhs, rhs_x, setting_.dim, setting_.logarithmic, false);
+      for (int v = rhs_x; v < f.size(); ++v) {
+        if (f.is_form(v) && f[v].is_curved) add_fixed(*f[v].affine, v);
+      }
     }
     for (int k = 0; k < frame_.size() && frame_.size() <= tuning::most_expanded_axes; ++k)
       add_fixed(frame_.axis(k), rhs.size() + k);

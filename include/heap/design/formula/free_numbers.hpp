@@ -34,11 +34,13 @@ class FreeNumbers {
   /// Records all values that are affine in y. The wide forms are one layer, so that a matrix stays one product.
   HEAP_DIRECTS void record_affine(bool dense_forms) {
     std::map<int, Form> forms;
+    Index room = tuning::most_matrix_entries;
     for (const bool wide : {true, false}) {
       for (int v = 1; v < g.size(); ++v) {
         const auto form = g.is_form(v) && !roles.is_guarded(v) ? frame.express(*g[v].affine) : std::nullopt;
-        if (form && wide == (dense_forms || 4 * (std::ssize(form->weights) - 1) > frame.size()))
-          forms[v] = learned(*form, spread_of(moments(v)), wide);
+        if (!form || wide != (dense_forms || 4 * (std::ssize(form->weights) - 1) > frame.size())) continue;
+        room -= wide ? frame.size() : std::ssize(form->weights);
+        if (room >= 0) forms[v] = learned(*form, spread_of(moments(v)), wide);
       }
     }
     for (int v = 1; v < g.size(); ++v) {
