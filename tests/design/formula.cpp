@@ -32,7 +32,7 @@ TEST_CASE("the ansatz starts as the formula itself, whatever that is made of") {
                               "max(max(x) - 1, 0)", "max(x[0], x[1]) - min(x[0] * x[1], x[2], 1)",
                               "min(max(mean(x) - 0.9, 0), 0.2)", "sum(abs(x[i] - 1) for i in range(d))",
                               "x[0] if x[1] > 1 and not x[2] > 1.2 else 2", "1 if x[0] < 1 or 0.8 < x[1] <= 1.1 else 0",
-                              "x[0] + (x[1] == 1)", "prod(1 + x[i]**2 for i in range(d))**0.3 / (3 + sin(x[0]))",
+                              "log(min(2 + x[0]**2, 3))", "prod(1 + x[i]**2 for i in range(d))**0.3 / (3 + sin(x[0]))",
                               "max(exp(mean(log(1 + x[i]**2) for i in range(d))) - 2, 0)");
   CAPTURE(text);
   for (const int form : {0, 1, 2, 3}) {
@@ -116,13 +116,19 @@ TEST_CASE("pools follow the least of unlike, independent assets") {
   CHECK(error_in_region(problem, solve(problem, {.points = 160, .ansatz = {.widths = {8}}}), exact) < 6e-3);
 }
 
-TEST_CASE("a formula that is not defined beside its condition is left to a fitted network") {
-  const Problem problem{FormulaEquation{.dim = 1, .sigma = 1, .rhs = "diffusion"},
-                        "x[0]**2 + (0.01 * sqrt(x[0]) if x[0] > 0 else 0)",
-                        {0.1}};
-  const heap::Solution solution = solve(problem, heap::test::quick());
-  CHECK_THAT(solution.report().ansatz, mentions("tanh network"));
-  CHECK(error_in_region(problem, solution, "x[0]**2 + 0.104") < 0.02);
+TEST_CASE("a formula that cannot be made soft is left to a fitted network") {
+  const double width = std::sqrt(0.2);
+  const auto check = [&](const char* g, const std::function<double(double)>& exact) {
+    CAPTURE(g);
+    const Problem problem{FormulaEquation{.dim = 1, .sigma = 1, .rhs = "diffusion"}, g, {0.2}};
+    const heap::Solution solution = solve(problem, heap::test::quick());
+    CHECK_THAT(solution.report().ansatz, mentions("tanh network"));
+    CHECK(error_in_region(problem, solution, [&](Point x) { return exact(x[0] / width); }) < 0.03);
+  };
+  const auto ramp = [&](double z) { return width * (z * normal_cdf(z) + normal_density(z)); };
+  check("sqrt(x[0])**2 if x[0] > 0 else 0", ramp);
+  check("sqrt(x[0]**2)", [&](double z) { return ramp(z) + ramp(-z); });
+  check("1 + ((x[0] > 0) + (x[0] > -9) >= 2)", [](double z) { return 1 + normal_cdf(z); });
 }
 
 TEST_CASE("a callback without symmetry gets pools that learn") {

@@ -19,7 +19,7 @@ class NetworkDesign {
  public:
   NetworkDesign(const Setting& setting, std::vector<int> widths)
       : setting_(setting),
-        widths_(widths.empty() ? NetworkForm{}.widths : std::move(widths)),
+        widths_(widths.empty() ? usual_widths() : std::move(widths)),
         y_(sample(setting.sampler(0), key, count)) {
     const Vector values = initial_values(setting.initial, y_);
     const auto [offset, deviation] = moments_of(values);
@@ -62,7 +62,7 @@ class NetworkDesign {
       const bool leads = first_leads && map.mixing.features() == 0;
       append_feature(map.mixing, direction, y_, leads ? std::sqrt(directions.size()) : 1);
     }
-    return network(std::move(map));
+    return network(map);
   }
 
   /// The pools that lead the features where there is no symmetry, or none.
@@ -87,8 +87,13 @@ class NetworkDesign {
 
   PoolSearch search() const { return {setting_, y_, sample(setting_.sampler(0), key, 128)}; }
 
-  Ansatz network(FeatureMap map) const {
-    return {setting_.dim, setting_.logarithmic, NetworkForm{widths_, std::move(map)}, offset_, scale_};
+  /// Built in place, as g++ takes a moved variant for uninitialised.
+  HEAP_SHARED Ansatz network(const FeatureMap& map) const {
+    Ansatz ansatz{.dim = setting_.dim, .logarithmic = setting_.logarithmic, .offset = offset_, .scale = scale_};
+    auto& form = std::get<NetworkForm>(ansatz.form);
+    form.widths = widths_;
+    form.map = map;
+    return ansatz;
   }
 
   /// The logarithm resolves the centre, which few points come near in many dimensions.
@@ -108,7 +113,7 @@ class NetworkDesign {
   template <std::convertible_to<FeatureMap> Map>
   HEAP_DIRECTS Ansatz with_coordinates(Map map) const {
     append_coordinates(map.mixing, map.coordinates);
-    return network(std::move(map));
+    return network(map);
   }
 
   /// The first layer's weights fall with its fan-in, so the features before the coordinates grow.

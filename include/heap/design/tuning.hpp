@@ -78,6 +78,7 @@ inline constexpr double least_regularisation = 1e-13;  // near the rounding of t
 inline constexpr double least_gain = 0.85;    // a pass that does not lower the estimate to this share is the last
 inline constexpr Index restless_steps = 150;  // with more, a pass that misses its tolerance by far was unstable
 inline constexpr double restless_excess = 5;
+inline constexpr double poor_formula = 0.05;  // an error at which a fitted network may do better
 inline constexpr int most_width = 48;
 
 // Narrow kinks.

@@ -23,7 +23,7 @@ class FormulaStarts {
     if (!setting_.initial.is_recorded() && typical == 0) pools_ = design.leading_pools();
   }
 
-  /// Chooses the first capacity. False if the formula, made soft, is not finite on the sample.
+  /// Chooses the first capacity. False if the formula cannot be made soft.
   HEAP_DIRECTS bool choose() {
     if (!setting_.initial.is_recorded()) {
       brief_.capacity.quadratic = brief_.typical > 0;
@@ -31,6 +31,7 @@ class FormulaStarts {
       return true;
     }
     const FormulaAnsatz lean = formula_ansatz(setting_, brief_);
+    if (!lean.is_smooth || !starts_exactly(lean)) return false;
     const double change = change_of(lean);
     if (!std::isfinite(change)) return false;
     if (change > 0) brief_.change = std::min(change + forced_change(setting_), brief_.scale);
@@ -74,6 +75,15 @@ class FormulaStarts {
  private:
   static Index lean_points(const Ansatz& ansatz, Index usual) {
     return padded(std::clamp(2 * ansatz.parameters(), usual / 2, 2 * usual));
+  }
+
+  /// It does not if a comparison is tied over a whole region, as one of a count is, or if a branch of a condition is
+  /// not finite beside its own side.
+  HEAP_DIRECTS bool starts_exactly(const FormulaAnsatz& made) const {
+    const PointSet points = sample(setting_.sampler(0), 0xF0E5, 1024);
+    const Vector g = setting_.initial(points);
+    const Vector misses = difference(Evaluator<double, Cpu>(made.ansatz).values(made.theta, points), g);
+    return std::isfinite(total(misses)) && largest(misses) <= 1e-5 * std::max(brief_.scale, largest(g));
   }
 
   /// How far the equation would move u over the horizon, at the rate that it has once the kinks are soft.

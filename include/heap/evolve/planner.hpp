@@ -46,6 +46,13 @@ class Planner {
     return true;
   }
 
+  /// The first pass with a fitted network instead, unless that is what there is, or u is positive.
+  std::optional<Plan> without_formula(const Plan& last) {
+    if (!formulas_ || last.start.in_logarithms) return std::nullopt;
+    formulas_.reset();
+    return first();
+  }
+
   /// With more of what `last` was short of, for an error that is to fall by the factor `excess`.
   HEAP_DIRECTS std::optional<Plan> after(const Plan& last, Shortage shortage, double excess) {
     // A single product is only chosen where it is exact.

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <functional>
 #include <optional>
 #include <utility>
 
@@ -31,11 +32,19 @@ class Passes {
     if (!can_refine() || (elapsed() > seconds_ && options_.tolerance == 0)) return best;
     assess(plan, best);
     for (int pass = 1; pass < tuning::most_passes && error_of(best) > tolerance_; ++pass) {
-      std::optional<Run> run = later_pass(plan, best);
+      std::optional<Run> run = later_pass(plan, [&] {
+        const Shortage shortage = shortage_of(best, plan.effort.points);
+        std::optional<Plan> next = planner_.after(plan, shortage, error_of(best) / tolerance_);
+        return next && afford(*next, plan) ? next : std::nullopt;
+      });
       if (!run) break;
       const double gain = error_of(*run) / error_of(best);
       if (gain < 1.3) best = std::move(*run);  // the estimates are noisy, and more effort is seldom worse
       if (gain > tuning::least_gain) break;
+    }
+    if (error_of(best) > std::max(tuning::poor_formula, tolerance_) && elapsed() < seconds_) {
+      std::optional<Run> run = later_pass(plan, [&] { return planner_.without_formula(plan); });
+      if (run && error_of(*run) < error_of(best)) best = std::move(*run);
     }
     if (options_.tolerance > 0 && error_of(best) > tolerance_) {
       best.warnings.push_back(
@@ -81,18 +90,17 @@ class Passes {
     }
   }
 
-  /// The pass after `last`, whose `plan` it replaces by its own. Nothing if it would not pay, fails or runs out of
-  /// time, as `last` still stands.
-  std::optional<Run> later_pass(Plan& plan, const Run& last) {
+  /// Replaces `plan` by what `choose` gives, and runs that. Nothing if there is none, or if it fails or runs out of
+  /// time, as the pass before it still stands.
+  std::optional<Run> later_pass(Plan& plan, const std::function<std::optional<Plan>()>& choose) {
     SolveOptions timed = options_;
     timed.progress = [&](double share) {
       if (elapsed() + assessing_seconds_ > seconds_) throw OutOfTime();
       if (options_.progress) options_.progress(share);
     };
     try {
-      std::optional<Plan> next =
-          planner_.after(plan, shortage_of(last, plan.effort.points), error_of(last) / tolerance_);
-      if (!next || !afford(*next, plan)) return std::nullopt;
+      std::optional<Plan> next = choose();
+      if (!next) return std::nullopt;
       plan = *std::move(next);
       Run done = run(plan, timed);
       assess(plan, done);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <device/scenario.hpp>
+#include <heap/design/formula/formula_design.hpp>
 #include <heap/evolve/assembly/assembler.hpp>
 #include <heap/evolve/prepare.hpp>
 #include <heap/finance/market.hpp>
@@ -134,12 +135,26 @@ void whole_solve(Notebook& book) {
   book.note("in float", solve<float, B>(capped_burgers(), options).values(probe_points), 1e-3);
 }
 
-/// With pools, a soft kink, and a network that modulates it; and with a matrix of the formula's own.
+/// With a soft kink and a network that modulates it, and with a matrix of the formula's own. A whole run with pools
+/// amplifies rounding, so of those one velocity is compared.
 template <Backend B>
 void formula_solve(Notebook& book) {
   const SolveOptions options{.accuracy = Accuracy::draft, .points = 64, .ansatz = {.widths = {6}}};
   const Market market{{1, 1.1, 0.9}, {0.2, 0.3, 0.4}, 0, 0.3, 0.03};
-  book.note("option", solve<B>(pricing_problem(market, {min_put(1), 0.5}), options).values(market.spots), 1e-4);
+  book.note("basket", solve<B>(pricing_problem(market, {basket_put(1), 0.5}), options).values(market.spots), 1e-7);
+
+  const Problem worst = pricing_problem(market, {min_put(1), 0.5});
+  const detail::Ansatz pooled =
+      detail::formula_ansatz(detail::setting_of(worst), {.capacity = {true, true, 4, {6}}}).ansatz;
+  auto theta = book.draw<double, B>({1, 1, pooled.parameters()}, 0.3);
+  theta.view().slice(2, 0, 1).assign(0.2);  // the clock
+  detail::Assembler<double, B> assembler(pooled, std::span(&worst, 1), {.points = 45});
+  assembler.draw(7, 0.4);
+  detail::GramSolver<double, B> solver(assembler.assemble(theta), {.regularisation = 1e-5});
+  solver.expect(theta, 0.5);
+  solver.solve(theta.view());
+  book.note("velocity with pools", theta, 1e-7);
+
   const Problem waves{FormulaEquation{.dim = 3, .sigma = {1, 0.5, 0.7}, .rhs = "diffusion"},
                       "sum(cos(sum(x) + x[i]) + sin(sum(x) - 2 * x[i]) for i in range(d))",
                       {.horizon = 0.1}};

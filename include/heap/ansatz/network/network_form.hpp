@@ -20,11 +20,13 @@ inline void validate_widths(const std::vector<int>& widths) {
   for (const int width : widths) require_between(width, 1, max_width, "each of widths");
 }
 
+inline std::vector<int> usual_widths() { return {40, 40}; }
+
 using FeatureMap = std::variant<ScaledMap, ProjectedMap, PeriodicMap, PooledMap, RadialMap>;
 
 /// A tanh network behind a feature map.
 struct NetworkForm {
-  std::vector<int> widths{40, 40};  // of the hidden layers
+  std::vector<int> widths = usual_widths();  // of the hidden layers
   FeatureMap map{};
 
   int features(int dim) const {

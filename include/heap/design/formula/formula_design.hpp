@@ -41,6 +41,7 @@ struct FormulaAnsatz {
   std::vector<double> theta;
   int free_axes;  // the directions along which it has numbers of their own
   bool has_kinks = false;
+  bool is_smooth = true;  // once they are soft
 };
 
 /// For a recorded initial condition, which `theta` gives exactly.

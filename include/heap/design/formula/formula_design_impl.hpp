@@ -43,7 +43,8 @@ class FormulaDesign {
     return {{setting_.dim, setting_.logarithmic, std::move(form), 0, brief_.scale},
             std::move(theta),
             frame_.free_axes(),
-            roles_.kinks() > 0};
+            roles_.kinks() > 0,
+            roles_.is_smooth()};
   }
 
  private:

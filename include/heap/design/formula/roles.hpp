@@ -29,6 +29,7 @@ class Roles {
     for (int v = g.size() - 1; v >= g.program().entries; --v) {
       guard_operands(v);
       kinks_ += is_kink(v) ? 1 : 0;
+      is_smooth_ = is_smooth_ && !stays_hard(v);
       if (is_kink(v) && before_a_kink[v] == 0) sites_.push_back(v);
       for (const Term& term : g.terms(v)) {
         if (before_a_kink[v] != 0 || is_kink(v)) before_a_kink[term.node] = 1;
@@ -44,25 +45,25 @@ class Roles {
   bool is_late(int value) const { return late_[value] != 0; }
   const std::vector<int>& sites() const { return sites_; }
   int kinks() const { return kinks_; }
+  /// Whether no kink or jump is left. One would never diffuse, and no sample would show that.
+  bool is_smooth() const { return is_smooth_; }
 
   bool is_comparison(int value) const {
     return g_.operation(value) == Operation::less || g_.operation(value) == Operation::less_or_equal;
   }
   bool is_pool(int value) const { return is_extreme(value) && g_.terms(value).size() > 2; }
 
-  /// A soft minimum lies below the hard one, which could cost a guarded one its sign. A test for equality, which is two
-  /// comparisons, holds almost nowhere and stays so.
+  /// A soft minimum lies below the hard one, so only in logarithms does a guarded one keep its sign.
   bool is_kink(int value) const {
     if (g_.operation(value) == Operation::minimum && is_guarded(value)) return compares_prices(value);
-    if (g_.operation(value) == Operation::less_or_equal)
-      return !ordered_.contains({g_.operand(value, 1), g_.operand(value, 0)});
     return is_extreme(value) || is_comparison(value) || g_.operation(value) == Operation::abs;
   }
 
-  /// Whether a kink's operands are all positive, under a lognormal diffusion.
+  /// Whether a kink is taken in logarithms: its operands are all positive, and diffuse so or must stay so.
   bool compares_prices(int kink) const {
     const auto is_price = [&](const Term& term) { return g_[term.node].sign == Sign::positive; };
-    return logarithmic_ && g_.terms(kink).size() > 1 && std::ranges::all_of(g_.terms(kink), is_price);
+    const bool wants = logarithmic_ || (g_.operation(kink) == Operation::minimum && is_guarded(kink));
+    return wants && g_.terms(kink).size() > 1 && std::ranges::all_of(g_.terms(kink), is_price);
   }
 
   /// The two values that a kink lies between, the one that makes a comparison true first. −1 stands for zero.
@@ -90,6 +91,23 @@ class Roles {
     return g_.operation(value) == Operation::maximum || g_.operation(value) == Operation::minimum;
   }
 
+  /// A test for equality, which is two comparisons, holds where soft ones would only give it a quarter.
+  bool stays_hard(int value) const {
+    switch (g_.operation(value)) {
+      case Operation::minimum:
+        return !is_kink(value);
+      case Operation::select:
+        return !g_[g_.operand(value, 0)].is_indicator;
+      case Operation::less_or_equal:
+        return ordered_.contains({g_.operand(value, 1), g_.operand(value, 0)});
+      case Operation::sqrt:
+      case Operation::power:
+        return g_.is_square(g_.operand(value, 0));
+      default:
+        return false;
+    }
+  }
+
   void guard_operands(int value) {
     const Operation operation = g_.operation(value);
     const std::span<const Term> terms = g_.terms(value);
@@ -112,6 +130,7 @@ class Roles {
   std::vector<char> late_;
   std::vector<int> sites_;
   int kinks_ = 0;
+  bool is_smooth_ = true;
 };
 
 }  // namespace heap::detail
