@@ -29,7 +29,15 @@ class Passes {
 
   HEAP_DIRECTS Run operator()() {
     auto [plan, best] = first_pass();
-    if (!can_refine() || (elapsed() > seconds_ && options_.tolerance == 0)) return best;
+    if (can_refine() && (elapsed() <= seconds_ || options_.tolerance > 0)) refine(plan, best);
+    return std::move(best);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  struct OutOfTime {};
+
+  HEAP_DIRECTS void refine(Plan& plan, Run& best) {
     assess(plan, best);
     for (int pass = 1; pass < tuning::most_passes && error_of(best) > tolerance_; ++pass) {
       std::optional<Run> run = later_pass(plan, [&] {
@@ -50,12 +58,7 @@ class Passes {
       best.warnings.push_back(
           concat("the estimated error of ", error_of(best), " is above the tolerance of ", tolerance_));
     }
-    return best;
   }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  struct OutOfTime {};
 
   static double error_of(const Run& run) { return run.error_estimate.value_or(1); }
   double elapsed() const { return std::chrono::duration<double>(Clock::now() - begun_).count(); }
