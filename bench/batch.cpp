@@ -26,7 +26,9 @@ void compare(const heap::Problem& centre, const heap::Family& family, const heap
   std::vector<double> points(std::size_t{128} * centre.dim());
   for (double& coordinate : points) coordinate = random.uniform(centre.region(0).lower, centre.region(0).upper);
 
-  const auto one_by_one = [&](const heap::SolveOptions& options) {
+  const auto one_by_one = [&](heap::SolveOptions options) {
+    options.ansatz.use_formula = false;  // one pass with a fitted network, as the model makes
+    options.seconds = 1e-9;
     std::vector<heap::Solution> solutions;
     for (const auto& member : members) solutions.push_back(heap::solve(member, options));
     return solutions;

@@ -2,7 +2,7 @@
 
 #include <heap/design/formula/anatomy.hpp>
 #include <heap/design/formula/blueprint.hpp>
-#include <heap/design/formula/formula_design.hpp>
+#include <heap/design/formula/brief.hpp>
 
 #include <numbers>
 #include <optional>
