@@ -4,6 +4,7 @@
 #include <heap/io/file_kind.hpp>
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <sstream>
 #include <string>
@@ -37,6 +38,9 @@ auto in_file(const std::string& path, const Read& read) {
   }
 }
 
+/// Of a page about a file. The folders stay out of it, as a page may be shared.
+inline std::string title_of(const std::string& path) { return std::filesystem::path(path).filename().string(); }
+
 struct CommonArguments {
   std::string file;
   bool json = false;
@@ -59,6 +63,9 @@ struct Output {
 struct QueryArguments {
   std::optional<std::string> points;
   std::vector<double> times;
+  bool field = false;
+  std::optional<double> tolerance;
+  std::optional<double> seconds;
   bool gradient = false;
   bool hessian = false;
   bool rate = false;

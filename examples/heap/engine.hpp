@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/heap.hpp>
+#include <heap/io/table.hpp>
 
 #include <string>
 #include <string_view>
@@ -15,11 +16,12 @@ struct Engine {
   Solution (*solve_in_float)(const Problem&, const SolveOptions&);
   std::vector<Solution> (*solve_with_model)(const std::vector<Problem>&, const Model&, const ModelSolveOptions&);
   Model (*train)(const Family&, const TrainOptions&);
+  Table (*tabulate)(const Solution&, const std::vector<std::vector<double>>&, const TableOptions&);
 };
 
 template <Backend B>
 Engine engine_on() {
-  return {B::name, solve<double, B>, solve<float, B>, solve<B>, train<B>};
+  return {B::name, solve<double, B>, solve<float, B>, solve<B>, train<B>, tabulate<B>};
 }
 
 /// Only in a build that defines HEAP_PROGRAM_CUDA. Throws `RunError`, with the reason, if there is no usable GPU.

@@ -2,6 +2,7 @@
 
 #include <heap/io/solution_file.hpp>
 
+#include "engine.hpp"
 #include "question.hpp"
 
 namespace heap::program {
@@ -11,7 +12,11 @@ ExitStatus eval_command(const EvalArguments& arguments) {
   const std::optional<Problem> problem = solution.problem();
   const Question question(arguments.query, extent_of(solution, problem && problem->equation().is_lognormal()));
   require_outputs(arguments.query.outputs(), {arguments.file, arguments.query.points});
-  question.answer(solution, arguments.json, {{"status", "evaluated"}}, {.title = arguments.file});
+  const Table table =
+      question.ask(choose_engine(arguments.device), solution,
+                   {.seconds = arguments.query.seconds.value_or(0), .seed = arguments.seed.value_or(0)});
+  question.answer(solution, arguments.json, {{"status", "evaluated"}},
+                  {.title = title_of(arguments.file), .table = table});
   return answered;
 }
 

@@ -4,7 +4,7 @@
 
 namespace heap::program {
 
-struct EvalArguments : CommonArguments {
+struct EvalArguments : RunArguments {
   QueryArguments query;
 };
 

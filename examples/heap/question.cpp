@@ -11,12 +11,21 @@ namespace {
 
 /// For people. It goes to standard error, which leaves the bare answer on standard output.
 void print_report(const Report& report) {
-  std::fprintf(stderr, "error estimate  %.1e (relative L2, over the region)\n", report.error_estimate);
+  std::fprintf(stderr, "error estimate  %.1e (of the field: relative L2, over the region)\n", report.error_estimate);
   std::fprintf(stderr, "initial fit     %.1e\nPDE residual    %.1e\n", report.fit_error, report.residual);
   for (const Violation& v : report.violations) {
     std::fprintf(stderr, "%-15s violated by %.1e rms, %.1e at most\n", v.name.c_str(), v.rms, v.largest);
   }
   std::fprintf(stderr, "ansatz          %s; %d parameters\n", report.ansatz.c_str(), report.parameters);
+}
+
+void print_bars(const Table& table) {
+  const auto [least, most] = std::ranges::minmax(table["error"]);
+  if (table.rows() > 1)
+    return void(std::fprintf(stderr, "error bars      from %.1e to %.1e (95%%); --csv lists them\n", least, most));
+  std::fprintf(stderr, "error bar       %.1e (95%%)\n", most);
+  if (std::ranges::count(table.columns, "lower", &Column::name) > 0)
+    std::fprintf(stderr, "bracket         %.7g to %.7g\n", table["lower"][0], table["upper"][0]);
 }
 
 /// Rounded, so that a market's spots come back as they were written.
@@ -49,12 +58,23 @@ Question::Question(const QueryArguments& arguments, const Extent& extent)
   }
   for (const double t : options_.times)
     insist(t >= 0 && t <= extent.horizon, "--time must be between 0 and ", extent.horizon, ", got ", t);
+  insist(arguments.tolerance.value_or(1) > 0, "--tolerance must be above 0");
+  insist(arguments.seconds.value_or(1) > 0, "--seconds must be above 0");
+  if (!arguments.field)
+    options_.answers = {.tolerance = arguments.tolerance.value_or(0), .seconds = arguments.seconds.value_or(0)};
   validate(options_, points_.size(), dim, extent.horizon);
   for (const std::string& path : arguments.exports) table_format(path);
 }
 
+Table Question::ask(const Engine& engine, const Solution& solution, AnswerOptions effort) const {
+  TableOptions options = options_;
+  effort.tolerance = arguments_.tolerance.value_or(0);
+  if (options.answers) options.answers = effort;
+  return engine.tabulate(solution, points_, options);
+}
+
 void Question::answer(const Solution& solution, bool json, const Json& facts, PageOptions page) const {
-  Table& table = page.table.emplace(tabulate(solution, points_, options_));
+  Table& table = page.table.value();
   for (const std::string& path : arguments_.exports) save_table(table, path);
   if (arguments_.report) save_report(solution, *arguments_.report, page);
   if (json) {
@@ -69,7 +89,8 @@ void Question::answer(const Solution& solution, bool json, const Json& facts, Pa
 }
 
 void Question::print(const Table& table) const {
-  const bool values_alone = table.columns.back().name == "value" && options_.times.size() <= 1;
+  const bool values_alone =
+      !options_.gradient && !options_.hessian && !options_.rate && !options_.greeks && options_.times.size() <= 1;
   if (arguments_.csv || !values_alone) {
     std::cout << to_csv(table);
   } else {
@@ -80,6 +101,7 @@ void Question::print(const Table& table) const {
     for (const double value : table["value"]) std::cout << value << '\n';
   }
   std::cout.flush();
+  if (options_.answers) print_bars(table);
   print_report(table.report);
 }
 

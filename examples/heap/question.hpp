@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "command.hpp"
+#include "engine.hpp"
 #include "results.hpp"
 
 namespace heap::program {
@@ -28,7 +29,10 @@ class Question {
  public:
   Question(const QueryArguments& arguments, const Extent& extent);
 
-  /// Prints the answer, and writes the files that were asked for. `facts` join the JSON object.
+  /// The command line's tolerance joins `effort`.
+  Table ask(const Engine& engine, const Solution& solution, AnswerOptions effort) const;
+
+  /// Prints the page's table, and writes the files that were asked for. `facts` join the JSON object.
   void answer(const Solution& solution, bool json, const Json& facts, PageOptions page) const;
 
  private:

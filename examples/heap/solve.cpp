@@ -26,10 +26,8 @@ SolveOptions solve_options(const ProblemFile& file, const SolveArguments& argume
     options.accuracy = accuracies.at(*arguments.accuracy);
     options.tolerance = 0;
   }
-  insist(arguments.tolerance.value_or(1) > 0, "--tolerance must be above 0");
-  insist(arguments.seconds.value_or(1) > 0, "--seconds must be above 0");
-  options.tolerance = arguments.tolerance.value_or(options.tolerance);
-  options.seconds = arguments.seconds.value_or(options.seconds);
+  options.tolerance = arguments.query.tolerance.value_or(options.tolerance);
+  options.seconds = arguments.query.seconds.value_or(options.seconds);
   if (arguments.method) options.method = arguments.method == "gram" ? Method::gram : Method::apdhg;
   if (options.method != Method::apdhg) options.iterations = 0;
   if (arguments.iterations) {
@@ -47,8 +45,8 @@ SolveOptions solve_options(const ProblemFile& file, const SolveArguments& argume
 ExitStatus solve_command(const SolveArguments& arguments) {
   const ProblemFile file = read_problem(arguments.file);
   const Problem problem = file.problem();
-  SolveOptions options = solve_options(file, arguments);
   const Question question(arguments.query, extent_of(problem, problem.equation().is_lognormal()));
+  SolveOptions options = solve_options(file, arguments);
   const std::optional<Model> model = arguments.model ? std::optional(load_model(*arguments.model)) : std::nullopt;
   std::vector<Output> outputs = arguments.query.outputs();
   outputs.push_back({arguments.output, FileKind::solution});
@@ -74,16 +72,22 @@ ExitStatus solve_command(const SolveArguments& arguments) {
     solved.report();
     return solved;
   }();
-  const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   if (arguments.output) save_solution(solution, *arguments.output, file.text());
+  const Table table = [&] {
+    ProgressLine line;
+    line.announce("answering at the points");
+    return question.ask(engine, solution, {.seconds = model ? options.seconds : 0});
+  }();
+  const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 
   const std::string method = model ? (model->options.kind == OperatorKind::cso ? "cso" : "heap")
                              : options.method == Method::gram ? "gram"
                                                               : "apdhg";
   question.answer(solution, arguments.json,
                   {{"status", "solved"}, {"method", method}, {"device", engine.device}, {"seconds", seconds}},
-                  {.title = arguments.file,
+                  {.title = title_of(arguments.file),
                    .notes = file.source(),
+                   .table = table,
                    .training = model ? std::optional(model->training) : std::nullopt});
   if (!arguments.json) {
     std::fprintf(stderr, "run             %s, %d steps, %.2f s\n", text_of(method, " on ", engine.device).c_str(),

@@ -11,8 +11,6 @@ struct SolveArguments : RunArguments {
   std::optional<std::string> method;
   std::optional<int> iterations;
   std::optional<std::string> accuracy;
-  std::optional<double> tolerance;
-  std::optional<double> seconds;
   std::optional<std::string> precision;
 };
 

@@ -158,7 +158,8 @@ ExitStatus train_command(const TrainArguments& arguments) {
 
   if (processes.leads()) {
     const bool in_model = !has_work || files.save_result(model, file.text());
-    if (arguments.report) save_report(model, *arguments.report, {.title = files.model, .notes = file.source()});
+    if (arguments.report)
+      save_report(model, *arguments.report, {.title = title_of(files.model), .notes = file.source()});
     print_training(model, files, in_model ? files.model : files.checkpoint, engine.device, arguments.json);
   }
   return model.is_checkpoint() ? interrupted : answered;

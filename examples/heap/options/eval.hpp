@@ -7,6 +7,7 @@ namespace heap::program {
 
 inline CLI::App& add_eval(CLI::App& app, EvalArguments& arguments) {
   CLI::App& eval = add_command(app, arguments, "eval", "Evaluate a saved solution", "The file from `heap solve -o`");
+  add_run_options(eval, arguments);
   add_query_options(eval, arguments.query);
   eval.footer(
       "Examples:\n"

@@ -15,8 +15,9 @@ inline void add_query_options(CLI::App& command, QueryArguments& query) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("T");
-  listed(command.add_flag("--field"))
-      ->description("The field's own values, as Solution::values gives them; the default");
+  listed(command.add_flag("--field", query.field, "The field's own values, at once and without error bars"));
+  command.add_option("--tolerance", query.tolerance, "The relative error to aim for");
+  command.add_option("--seconds", query.seconds, "The time that may be spent on reaching it");
   listed(command.add_flag("--gradient", query.gradient, "Also the derivatives by x"));
   listed(command.add_flag("--hessian", query.hessian, "Also the matrix of second derivatives"));
   listed(command.add_flag("--rate", query.rate, "Also the derivative by t"));

@@ -18,8 +18,6 @@ inline CLI::App& add_solve(CLI::App& app, SolveArguments& arguments) {
   solve.add_option("--accuracy", arguments.accuracy, "Aims at an error of 1e-2, 1e-3 or 1e-4; by default standard")
       ->check(CLI::IsMember({"draft", "standard", "high"}))
       ->excludes(model);
-  solve.add_option("--tolerance", arguments.tolerance, "The relative error to aim for")->excludes(model);
-  solve.add_option("--seconds", arguments.seconds, "The time that may be spent on reaching it")->excludes(model);
   solve.add_option("--precision", arguments.precision, "float halves the time of a network; by default double")
       ->check(CLI::IsMember({"float", "double"}))
       ->excludes(model);

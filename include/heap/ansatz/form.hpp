@@ -26,7 +26,6 @@ struct AnsatzTraits {
   bool single_product = false;
   bool has_clock = false;  // the first parameter is the time: its column of J is zero, and its velocity 1
   bool adjoint_needs_diagonal_noise = false;
-  const char* enlargement = "richer ansatz";  // what to try against a large error
 };
 
 /// Owns the tables that an `AnsatzRef` points at. An empty table is null.

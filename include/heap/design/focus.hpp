@@ -1,9 +1,11 @@
 #pragma once
 
+#include <heap/design/landscape.hpp>
 #include <heap/design/probes.hpp>
 #include <heap/design/tuning.hpp>
 #include <heap/pde/problem.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <memory>
@@ -15,7 +17,7 @@ namespace heap::HEAP_SIMD::detail {
 /// Points of the region at which the initial condition has a kink or a jump. Each is found on a line between two random
 /// points, by halving the stretch with the largest second difference. That falls fourfold at each halving where the
 /// function is smooth, and at most twofold where it is not.
-HEAP_DIRECTS inline PointSet points_on_kinks(const Setting& setting) {
+HEAP_DIRECTS inline Vector points_on_kinks(const Setting& setting) {
   constexpr Index lines = 2048;
   constexpr int halvings = 12;
   const PointSet from = sample(setting.region_sampler(), 0xF0C1, lines);
@@ -47,20 +49,56 @@ HEAP_DIRECTS inline PointSet points_on_kinks(const Setting& setting) {
   }
   values_at(length / 2);
 
-  std::vector<Index> found;
+  Vector kinks;
   for (Index p = 0; p < lines; ++p) {
-    if (bends.back()[p] > noise && bends.back()[p] > bends[halvings - 5][p] / 64) found.push_back(p);
-  }
-  PointSet kinks(setting.dim, std::ssize(found));
-  for (int i = 0; i < setting.dim; ++i) {
-    for (Index k = 0; k < kinks.count; ++k) kinks.row(i)[k] = points.row(i)[found[k]];
+    const bool is_kink = bends.back()[p] > noise && bends.back()[p] > bends[halvings - 5][p] / 64;
+    for (int i = 0; i < setting.dim && is_kink; ++i) kinks.push_back(points.row(i)[p]);
   }
   return kinks;
 }
 
-/// The problem with half of its sample about its kinks, if they stay so narrow that few points would meet them.
+/// Those of the region's centre and the sites of g, within reach of the region, at which g lies far outside all that a
+/// sample sees of it. They lie one after another.
+HEAP_DIRECTS inline Vector unseen_extremes(const Setting& setting) {
+  constexpr int most_dimensions = 1024;
+  const Index dim = setting.dim;
+  const auto warp = [&](double x) { return setting.logarithmic ? std::log(x) : x; };
+  Vector centre;
+  Vector reaches;
+  for (int i = 0; i < dim; ++i) {
+    const auto [lower, upper] = setting.region[i];
+    centre.push_back((warp(lower) + warp(upper)) / 2);
+    reaches.push_back((warp(upper) - warp(lower)) / 2 + 3 * setting.scales[i].together * std::sqrt(setting.horizon));
+  }
+  PointSet points = PointSet::of(dim, centre);
+  if (setting.initial.is_recorded() && dim <= most_dimensions) {
+    Vector root(dim * dim);
+    for (Index i = 0; i < dim; ++i) root[i * (dim + 1)] = reaches[i];
+    const Terrain terrain(setting, {});
+    const Landscape landscape(terrain, centre, root);
+    points = landscape.places(landscape.sites(1e-3));
+    points.set(points.count - 1, centre);
+  }
+  const PointSet y = points;
+  if (setting.logarithmic) points.coordinates = exp(y.coordinates);
+  const Vector values = setting.initial(points);
+  const auto [least, most] = std::ranges::minmax(setting.initial(sample(setting.sampler(0), 0xF0C3, 512)));
+  Vector found;
+  Vector x(dim);
+  for (Index p = 0; p < points.count; ++p) {
+    bool counts = std::isfinite(values[p]) &&
+                  std::abs(values[p] - (least + most) / 2) > 1.5 * (most - least) + 1e-9 * std::abs(most);
+    for (Index i = 0; i < dim; ++i) counts = counts && std::abs(y.row(i)[p] - centre[i]) <= reaches[i];
+    points.get(p, x);
+    if (counts) found.insert(found.end(), x.begin(), x.end());
+  }
+  return found;
+}
+
+/// The problem with half of its sample about what few points would meet: narrow peaks, and kinks that stay narrow.
 HEAP_DIRECTS inline Problem focused(const Problem& problem) {
   const Setting& setting = setting_of(problem);
+  if (setting.own_sampler || setting.period > 0) return problem;
   double reach = 0;
   double width = 0;
   for (int i = 0; i < setting.dim; ++i) {
@@ -68,11 +106,13 @@ HEAP_DIRECTS inline Problem focused(const Problem& problem) {
     reach += std::min(setting.scales[i].together, setting.scales[i].apart) * std::sqrt(setting.horizon);
     width += setting.logarithmic ? std::log(upper / lower) : upper - lower;
   }
-  if (setting.own_sampler || setting.period > 0 || !(reach < tuning::narrow_reach * width)) return problem;
-  PointSet kinks = points_on_kinks(setting);
-  if (kinks.count == 0) return problem;
+  Vector points = reach < tuning::narrow_reach * width ? points_on_kinks(setting) : Vector();
+  const Vector extremes = unseen_extremes(setting);
+  for (const std::size_t kinks = points.size(); !extremes.empty() && points.size() <= 2 * kinks;)
+    points.insert(points.end(), extremes.begin(), extremes.end());
+  if (points.empty()) return problem;
   Setting sharper = setting;
-  sharper.focus = std::make_shared<const PointSet>(std::move(kinks));
+  sharper.focus = std::make_shared<const PointSet>(PointSet::of(setting.dim, points));
   return Access::make<Problem>(std::make_shared<const Setting>(std::move(sharper)));
 }
 

@@ -19,11 +19,6 @@ inline double pool(const Vector& y, double rate) {
   return shift + std::log(mass / static_cast<double>(y.size())) / rate;
 }
 
-inline Vector difference(Vector y, const Vector& origin) {
-  add_scaled(y.data(), -1.0, origin.data(), std::ssize(origin));
-  return y;
-}
-
 struct PoolChoice {
   Vector origin;         // pools are of y − origin
   double unit = 1;       // the rate at which a pool starts to tell the coordinates apart

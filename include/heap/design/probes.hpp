@@ -15,6 +15,11 @@ using Vector = std::vector<double>;
 
 inline double inner(const Vector& a, const Vector& b) { return dot_product(a.data(), b.data(), std::ssize(a)); }
 
+inline Vector difference(Vector y, const Vector& origin) {
+  add_scaled(y.data(), -1.0, origin.data(), std::ssize(origin));
+  return y;
+}
+
 inline double largest(const Vector& values) {
   double size = 0;
   for (const double value : values) size = std::max(size, std::abs(value));

@@ -81,8 +81,16 @@ inline constexpr double restless_excess = 5;
 inline constexpr double poor_formula = 0.05;  // an error at which a fitted network may do better
 inline constexpr int most_width = 48;
 
-// Narrow kinks.
-inline constexpr double narrow_reach = 0.25;  // of the region's width; if diffusion reaches less, kinks stay narrow
+// Answers at points. These are shares of a level's work and seconds.
+inline constexpr double work_for_answers = 0.6;
+inline constexpr double work_for_closer_look = 0.3;       // on top of that
+inline constexpr double seconds_with_answers = 1.3;       // for the field and the answers together
+inline constexpr double least_seconds_for_answers = 0.2;  // of that, however long the field took
+
+// Where the sample goes.
+inline constexpr double notable_drift = 0.5;  // in the sample's lengths over the horizon; its own spread covers less
+inline constexpr double notable_diffusivity = 2;  // likewise, as a factor
+inline constexpr double narrow_reach = 0.25;      // of the region's width; if diffusion reaches less, kinks stay narrow
 
 // Positive solutions.
 inline constexpr double spanned_magnitudes = 1e-3;  // g's low values over its highest, for u to be taken in logarithms

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/design/flow.hpp>
 #include <heap/design/focus.hpp>
 #include <heap/design/positivity.hpp>
 #include <heap/design/shortage.hpp>
@@ -125,7 +126,7 @@ class Planner {
     const bool is_positive = spans_magnitudes(setting());
     if (const std::optional<Cloud> cloud = is_positive && !setting().own_sampler ? Cloud::of(setting()) : std::nullopt)
       problem_ = problem_.sampled_by(*cloud);
-    if (!is_positive) problem_ = focused(problem_);
+    if (!is_positive) problem_ = focused(with_own_flow(problem_));
     Symmetry symmetry;
     bool is_radial = false;
     if (options_.ansatz.use_symmetry) {

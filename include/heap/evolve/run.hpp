@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/ansatz/ansatz.hpp>
+#include <heap/design/options.hpp>
 #include <heap/evolve/stepping/trajectory.hpp>
 #include <heap/pde/setting.hpp>
 
@@ -23,6 +24,12 @@ struct Run {
   std::vector<std::string> warnings{};
   bool in_logarithms = false;              // u is positive, and its relative error is what was kept small
   std::optional<double> error_estimate{};  // if the solver needed it
+  bool is_soft = false;                    // its constraints had slack
+  // What it was asked for, which answers at points go by, and the time that it took. Files do not keep these.
+  Accuracy accuracy = Accuracy::standard;
+  double tolerance = 0;
+  double allowed_seconds = 0;
+  double seconds = 0;
 };
 
 }  // namespace heap::detail

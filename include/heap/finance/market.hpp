@@ -87,7 +87,8 @@ class RiskNeutral {
 inline Problem pricing_problem(const Market& market, const Option& option) {
   const RiskNeutral dynamics(market);
   detail::require(static_cast<bool>(option.payoff), "payoff is an empty function");
-  detail::require_positive(option.maturity, "maturity");
+  detail::require(std::isfinite(option.maturity) && option.maturity >= 0,
+                  "maturity must be finite and not negative, got ", option.maturity);
   detail::require(option.range >= 0 && option.range < 1, "range must be at least 0 and below 1, got ", option.range);
   detail::require_between(static_cast<int>(option.exercise), 0, 1, "exercise");
   const detail::FunctionData payoff = detail::Access::data(option.payoff).retimed(option.maturity, -1);

@@ -10,7 +10,7 @@ namespace heap {
 /// Solves an option's pricing equation, for all prices near the spots and all times up to the maturity.
 template <Backend B = Cpu>
 Valuation price(const Market& market, const Option& option, const SolveOptions& options = {}) {
-  return {solve<B>(pricing_problem(market, option), options), market.spots};
+  return {solve<B>(pricing_problem(market, option), options), market.spots, B{}};
 }
 
 }  // namespace heap

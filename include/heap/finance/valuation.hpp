@@ -1,8 +1,11 @@
 #pragma once
 
-#include <heap/solution/solution.hpp>
+#include <heap/solution/solve.hpp>
 
 #include <algorithm>
+#include <memory>
+#include <mutex>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -10,12 +13,17 @@
 namespace heap {
 
 /// An option's price and Greeks, as functions of the assets' prices `x` and of calendar time `t`, which runs from 0
-/// today to the maturity. Without arguments, each is at today's spots. The plural forms take many points, one after
-/// another, and return their answers in the same order.
+/// today to the maturity.
+///
+/// Without arguments, each is the best answer at today's spots, as `at` gives it, and is found on the first call. With
+/// arguments it is the field's. The plural forms take many points, one after another, and return their answers in the
+/// same order.
 class Valuation {
  public:
-  /// From a solution whose time is the time to maturity, such as that of a `pricing_problem`.
-  Valuation(Solution solution, std::vector<double> spots) : solution_(std::move(solution)), spots_(std::move(spots)) {
+  /// From a solution whose time is the time to maturity, such as that of a `pricing_problem`. Paths run on `B`.
+  template <Backend B = Cpu>
+  Valuation(Solution solution, std::vector<double> spots, B /*backend*/ = {})
+      : solution_(std::move(solution)), spots_(std::move(spots)), at_(&Solution::at<B>) {
     detail::require(std::ssize(spots_) == assets(), "spots has ", spots_.size(), " entries, but the solution has ",
                     assets(), " dimensions");
   }
@@ -26,28 +34,45 @@ class Valuation {
   /// For its report, and to save it.
   Solution solution() const { return solution_; }
 
-  double price() const { return price(spots_); }
+  /// `Solution::at` in calendar time: the options' `time` is today if unset, and the rates are thetas.
+  Answers at(std::span<const double> points, AnswerOptions options = {}) const {
+    options.time = to_go(options.time.value_or(0));
+    Answers answers = (solution_.*at_)(points, options);
+    for (double& rate : answers.rates.values) rate = 0 - rate;
+    return answers;
+  }
+
+  double price() const { return today(today_->price, {}).values[0]; }
+  /// The price's bar.
+  double error() const { return today(today_->price, {}).errors[0]; }
+  /// Holds the price 19 times in 20. With early exercise its ends are a lower and an upper bound.
+  Interval bracket() const {
+    const Answers& found = today(today_->price, {});
+    return found.lower.empty() ? Interval{price() - error(), price() + error()}
+                               : Interval{found.lower[0], found.upper[0]};
+  }
+
   double price(Point x, double t = 0) const { return solution_.value(x, to_go(t)); }
   std::vector<double> prices(std::span<const double> points, double t = 0) const {
     return solution_.values(points, to_go(t));
   }
 
   /// ∂V/∂x_i
-  std::vector<double> delta() const { return delta(spots_); }
+  std::vector<double> delta() const { return first_greeks().gradients.values; }
   std::vector<double> delta(Point x, double t = 0) const { return solution_.gradient(x, to_go(t)); }
   std::vector<double> deltas(std::span<const double> points, double t = 0) const {
     return solution_.gradients(points, to_go(t));
   }
 
   /// ∂²V/∂x_i∂x_j, at i · assets() + j
-  std::vector<double> gamma() const { return gamma(spots_); }
+  std::vector<double> gamma() const { return today(today_->gamma, {.hessian = true}).hessians.values; }
   std::vector<double> gamma(Point x, double t = 0) const { return solution_.hessian(x, to_go(t)); }
   std::vector<double> gammas(std::span<const double> points, double t = 0) const {
     return solution_.hessians(points, to_go(t));
   }
 
   /// ∂V/∂t per unit of calendar time, with the prices held: negative for an option that loses value as time passes.
-  double theta() const { return theta(spots_); }
+  double theta() const { return first_greeks().rates.values[0]; }
   double theta(Point x, double t = 0) const { return -solution_.rate(x, to_go(t)); }
   std::vector<double> thetas(std::span<const double> points, double t = 0) const {
     std::vector<double> all = solution_.rates(points, to_go(t));
@@ -56,6 +81,21 @@ class Valuation {
   }
 
  private:
+  struct Today {
+    std::mutex mutex;
+    std::optional<Answers> price;
+    std::optional<Answers> first_greeks;
+    std::optional<Answers> gamma;
+  };
+
+  const Answers& today(std::optional<Answers>& kept, const AnswerOptions& options) const {
+    const std::lock_guard lock(today_->mutex);
+    if (!kept) kept = at(spots_, options);
+    return *kept;
+  }
+
+  const Answers& first_greeks() const { return today(today_->first_greeks, {.gradient = true, .rate = true}); }
+
   double to_go(double t) const {
     detail::require_between(t, 0, maturity(), "t");
     return maturity() - t;
@@ -63,6 +103,8 @@ class Valuation {
 
   Solution solution_;
   std::vector<double> spots_;
+  Answers (Solution::*at_)(std::span<const double>, const AnswerOptions&) const;
+  std::shared_ptr<Today> today_ = std::make_shared<Today>();
 };
 
 }  // namespace heap

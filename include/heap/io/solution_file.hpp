@@ -3,7 +3,7 @@
 #include <heap/ansatz/stored_ansatz.hpp>
 #include <heap/io/file_kind.hpp>
 #include <heap/io/stored_problem.hpp>
-#include <heap/solution/solution.hpp>
+#include <heap/solution/solve.hpp>
 #include <heap/solution/solved_run.hpp>
 
 #include <filesystem>
@@ -35,6 +35,8 @@ struct StoredSolution {
   std::vector<double> slopes{};  // likewise; the last may be missing
   double relaxation = 0;
   std::uint64_t seed = 0;
+  bool in_logarithms = false;
+  bool is_soft = false;
 
   template <class Visitor>
   void visit_fields(Visitor& visit, int format_version) {
@@ -51,7 +53,7 @@ struct StoredSolution {
     HEAP_FIELD(report.violations), HEAP_FIELD(report.steps), HEAP_FIELD(report.parameters);
     HEAP_FIELD(report.ansatz), HEAP_FIELD(report.warnings);
     HEAP_FIELD(report.residual_times), HEAP_FIELD(report.residuals);
-    if (format_version >= 2) HEAP_FIELD(relaxation), HEAP_FIELD(seed);
+    if (format_version >= 2) HEAP_FIELD(relaxation), HEAP_FIELD(seed), HEAP_FIELD(in_logarithms), HEAP_FIELD(is_soft);
 #undef HEAP_FIELD
   }
 
@@ -59,9 +61,9 @@ struct StoredSolution {
     coverage.validate();
     require(coverage.dim() == ansatz.dim && coverage.logarithmic == ansatz.logarithmic,
             "the region does not match the ansatz");
-    require(
-        times.size() >= 2 && times[0] == 0 && std::ranges::adjacent_find(times, std::greater_equal{}) == times.end(),
-        "times must rise from 0");
+    require(!times.empty() && !slopes.empty() && times[0] == 0 &&
+                std::ranges::adjacent_find(times, std::greater_equal{}) == times.end(),
+            "times must rise from 0");
     require(count > 0 && std::ssize(states) == std::ssize(times) * count, "states has ", states.size(),
             " numbers, expected ", times.size(), " rows of ", count);
     require(slopes.size() == states.size() || std::ssize(slopes) + count == std::ssize(states), "slopes has ",
@@ -97,7 +99,9 @@ inline void save_solution(const Solution& solution, const std::filesystem::path&
                                 .states = detail::joined(surface.trajectory().states),
                                 .slopes = detail::joined(surface.trajectory().slopes),
                                 .relaxation = run.relaxation,
-                                .seed = run.seed};
+                                .seed = run.seed,
+                                .in_logarithms = run.in_logarithms,
+                                .is_soft = run.is_soft};
   detail::FieldWriter writer("solution", detail::solution_format_version);
   if (!problem.empty()) writer.file.metadata["problem"] = problem;
   stored.visit_fields(writer, detail::solution_format_version);
@@ -123,6 +127,8 @@ inline Solution load_solution(const std::filesystem::path& path) {
                     stored.report.fit_error,
                     stored.relaxation,
                     stored.seed};
+    run.in_logarithms = stored.in_logarithms;
+    run.is_soft = stored.is_soft;
     if (const auto problem = reader.format_version() >= 2 ? read_stored_problem(reader) : std::nullopt) {
       run.setting = detail::Access::data(*problem);
       detail::require(problem->dim() == ansatz.dim && run.setting->logarithmic == ansatz.logarithmic &&

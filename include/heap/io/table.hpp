@@ -1,9 +1,9 @@
 #pragma once
 
 #include <heap/core/config.hpp>
-#include <heap/solution/solution.hpp>
-#include <heap/solution/solved_run.hpp>
+#include <heap/solution/solve.hpp>
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <utility>
@@ -18,6 +18,8 @@ struct TableOptions {
   bool hessian = false;
   bool rate = false;    // ∂t u
   bool greeks = false;  // delta and gamma for each asset, and theta, which is −∂t u as t is the time to maturity
+  /// With these, the numbers are those of `Solution::at`, with their bars. Without, they are the field's.
+  std::optional<AnswerOptions> answers{};
 };
 
 /// One quantity through all rows of a table.
@@ -31,8 +33,8 @@ struct Column {
 /// on.
 struct Table {
   int dim = 0;
-  std::vector<Column> columns;  // "time", "point", "value", then those that were asked for
-  Report report;                // with a warning for points far outside the region
+  std::vector<Column> columns;  // "time", "point", "value", then those that were asked for, and then any bars
+  Report report;                // with the warnings that concern these numbers
 
   Index rows() const { return columns.empty() ? 0 : std::ssize(columns[0].numbers); }
   Index width(const Column& column) const { return column.rank == 0 ? 1 : column.rank == 1 ? dim : Index{dim} * dim; }
@@ -67,15 +69,72 @@ inline std::vector<ColumnKind> column_kinds(const TableOptions& options) {
   return kinds;
 }
 
-/// One warning, however many points lie outside the region.
-inline std::optional<std::string> far_points(const Solution& solution, const std::vector<std::vector<double>>& points) {
+/// One warning, however many points lie outside the region at one of the times. Refined answers hold anywhere but
+/// beyond a boundary.
+inline std::optional<std::string> far_points(const Solution& solution, const std::vector<std::vector<double>>& points,
+                                             double latest, bool are_refined) {
   std::optional<std::string> first;
   std::size_t count = 0;
   for (std::size_t i = 0; i < points.size(); ++i) {
-    const auto warning = solution.warning_at(points[i]);
-    if (warning && count++ == 0) first = concat("point ", i + 1, ": ", *warning);
+    const auto warning = solution.warning_at(points[i], latest);
+    if (!warning || (are_refined && solution.is_defined_at(points[i]))) continue;
+    if (count++ == 0) first = concat("point ", i + 1, ": ", *warning);
   }
   return count > 1 ? concat(*first, " (and ", count - 1, " more points)") : first;
+}
+
+/// Adds to the column of that name, which it first makes if there is none.
+inline void append(Table& table, const std::string& name, int rank, const std::vector<double>& numbers,
+                   double sign = 1) {
+  auto column = std::ranges::find(table.columns, name, &Column::name);
+  if (column == table.columns.end()) column = table.columns.insert(column, {name, rank, {}});
+  for (const double number : numbers) column->numbers.push_back(sign * number + 0.0);
+}
+
+inline std::vector<double> field_of(const Solution& solution, Quantity quantity, std::span<const double> points,
+                                    double t) {
+  using enum Quantity;
+  return quantity == value      ? solution.values(points, t)
+         : quantity == gradient ? solution.gradients(points, t)
+         : quantity == hessian  ? solution.hessians(points, t)
+         : quantity == rate     ? solution.rates(points, t)
+                                : solution.hessian_diagonals(points, t);
+}
+
+inline Estimates estimates_of(const Answers& answers, Quantity quantity) {
+  using enum Quantity;
+  return quantity == value      ? Estimates{answers.values, answers.errors}
+         : quantity == gradient ? answers.gradients
+         : quantity == hessian  ? answers.hessians
+         : quantity == rate     ? answers.rates
+                                : answers.hessian_diagonals;
+}
+
+/// The times share the points that may be refined, and any seconds that are given.
+inline AnswerOptions answer_options(const TableOptions& options, double t) {
+  AnswerOptions asked = *options.answers;
+  const auto times = static_cast<int>(std::max<std::size_t>(options.times.size(), 1));
+  asked.time = t;
+  asked.gradient = options.gradient || options.greeks;
+  asked.hessian = options.hessian;
+  asked.hessian_diagonal = options.greeks;
+  asked.rate = options.rate || options.greeks;
+  asked.most_points /= times;
+  asked.seconds /= times;
+  return asked;
+}
+
+inline void append_answers(Table& table, const std::vector<ColumnKind>& kinds, const Answers& answers) {
+  for (const ColumnKind& kind : kinds)
+    append(table, kind.name, kind.rank, estimates_of(answers, kind.quantity).values, kind.negated ? -1 : 1);
+  append(table, "error", 0, answers.errors);
+  if (!answers.lower.empty()) append(table, "lower", 0, answers.lower), append(table, "upper", 0, answers.upper);
+  for (const ColumnKind& kind : std::span(kinds).subspan(1))
+    append(table, kind.name + std::string("_error"), kind.rank, estimates_of(answers, kind.quantity).errors);
+  std::vector<std::string>& warnings = table.report.warnings;
+  if (answers.is_refined)
+    std::erase_if(warnings, [](const std::string& text) { return text.starts_with(field_warning); });
+  warnings.insert(warnings.end(), answers.warnings.begin(), answers.warnings.end());
 }
 
 }  // namespace detail
@@ -85,35 +144,44 @@ inline void validate(const TableOptions& options, std::size_t points, int dim, d
   using namespace detail;
   constexpr double most_numbers = 1e8;
   for (const double t : options.times) require_between(t, 0, horizon, "each time");
+  if (options.answers) heap::validate(*options.answers);
   double numbers = 1 + dim;
-  for (const ColumnKind& kind : column_kinds(options)) numbers += std::pow(dim, kind.rank);
+  for (const ColumnKind& kind : column_kinds(options)) numbers += std::pow(dim, kind.rank) * (options.answers ? 2 : 1);
   numbers *= static_cast<double>(points * std::max<std::size_t>(options.times.size(), 1));
   require(numbers <= most_numbers, "the results would hold ", numbers, " numbers, and the limit is ", most_numbers,
           "; ask for fewer points or times at once");
 }
 
-inline Table tabulate(const Solution& solution, const std::vector<std::vector<double>>& points,
-                      const TableOptions& options = {}) {
+/// Any paths run on the backend `B`.
+template <Backend B = Cpu>
+Table tabulate(const Solution& solution, const std::vector<std::vector<double>>& points,
+               const TableOptions& options = {}) {
+  using namespace detail;
   validate(options, points.size(), solution.dim(), solution.horizon());
-  Table table{solution.dim(), {{"time", 0, {}}, {"point", 1, {}}}, solution.report()};
-  if (const auto warning = detail::far_points(solution, points)) table.report.warnings.push_back(*warning);
   std::vector<double> flat;
-  for (const std::vector<double>& point : points) flat.insert(flat.end(), point.begin(), point.end());
-
-  const std::vector<detail::ColumnKind> kinds = detail::column_kinds(options);
-  for (const detail::ColumnKind& kind : kinds) table.columns.push_back({kind.name, kind.rank, {}});
-  for (const double t : options.times.empty() ? std::vector{solution.horizon()} : options.times) {
-    auto column = table.columns.begin();
-    const auto append = [&](const std::vector<double>& numbers, double sign) {
-      for (const double number : numbers) column->numbers.push_back(sign * number);
-      ++column;
-    };
-    append(std::vector(points.size(), t), 1);
-    append(flat, 1);
-    for (const detail::ColumnKind& kind : kinds) {
-      append(detail::Access::data(solution)->surface()(kind.quantity, flat, t), kind.negated ? -1 : 1);
-    }
+  for (const std::vector<double>& point : points) {
+    require(std::ssize(point) == solution.dim(), "a point has ", point.size(), " coordinates, but the problem has ",
+            solution.dim());
+    flat.insert(flat.end(), point.begin(), point.end());
   }
+  Table table{solution.dim(), {}, solution.report()};
+  const std::vector<ColumnKind> kinds = column_kinds(options);
+  const std::vector<double> times = options.times.empty() ? std::vector{solution.horizon()} : options.times;
+  bool are_refined = false;
+  for (const double t : times) {
+    append(table, "time", 0, std::vector(points.size(), t));
+    append(table, "point", 1, flat);
+    if (options.answers) {
+      const Answers answers = solution.at<B>(flat, answer_options(options, t));
+      append_answers(table, kinds, answers);
+      are_refined = answers.is_refined;
+      continue;
+    }
+    for (const ColumnKind& kind : kinds)
+      append(table, kind.name, kind.rank, field_of(solution, kind.quantity, flat, t), kind.negated ? -1 : 1);
+  }
+  if (const auto warning = far_points(solution, points, std::ranges::max(times), are_refined))
+    table.report.warnings.push_back(*warning);
   return table;
 }
 

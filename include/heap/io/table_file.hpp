@@ -62,7 +62,7 @@ inline Json table_json(const Table& table) {
               {"parameters", report.parameters},
               {"ansatz", report.ansatz}}}};
   for (const Column& column : table.columns) {
-    Json& rows = json[column.name + 's'] = Json::array();
+    Json& rows = json[column.name + (column.name == "lower" || column.name == "upper" ? "" : "s")] = Json::array();
     const double* next = column.numbers.data();
     for (Index row = 0; row < table.rows(); ++row) rows.push_back(nested(next, column.rank, table.dim));
   }

@@ -27,7 +27,7 @@ struct Setting : Space {
     period = data.period;
     horizon = domain.horizon;
     region = domain.region;
-    dynamics = std::make_shared<const Dynamics>(data);
+    flow = dynamics = std::make_shared<const Dynamics>(data);
     rhs_code = std::make_shared<const RhsCode>(data);
     metric = dynamics->metric();
     validate();

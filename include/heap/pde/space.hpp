@@ -31,6 +31,8 @@ struct Space {
   std::vector<Interval> walls;  // none, or one for each axis, with infinite ends where it is open
   std::shared_ptr<const Dynamics> dynamics;
   Metric<double> metric{};  // the dynamics'
+  std::shared_ptr<const Dynamics>
+      flow;  // what the sample follows: the dynamics, unless the equation has others within it
   PointSampler own_sampler;
   std::shared_ptr<const PointSet> focus;  // points of the region from which half of the sample starts, or null
   std::vector<AxisScales> scales;         // for each axis; like `stiffness`, set by `measure`
@@ -39,7 +41,14 @@ struct Space {
   bool stays_wide = false;  // the solution is needed beyond the region at all times, as by an integral
 
   /// Whether one formula gives the sample on all axes, the walls aside.
-  bool is_uniform() const { return region.is_uniform() && dynamics->is_uniform() && !own_sampler && !focus; }
+  bool is_uniform() const {
+    return region.is_uniform() && dynamics->is_uniform() && flow == dynamics && !own_sampler && !focus;
+  }
+
+  /// The constant part of the drift, with Itô's term in log x.
+  double drift_in_y(int axis) const {
+    return flow->constant_drift(axis) - (logarithmic ? flow->variance(axis) / 2 : 0);
+  }
 
   /// Where to sample at time `t`. A little spread remains at the horizon, so that a one-point region has a gradient.
   /// A sampler refers to its space.
@@ -65,7 +74,7 @@ struct Space {
             .lower = region[0].lower,
             .width = region[0].upper - region[0].lower,
             .metric = metric,
-            .drift = dynamics->constant_drift(0) - (logarithmic ? dynamics->variance(0) / 2 : 0),
+            .drift = drift_in_y(0),
             .duration = 0,
             .aligned = 0,
             .of_region = true,
@@ -89,7 +98,7 @@ struct Space {
   }
 
   void validate() const {
-    require_positive(horizon, "horizon");
+    require(std::isfinite(horizon) && horizon >= 0, "horizon must be finite and not negative, got ", horizon);
     const Index given = std::ssize(region.intervals());
     require(given == 1 || given == dim, "region has ", given, " intervals, expected 1 or ", dim);
     for (const auto& [lower, upper] : region.intervals()) {

@@ -46,27 +46,41 @@ struct Coverage {
     }
   }
 
-  std::optional<std::string> warning_at(Point x) const {
-    require_points(x);
+  /// An axis on which `x` is.
+  std::optional<int> beyond_walls(Point x) const {
     for (int i = 0; i < dim(); ++i) {
-      const double wall = std::clamp(x[i], walls(i).lower, walls(i).upper);
-      if (std::abs(x[i] - wall) > 1e-6 * length[i]) {
-        return concat("x[", i, "] = ", x[i], " lies beyond the boundary at ", wall,
-                      ", where the problem has no solution");
-      }
+      if (std::abs(x[i] - std::clamp(x[i], walls(i).lower, walls(i).upper)) > 1e-6 * length[i]) return i;
+    }
+    return std::nullopt;
+  }
+
+  /// With this share of the horizon still to go, the sample covers where paths from the region can be by then. The
+  /// problem, if there is one, tells how far they drift.
+  std::optional<std::string> warning_at(Point x, double to_go = 0, const Space* space = nullptr) const {
+    require_points(x);
+    if (const std::optional<int> i = beyond_walls(x)) {
+      return concat("x[", *i, "] = ", x[*i], " lies beyond the boundary at ",
+                    std::clamp(x[*i], walls(*i).lower, walls(*i).upper), ", where the problem has no solution");
     }
     if (periodic) return std::nullopt;
-    std::vector<double> beyond;  // in units of reach_together
+    std::vector<double> beyond;  // in units of the reach together
+    std::vector<double> apart;   // the reach apart, likewise
     for (int i = 0; i < dim(); ++i) {
-      beyond.push_back((warp(x[i]) - warp(std::clamp(x[i], lower[i], upper[i]))) / reach_together[i]);
+      const double margin = 0.1 * (warp(upper[i]) - warp(lower[i]));  // the rest of a reach is half a deviation
+      const auto grown = [&](double reach) { return reach + 8 * std::sqrt(to_go) * std::max(reach - margin, 0.0); };
+      const double drifted = space != nullptr ? to_go * space->horizon * space->drift_in_y(i) : 0;
+      const double nearest =
+          std::clamp(warp(x[i]), warp(lower[i]) + std::min(drifted, 0.0), warp(upper[i]) + std::max(drifted, 0.0));
+      beyond.push_back((warp(x[i]) - nearest) / grown(reach_together[i]));
+      apart.push_back(grown(reach_apart[i]) / grown(reach_together[i]));
     }
     const double shared = average(beyond);
     bool covered = std::abs(shared) <= 1;
-    for (int i = 0; i < dim(); ++i) covered &= std::abs(beyond[i] - shared) * reach_together[i] <= reach_apart[i];
+    for (int i = 0; i < dim(); ++i) covered &= std::abs(beyond[i] - shared) <= apart[i];
     if (covered) return std::nullopt;
     const auto i = std::ranges::max_element(beyond, {}, [](double b) { return std::abs(b); }) - beyond.begin();
     return concat("x[", i, "] = ", x[i], " lies far outside the region [", lower[i], ", ", upper[i],
-                  "], so the answer there is an extrapolation; widen the region");
+                  "], so the field there is an extrapolation; widen the region");
   }
 
   /// For one that comes from a file.

@@ -48,7 +48,18 @@ HEAP_DIRECTS inline void check_initial_condition(const Setting& setting, std::ve
   }
 }
 
+/// Only what the run gives reason to think would help.
+inline std::string advice_on(const Run& run, const Report& report) {
+  if (run.is_soft) return "; that includes what the slack lets the constraints miss";
+  if (report.fit_error > report.error_estimate && !run.setting->initial.is_recorded())
+    return "; the initial condition is a callback and fits poorly, so state it as a formula if you can";
+  if (!run.error_estimate) return "; the solver's own choice of method, points and steps would adapt to that";
+  return run.accuracy == Accuracy::draft ? "; the accuracy was only draft" : "";
+}
+
 HEAP_DIRECTS inline Report make_report(const Run& run) {
+  if (run.trajectory.steps() == 0)
+    return {.parameters = static_cast<int>(run.ansatz.parameters()), .ansatz = run.ansatz.describe()};
   Report report{.error_estimate = run.error_estimate ? *run.error_estimate : ErrorEstimate(run)(),
                 .fit_error = run.fit_error,
                 .residual = 0,
@@ -74,15 +85,12 @@ HEAP_DIRECTS inline Report make_report(const Run& run) {
     }
   }
   check_initial_condition(*run.setting, report.warnings);
-  if (report.fit_error > 0.05) {
-    report.warnings.push_back(concat("the ansatz fits the initial condition only to ", report.fit_error));
-  }
-  if (report.error_estimate > 0.02) {
-    const std::string advice = unfollowed.empty()
-                                   ? concat("; try a higher accuracy or a ", run.ansatz.traits().enlargement)
-                                   : concat("; that and the residual include all that ", unfollowed,
-                                            " does to the solution, so they cannot be trusted if it binds");
-    report.warnings.push_back(concat("the estimated relative error is ", report.error_estimate, advice));
+  if (report.error_estimate > 0.02 && !unfollowed.empty()) {
+    report.warnings.push_back(concat("the estimated relative error is ", report.error_estimate,
+                                     "; that, the residual and the ", "error bars include all that ", unfollowed,
+                                     " does to the solution, so they cannot be trusted if it binds"));
+  } else if (report.error_estimate > 0.02) {
+    report.warnings.push_back(concat(field_warning, " is ", report.error_estimate, advice_on(run, report)));
   }
   return report;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <heap/ansatz/evaluator.hpp>
-#include <heap/evolve/run.hpp>
+#include <heap/design/probes.hpp>
+#include <heap/solution/field_jets.hpp>
 
 #include <cmath>
 
@@ -13,8 +13,10 @@ namespace heap::HEAP_SIMD::detail {
 class LocalRate {
  public:
   /// A bound on u is restored over `relaxation`, a share of the horizon.
-  LocalRate(const Run& run, double relaxation)
-      : run_(run), relaxation_(relaxation), setting_(*run.setting), evaluate_(run.ansatz, setting_.metric) {
+  LocalRate(const Run& run, double relaxation) : LocalRate(run, relaxation, field_jets<Cpu>(run)) {}
+
+  LocalRate(const Run& run, double relaxation, FieldJets jets)
+      : run_(run), relaxation_(relaxation), setting_(*run.setting), evaluate_(std::move(jets)) {
     for (const ConstraintData& constraint : setting_.constraints) {
       if (constraint.curvature() != 0) order_ = Order::laplacian;
     }
@@ -28,7 +30,7 @@ class LocalRate {
 
   /// ∂t u when θ moves at `slope`.
   Tensor<double> speeds(std::span<const double> theta, std::span<const double> slope, const PointSet& points) const {
-    return {Shape{points.pitch()}, evaluate_.rates(theta, slope, points)};
+    return {Shape{points.pitch()}, Evaluator<double, Cpu>(run_.ansatz).rates(theta, slope, points)};
   }
 
   Tensor<double> laplacians(std::span<const double> theta, const PointSet& points) {
@@ -43,13 +45,17 @@ class LocalRate {
       rate_ = by_value = by_diffusion = Tensor<double>(Shape{points.pitch()});
       by_gradient = Tensor<double>(points.coordinates.shape());
     }
-    for (Index point = 0; point < points.pitch(); point += Packet<double>::size) {
-      apply_equation(t, points, point, linearise);
+    return from_jets(t, points, linearise);
+  }
+
+  /// What is not linear in the last rate's answer to `errors` in the jets: the mean of adding and subtracting them.
+  HEAP_DIRECTS Vector remainder(double t, const PointSet& points, const Tensor<double>& errors) {
+    Vector rest(points.pitch());
+    for (const auto& [move, weight] : {std::pair(1.0, 0.5), std::pair(-2.0, 0.5), std::pair(1.0, -1.0)}) {
+      add_scaled(jets_.data(), move, errors.data(), jets_.size());
+      add_scaled(rest.data(), weight, from_jets(t, points, false).data(), points.pitch());
     }
-    for (const ConstraintData& constraint : setting_.constraints) {
-      if (constraint.is_local()) apply(constraint, t, points, linearise);
-    }
-    return rate_;
+    return rest;
   }
 
   /// Turns the last rate, and if `linearised` its derivatives, into those of log u.
@@ -83,6 +89,10 @@ class LocalRate {
   /// The weight of each point's row of J, at the last rate.
   View<const double> weights() const { return jets_[weight_row]; }
 
+  /// At the last rate: the `Evaluator`'s rows, and the metric's.
+  const Tensor<double>& jets() const { return jets_; }
+  const Tensor<double>& local() const { return local_; }
+
   Tensor<double> by_value;      // ∂rate/∂u
   Tensor<double> by_diffusion;  // ∂rate/∂(second-order term)
   Tensor<double> by_gradient;   // ∂rate/∂(∂u/∂x_i), a row for each i
@@ -97,15 +107,24 @@ class LocalRate {
                                        {local_.data() + point, points.pitch()});
       }
     }
-    evaluate_(View<const double>(theta.data(), {std::ssize(theta)}), points.coordinates, points.count, order, jets,
-              nullptr, local_.data());
+    evaluate_(theta, points, order, local_, jets);
   }
 
-  void apply_equation(double t, const PointSet& points, Index point, bool linearise) {
+  const Tensor<double>& from_jets(double t, const PointSet& points, bool linearise) {
+    constexpr Index lanes = Packet<double>::size;
+    const Bytecode& code = linearise ? setting_.rhs_code->linearised() : setting_.rhs_code->value();
+    parallel_for(points.pitch() / lanes, points.pitch() * std::ssize(code.words),
+                 [&](Index packet) { apply_equation(code, t, points, packet * lanes, linearise); });
+    for (const ConstraintData& constraint : setting_.constraints) {
+      if (constraint.is_local()) apply(constraint, t, points, linearise);
+    }
+    return rate_;
+  }
+
+  void apply_equation(const Bytecode& code, double t, const PointSet& points, Index point, bool linearise) {
     using V = Packet<double>;
     const ConstRows<V> jet{jets_.data() + point, points.pitch()};
-    const Interpreter<V> rhs =
-        host_interpreter<V>(linearise ? setting_.rhs_code->linearised() : setting_.rhs_code->value());
+    const Interpreter<V> rhs = host_interpreter<V>(code);
     run_rhs(rhs, {setting_.dim, t, jet[value_row], jet[diffusion_row], points.packet(point), jet.from(gradient_row)})
         .store(rate_.data() + point);
     if (!linearise) return;
@@ -139,7 +158,7 @@ class LocalRate {
   const Run& run_;
   double relaxation_;
   const Setting& setting_;
-  Evaluator<double, Cpu> evaluate_;
+  FieldJets evaluate_;
   Order order_ = Order::diffusion;
   Tensor<double> local_;
   Tensor<double> values_;

@@ -3,6 +3,7 @@
 #include <heap/evolve/evolution.hpp>
 #include <heap/evolve/planner.hpp>
 #include <heap/solution/assessment.hpp>
+#include <heap/solution/report.hpp>
 
 #include <algorithm>
 #include <chrono>
@@ -20,22 +21,44 @@ namespace heap::detail {
 template <Real T, Backend B>
 class Passes {
  public:
-  HEAP_DIRECTS Passes(const Problem& problem, const SolveOptions& options)
+  /// A `work` above 0 replaces the accuracy's.
+  HEAP_DIRECTS Passes(const Problem& problem, const SolveOptions& options, double work = 0)
       : options_(options),
         tolerance_(options.tolerance > 0 ? options.tolerance : level_of(options.accuracy).tolerance),
         seconds_(options.seconds > 0 ? options.seconds : level_of(options.accuracy).seconds),
-        work_left_(options.seconds > 0 ? HUGE_VAL : level_of(options.accuracy).work),
-        planner_(problem, options) {}
+        work_left_(options.seconds > 0 ? HUGE_VAL
+                   : work > 0          ? work
+                                       : level_of(options.accuracy).work),
+        given_(problem),
+        planner_(lasting(problem), options) {}
 
   HEAP_DIRECTS Run operator()() {
     auto [plan, best] = first_pass();
-    if (can_refine() && (elapsed() <= seconds_ || options_.tolerance > 0)) refine(plan, best);
+    if (given_.horizon() == 0) {
+      best.setting = Access::data(given_);
+      best.trajectory = {{0}, {best.trajectory.states[0]}, {best.trajectory.slopes[0]}};
+    } else if (can_refine() && (elapsed() <= seconds_ || options_.tolerance > 0))
+      refine(plan, best);
+    best.is_soft = options_.slack > 0;
+    best.accuracy = options_.accuracy;
+    best.tolerance = options_.tolerance;
+    best.allowed_seconds = options_.seconds;
+    best.seconds = elapsed();
     return std::move(best);
   }
 
  private:
   using Clock = std::chrono::steady_clock;
   struct OutOfTime {};
+
+  /// A problem with no time to run gets an instant, for the sake of its first rate of change.
+  static Problem lasting(const Problem& problem) {
+    if (problem.horizon() > 0) return problem;
+    Setting setting = setting_of(problem);
+    setting.horizon = 1e-6;
+    measure(setting);
+    return Access::make<Problem>(std::make_shared<const Setting>(std::move(setting)));
+  }
 
   HEAP_DIRECTS void refine(Plan& plan, Run& best) {
     assess(plan, best);
@@ -55,8 +78,7 @@ class Passes {
       if (run && error_of(*run) < error_of(best)) best = std::move(*run);
     }
     if (options_.tolerance > 0 && error_of(best) > tolerance_) {
-      best.warnings.push_back(
-          concat("the estimated error of ", error_of(best), " is above the tolerance of ", tolerance_));
+      best.warnings.push_back(concat(field_warning, " of ", error_of(best), " is above the tolerance of ", tolerance_));
     }
   }
 
@@ -65,11 +87,8 @@ class Passes {
 
   /// Not if the caller has fixed the effort, nor if the estimate would count what a constraint does as error.
   bool can_refine() const {
-    const auto is_followed = [](const ConstraintData& c) {
-      return c.on_faces() || (c.is_local() && c.curvature() == 0);
-    };
     return options_.method == Method::gram && options_.points == 0 && options_.time_steps == 0 && options_.slack == 0 &&
-           options_.box == 0 && std::ranges::all_of(planner_.setting().constraints, is_followed);
+           options_.box == 0 && std::ranges::all_of(planner_.setting().constraints, &ConstraintData::is_followed);
   }
 
   HEAP_DIRECTS Run run(const Plan& plan, const SolveOptions& options) {
@@ -142,6 +161,7 @@ class Passes {
   double tolerance_;
   double seconds_;
   double work_left_;
+  const Problem& given_;
   Planner<T, B> planner_;
   // Of the last pass:
   double pass_begun_ = 0;

@@ -5,6 +5,13 @@
 
 namespace heap {
 
+namespace detail {
+
+/// How each warning about the field's accuracy begins. Answers that paths have refined do not share that fault.
+inline constexpr const char* field_warning = "the field's estimated relative error";
+
+}  // namespace detail
+
 /// By how much a constraint fails on fresh points through the run, in the units of its own inequality.
 struct Violation {
   std::string name;

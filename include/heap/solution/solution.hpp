@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/pde/problem.hpp>
+#include <heap/solution/answers.hpp>
 #include <heap/solution/quantity.hpp>
 #include <heap/solution/report.hpp>
 
@@ -11,14 +12,24 @@
 #include <vector>
 
 namespace heap {
+
+class Solution;
+
 namespace detail {
 
 class SolvedRun;
+struct PathBackend;
+
+/// Both come with solve.hpp.
+template <Backend B>
+const PathBackend& path_backend();
+HEAP_API Answers answers_at(const Solution&, std::span<const double>, const AnswerOptions&, const PathBackend&);
 
 }  // namespace detail
 
 /// u(x, t) for t from 0 to the horizon, which is the default. Cheap to copy, and safe to read from several threads.
 ///
+/// `at` gives the best answer, with an error bar. The other calls read the field, in microseconds a point.
 /// Each quantity has a singular form for one point, and a plural one for many. Many points are stored one after
 /// another, and so are their answers. Derivatives are by x itself, also where the diffusion is lognormal.
 class Solution {
@@ -33,6 +44,13 @@ class Solution {
 
   /// What it solves. Only a solution from a file of format 1 has none.
   HEAP_API std::optional<Problem> problem() const;
+
+  /// Refines the field at the points by paths, on the backend `B`. Throws `RunError` if a bar stays above a tenth of
+  /// the solution's size.
+  template <Backend B = Cpu>
+  Answers at(Points points, const AnswerOptions& options = {}) const {
+    return detail::answers_at(*this, points, options, detail::path_backend<B>());
+  }
 
   double value(Point x, Time t = {}) const { return values(one_point(x), t)[0]; }
   std::vector<double> values(Points points, Time t = {}) const { return evaluate(Quantity::value, points, t); }
@@ -62,8 +80,11 @@ class Solution {
   /// Of any constraint, whether or not the problem had it.
   HEAP_API Violation violation(const Constraint& constraint) const;
 
-  /// Says so if `x` lies too far outside the region for the answer there to be trusted.
-  HEAP_API std::optional<std::string> warning_at(Point x) const;
+  /// Says so if `x` lies too far outside the region for the field there to be trusted at that time.
+  HEAP_API std::optional<std::string> warning_at(Point x, Time t = {}) const;
+
+  /// Whether `x` lies between the boundaries, if there are any.
+  HEAP_API bool is_defined_at(Point x) const;
 
  private:
   friend detail::Access;

@@ -2,6 +2,7 @@
 
 #include <heap/solution/assessment_impl.hpp>
 #include <heap/solution/diagnostics.hpp>
+#include <heap/solution/known_values.hpp>
 #include <heap/solution/solution.hpp>
 #include <heap/solution/solved_run.hpp>
 
@@ -13,13 +14,14 @@ HEAP_API std::vector<double> detail::Surface::operator()(Quantity quantity, std:
   coverage_.require_points(points);
   const std::vector<double> theta = trajectory_.at(t);
   std::vector<double> answers;
-  const bool second = quantity == Quantity::hessian || quantity == Quantity::hessian_diagonal;
-  const Index stride = std::max<Index>(second ? batch / (2 * dim_) : batch, 1) * dim_;
-  for (Index first = 0; first < std::ssize(points); first += stride) {
-    const auto some = points.subspan(first, std::min(stride, std::ssize(points) - first));
-    const std::vector<double> part = second ? curvatures(theta, some, quantity == Quantity::hessian)
-                                     : quantity == Quantity::rate ? rates(theta, trajectory_.slope_at(t), some)
-                                                                  : direct(theta, some, quantity);
+  if (quantity == Quantity::hessian || quantity == Quantity::hessian_diagonal) {
+    answers = curvatures(points, quantity == Quantity::hessian,
+                         [&](std::span<const double> moved) { return direct(theta, moved, Quantity::gradient); });
+  }
+  for (Index first = answers.empty() ? 0 : std::ssize(points); first < std::ssize(points); first += batch * dim_) {
+    const auto some = points.subspan(first, std::min(batch * dim_, std::ssize(points) - first));
+    const std::vector<double> part =
+        quantity == Quantity::rate ? rates(theta, trajectory_.slope_at(t), some) : direct(theta, some, quantity);
     answers.insert(answers.end(), part.begin(), part.end());
   }
   for (const double answer : answers) {
@@ -51,12 +53,18 @@ HEAP_API Violation Solution::violation(const Constraint& constraint) const {
   return data_->inspect([&](const detail::Run& run) { return measure_violation(run, checked.constraints[0]); });
 }
 
-HEAP_API std::optional<std::string> Solution::warning_at(Point x) const {
-  return data_->surface().coverage().warning_at(one_point(x));
+HEAP_API std::optional<std::string> Solution::warning_at(Point x, Time t) const {
+  const double time = t.value_or(horizon());
+  detail::require_between(time, 0, horizon(), "t");
+  const detail::Setting* setting = data_->run().setting.get();
+  return data_->surface().coverage().warning_at(one_point(x), time < horizon() ? 1 - time / horizon() : 0, setting);
 }
 
+HEAP_API bool Solution::is_defined_at(Point x) const { return !data_->surface().coverage().beyond_walls(one_point(x)); }
+
 HEAP_API std::vector<double> Solution::evaluate(Quantity quantity, Points points, Time t) const {
-  return data_->surface()(quantity, points, t.value_or(horizon()));
+  const auto lock = data_->guard_callbacks();
+  return detail::KnownValues(*data_, t.value_or(horizon()))(quantity, points);
 }
 
 HEAP_API const Report& Solution::measured_report() const { return data_->report(detail::make_report); }

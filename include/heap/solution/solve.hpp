@@ -22,5 +22,6 @@ Solution solve(const Problem& problem, const SolveOptions& options = {}) {
 }  // namespace heap
 
 #if !defined(HEAP_COMPILED)
+#include <heap/solution/answers_impl.hpp>
 #include <heap/solution/solve_impl.hpp>
 #endif

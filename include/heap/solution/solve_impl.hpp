@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/solution/passes.hpp>
+#include <heap/solution/path_backend.hpp>
 #include <heap/solution/solve.hpp>
 #include <heap/solution/solved_run.hpp>
 

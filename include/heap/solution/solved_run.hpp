@@ -4,6 +4,7 @@
 #include <heap/solution/report.hpp>
 #include <heap/solution/surface.hpp>
 
+#include <algorithm>
 #include <mutex>
 #include <optional>
 
@@ -33,6 +34,21 @@ class SolvedRun {
     return inspect(run_);
   }
 
+  /// Holds other threads off, if the problem has a callback.
+  std::unique_lock<std::recursive_mutex> guard_callbacks() const {
+    const auto is_callback = [](const FunctionData& function) { return function && !function.is_recorded(); };
+    const bool has_callback = run_.setting != nullptr &&
+                              (is_callback(run_.setting->initial) ||
+                               std::ranges::any_of(run_.setting->constraints, is_callback, &ConstraintData::field));
+    return has_callback ? std::unique_lock(mutex_) : std::unique_lock(mutex_, std::defer_lock);
+  }
+
+  /// Found on the first call, like the report.
+  bool stays_nonnegative(bool (*find)(const Setting&)) const {
+    std::call_once(sign_is_known_, [&] { stays_nonnegative_ = find(*run_.setting); });
+    return stays_nonnegative_;
+  }
+
   const Report& report(Report (*measure)(const Run&)) const {
     const std::lock_guard lock(mutex_);
     if (!report_) report_ = measure(run_);
@@ -43,7 +59,9 @@ class SolvedRun {
   Run run_;
   Coverage coverage_;
   Surface surface_;
-  mutable std::mutex mutex_;
+  mutable std::recursive_mutex mutex_;
+  mutable std::once_flag sign_is_known_;
+  mutable bool stays_nonnegative_ = false;
   mutable std::optional<Report> report_;
 };
 

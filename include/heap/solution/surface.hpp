@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -30,21 +31,58 @@ class Surface {
   /// The points lie one after another, and so do their answers. It is defined in solution_impl.hpp.
   HEAP_API std::vector<double> operator()(Quantity quantity, std::span<const double> points, double t) const;
 
+  /// For central differences.
+  struct Neighbours {
+    std::vector<double> moved;  // for each point and axis: the point a step ahead, then a step behind
+    std::vector<double> spans;
+  };
+
+  Neighbours neighbours(std::span<const double> points) const {
+    Neighbours all;
+    for (Index k = 0; k < std::ssize(points); ++k) {
+      const Index axis = k % dim_;
+      const double x = points[k];
+      const double length = coverage_.logarithmic ? std::min(coverage_.length[axis], x) : coverage_.length[axis];
+      const double step = std::max(relative_step * length, 1e-10 * std::abs(x));
+      for (const double coordinate : {x + step, x - step}) {
+        all.moved.insert(all.moved.end(), points.begin() + (k - axis), points.begin() + (k - axis + dim_));
+        all.moved.end()[axis - dim_] = coordinate;
+      }
+      all.spans.push_back((x + step) - (x - step));  // as rounded
+    }
+    return all;
+  }
+
+  /// Whole Hessians, or their diagonals, of any function with these gradients.
+  std::vector<double> curvatures(
+      std::span<const double> points, bool whole,
+      const std::function<std::vector<double>(std::span<const double>)>& gradients_at) const {
+    std::vector<double> answers;
+    const Index stride = std::max<Index>(batch / (2 * dim_), 1) * dim_;
+    for (Index first = 0; first < std::ssize(points); first += stride) {
+      const Neighbours beside = neighbours(points.subspan(first, std::min(stride, std::ssize(points) - first)));
+      const std::vector<double> gradients = gradients_at(beside.moved);
+      const auto change = [&](Index k, Index of) {
+        return (gradients[2 * k * dim_ + of] - gradients[(2 * k + 1) * dim_ + of]) / beside.spans[k];
+      };
+      for (Index k = 0; k < std::ssize(beside.spans); ++k) {
+        const Index i = k % dim_;
+        if (!whole) answers.push_back(change(k, i));
+        for (Index j = 0; whole && j < dim_; ++j) answers.push_back((change(k, j) + change(k - i + j, i)) / 2);
+      }
+    }
+    return answers;
+  }
+
  private:
   static constexpr Index batch = 4096;
   static constexpr double relative_step = 1e-5;  // balances rounding against truncation, each near 1e-10
-
-  PointSet set_of(std::span<const double> points) const {
-    PointSet set(dim_, std::ssize(points) / dim_);
-    for (Index p = 0; p < set.count; ++p) set.set(p, points.subspan(p * dim_, dim_));
-    return set;
-  }
 
   /// Values or gradients.
   std::vector<double> direct(const std::vector<double>& theta, std::span<const double> points,
                              Quantity quantity) const {
     const bool values = quantity == Quantity::value;
-    const PointSet set = set_of(points);
+    const PointSet set = PointSet::of(dim_, points);
     Tensor<double> jets;
     evaluate_(View<const double>(theta.data(), {std::ssize(theta)}), set.coordinates, set.count,
               values ? Order::value : Order::gradient, jets);
@@ -54,37 +92,9 @@ class Surface {
 
   std::vector<double> rates(const std::vector<double>& theta, const std::vector<double>& slope,
                             std::span<const double> points) const {
-    std::vector<double> all = evaluate_.rates(theta, slope, set_of(points));
+    std::vector<double> all = evaluate_.rates(theta, slope, PointSet::of(dim_, points));
     all.resize(points.size() / dim_);
     return all;
-  }
-
-  /// Whole Hessians, or their diagonals.
-  std::vector<double> curvatures(const std::vector<double>& theta, std::span<const double> points, bool whole) const {
-    std::vector<double> moved;  // for each point and axis: the point a step ahead, then a step behind
-    std::vector<double> spans;
-    for (Index k = 0; k < std::ssize(points); ++k) {
-      const Index axis = k % dim_;
-      const double x = points[k];
-      const double length = coverage_.logarithmic ? std::min(coverage_.length[axis], x) : coverage_.length[axis];
-      const double step = std::max(relative_step * length, 1e-10 * std::abs(x));
-      for (const double coordinate : {x + step, x - step}) {
-        moved.insert(moved.end(), points.begin() + (k - axis), points.begin() + (k - axis + dim_));
-        moved.end()[axis - dim_] = coordinate;
-      }
-      spans.push_back((x + step) - (x - step));  // as rounded
-    }
-    const std::vector<double> gradients = direct(theta, moved, Quantity::gradient);
-    const auto change = [&](Index k, Index of) {
-      return (gradients[2 * k * dim_ + of] - gradients[(2 * k + 1) * dim_ + of]) / spans[k];
-    };
-    std::vector<double> answers;
-    for (Index k = 0; k < std::ssize(points); ++k) {
-      const Index i = k % dim_;
-      if (!whole) answers.push_back(change(k, i));
-      for (Index j = 0; whole && j < dim_; ++j) answers.push_back((change(k, j) + change(k - i + j, i)) / 2);
-    }
-    return answers;
   }
 
   const Ansatz& ansatz_;

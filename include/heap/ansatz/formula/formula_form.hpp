@@ -27,7 +27,7 @@ struct FormulaForm {
     return text;
   }
 
-  AnsatzTraits traits(int /*dim*/) const { return {.has_clock = true, .enlargement = "longer time budget"}; }
+  AnsatzTraits traits(int /*dim*/) const { return {.has_clock = true}; }
 
   std::vector<FactorBlock> blocks(int /*dim*/) const { return sweeps->blocks; }
 

@@ -52,8 +52,7 @@ struct NetworkForm {
             .frequency = periodic != nullptr ? periodic->frequency : 0,
             .fixed_blocks = 1,
             .standard_parameters = true,
-            .spurious_tails = true,
-            .enlargement = "wider network"};
+            .spurious_tails = true};
   }
 
   /// A layer's weights are [inputs + 1, outputs], the biases last.

@@ -34,8 +34,7 @@ struct ProductForm {
             .standard_parameters = true,
             .spurious_tails = true,
             .single_product = rank == 1,
-            .adjoint_needs_diagonal_noise = true,
-            .enlargement = "wider network"};
+            .adjoint_needs_diagonal_noise = true};
   }
 
   /// An axis's coefficients are [2 modes + 1, rank].

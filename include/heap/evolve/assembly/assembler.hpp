@@ -85,6 +85,7 @@ class Assembler {
     require(members.size() == members_.size(), "members: expected ", members_.size(), ", got ", members.size());
     for (const Problem& member : members) {
       const Setting& setting = setting_of(member);
+      require_positive(setting.horizon, "horizon");
       require(setting.name() == setting_of(members_[0]).name() && setting.dim == ansatz_.ref().dim &&
                   setting.constraint_names() == setting_of(members_[0]).constraint_names(),
               "the problems of a batch must share their equation, dimension and kinds of constraint");

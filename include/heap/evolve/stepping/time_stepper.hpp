@@ -3,6 +3,7 @@
 #include <heap/evolve/integrals/batch_multipliers.hpp>
 #include <heap/evolve/stepping/rk4.hpp>
 #include <heap/evolve/stepping/trajectory.hpp>
+#include <heap/pde/time_marks.hpp>
 #include <heap/qp/jacobian/products.hpp>
 #include <heap/tensor/reduce.hpp>
 
@@ -62,7 +63,7 @@ class TimeStepper {
 
   /// Ralston's third-order method, with the midpoint rule inside it as the yardstick. Their difference is measured
   /// through J, that is in u: the parameters have many directions that hardly change the solution. Short steps then
-  /// carry a kinked payoff through its stiff start, and lengthen as it smooths.
+  /// carry a kinked payoff through its stiff start, and lengthen as it smooths. They stop where a coefficient jumps.
   HEAP_DIRECTS Trajectory with_adaptive_steps(std::span<const double> start, double tolerance, const Size& size,
                                               const Advance& advance = {}) {
     Tensor<T, B> theta = to_tensor<T, B>(shape_, start);
@@ -73,9 +74,13 @@ class TimeStepper {
     Tensor<T, B> image(Shape{1, 1, assembler_.qp().jacobian.points()});
     Trajectory path{{0}, {to_doubles(theta)}, {}};
     const double first_size = size(0, path.states[0]) + 1e-100;
+    const std::vector<double> stops = TimeMarks(setting_of(assembler_.members()[0])).stops();
+    auto stop = stops.begin();
     double share = 1e-3;
     for (double progress = 0; progress < 1;) {
-      if (path.steps() >= most_steps) diverged(progress, concat("it is too stiff to follow in ", most_steps, " steps"));
+      const double end = stop != stops.end() ? *stop / horizon_ : 1;
+      if (path.steps() >= most_steps + 2 * std::ssize(stops))
+        diverged(progress, concat("it is too stiff to follow in ", most_steps, " steps"));
       begin_step(theta, progress, std::min(share, longest_share));
       slope(theta, 0, first.view());
       if (!all_finite(first)) diverged(progress, "the equation's right-hand side is not finite");
@@ -85,8 +90,9 @@ class TimeStepper {
       for (bool accepted = false; !accepted;) {
         if (share < 1e-10) diverged(progress, "the step has shrunk to nothing, as it does when u blows up");
         share = std::min(share, longest_share);
-        const bool last = share * 1.01 >= 1 - progress;
-        if (last) share = 1 - progress;
+        const double wished = share;
+        const bool last = share * 1.01 >= end - progress;
+        if (last) share = end - progress;
         const double length = share * horizon_;
         stage = theta + first * (length / 2);
         slope(stage, share / 2, second.view());
@@ -99,11 +105,13 @@ class TimeStepper {
         accepted = error <= 1;
         if (accepted) {
           theta += stage + second * length;
-          progress = last ? 1 : progress + share;
+          progress = last ? end : progress + share;
+          if (last && stop != stops.end()) ++stop;
           record(path, progress, theta, first);
           if (advance) advance(third);
         }
         share *= std::isfinite(error) ? std::clamp(0.8 / std::cbrt(error), 0.2, 2.5) : 0.2;
+        if (accepted && last) share = wished;
       }
     }
     slope(theta, path.times.back() / horizon_ - path.times.end()[-2] / horizon_, first.view());

@@ -24,7 +24,7 @@ struct Trajectory {
   std::vector<double> at(double t) const { return t >= times.back() ? states.back() : interpolate(t, false); }
 
   /// The derivative of `at`.
-  std::vector<double> slope_at(double t) const { return interpolate(t, true); }
+  std::vector<double> slope_at(double t) const { return steps() > 0 ? interpolate(t, true) : slopes[0]; }
 
  private:
   std::vector<double> interpolate(double t, bool derivative) const {

@@ -65,7 +65,10 @@ struct ConstraintData {
     return on_rate() || (on_state() && as<OnState>()->form.size() == 1 && as<OnState>()->form[0].axes.empty());
   }
 
-  /// Whether, besides, it is one fixed inequality that holds everywhere.
+  /// Whether paths can follow what it does to the solution.
+  bool is_followed() const { return on_faces() || (is_local() && curvature() == 0); }
+
+  /// Whether, besides being local, it is one fixed inequality that holds everywhere.
   bool is_pointwise() const { return is_local() && subdomain.empty() && !is_equality && !field_moves; }
 
   bool covers(Point x) const {

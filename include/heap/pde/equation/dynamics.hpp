@@ -80,34 +80,45 @@ class Dynamics {
 
   Index work_rows() const { return metric_.local_rows(dim_) + metric_.column_count(dim_) + dim_; }
 
+  /// Of y along one axis over unit time, where σ has these local rows.
+  template <LaneType W>
+  W variance(int axis, ConstRows<W> local) const {
+    if (metric_.varying == Varying::no) return variances_[axis];
+    if (metric_.varying == Varying::rows) return square(local[axis]) * variances_[axis];
+    W sum = 0;
+    for (int k = 0; k < metric_.columns; ++k) sum += square(local[k * dim_ + axis]);
+    return sum;
+  }
+
+  /// Where `diffuse_by_normals` reads one for each column of σ.
+  Rows<V> normals_in(Rows<V> work) const { return work.from(metric_.local_rows(dim_)); }
+
   /// Adds to `move` a random step of the diffusion in y, over `time`. In log x that includes Itô's term.
   void diffuse(const Place<V>& at, const V& time, std::uint64_t key, Index point, Rows<V> move, Rows<V> work) const {
+    for (int k = 0; k < metric_.column_count(dim_); ++k) normals_in(work).set(k, draw<V>(key, point, k).normal);
+    diffuse_by_normals(at, time, move, work);
+  }
+
+  /// It leaves the local rows of σ at the start of `work`.
+  void diffuse_by_normals(const Place<V>& at, const V& time, Rows<V> move, Rows<V> work) const {
     const int columns = metric_.column_count(dim_);
-    const Rows<V> normal = work.from(metric_.local_rows(dim_));
+    const Rows<V> normal = normals_in(work);
     const Rows<V> mixed = normal.from(columns);
     local_sigma(at, work);
     V shared = 0;
-    for (int k = 0; k < columns; ++k) {
-      normal.set(k, draw<V>(key, point, k).normal);
-      shared += normal[k];
-    }
+    for (int k = 0; k < columns; ++k) shared += normal[k];
     if (metric_.matrix != nullptr) dense_into<V>(mixed, {metric_.matrix, dim_, 1}, columns, dim_, read_only(normal));
     const V root = sqrt(time);
     for (int i = 0; i < dim_; ++i) {
       V noise = 0;
-      V spread = 0;  // the variance over unit time
       if (metric_.varying == Varying::entries) {
-        for (int k = 0; k < columns; ++k) {
-          noise += work[k * dim_ + i] * normal[k];
-          spread += square(work[k * dim_ + i]);
-        }
+        for (int k = 0; k < columns; ++k) noise += work[k * dim_ + i] * normal[k];
       } else {
         const V factor = metric_.varying == Varying::rows ? work[i] : V(1);
         noise = metric_.matrix != nullptr ? mixed[i] : normal[i] * metric_.own + shared * metric_.common;
         noise *= factor * (metric_.scales != nullptr ? metric_.scales[i] : 1);
-        spread = square(factor) * variances_[i];
       }
-      move.add(i, logarithmic_ ? root * noise - time * spread / 2 : root * noise);
+      move.add(i, logarithmic_ ? root * noise - time * variance(i, read_only(work)) / 2 : root * noise);
     }
   }
 

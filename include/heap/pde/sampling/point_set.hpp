@@ -19,6 +19,13 @@ struct PointSet {
 
   PointSet(Index dim, Index points) : PointSet(unset(dim, points)) { coordinates.view().assign(1); }
 
+  /// Of points that lie one after another.
+  static PointSet of(Index dim, std::span<const double> points) {
+    PointSet set(dim, std::ssize(points) / dim);
+    for (Index p = 0; p < set.count; ++p) set.set(p, points.subspan(p * dim, dim));
+    return set;
+  }
+
   /// For a caller that writes all points, the padding too.
   static PointSet unset(Index dim, Index points) {
     return {Tensor<double>::uninitialized(Shape{dim, padded(points)}), points};

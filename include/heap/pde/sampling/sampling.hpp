@@ -73,7 +73,7 @@ struct SampleKernel {
 
   /// Euler-Maruyama steps, back from the horizon. One is exact if the coefficients are constant.
   void travel(const Space& space, Index point, const V& time, Rows<V> x, Rows<V> move) const {
-    const Dynamics& dynamics = *space.dynamics;
+    const Dynamics& dynamics = *space.flow;
     const int steps =
         dynamics.is_constant() ? 1 : static_cast<int>(std::clamp(6 * sampler.duration * space.stiffness, 12.0, 1000.0));
     const V length = time / steps;

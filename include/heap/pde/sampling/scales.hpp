@@ -62,10 +62,10 @@ class Pilot {
         starts_(sample(space.region_sampler(), 0x9170, count)),
         noise_(dim_, count),
         work_(Shape{3 * Index{dim_} + space.dynamics->work_rows(), V::size}) {
-    const double instant = 1e-8 * space.horizon;
+    const double instant = 1e-8 * (space.horizon > 0 ? space.horizon : 1);
     noise_.coordinates.view().assign(0);
     for (Index point = 0; point < count; point += V::size) {
-      space.dynamics->diffuse(place(starts_.packet(point)), instant, 0x9171, point, noise_.packet(point), work(0));
+      space.flow->diffuse(place(starts_.packet(point)), instant, 0x9171, point, noise_.packet(point), work(0));
     }
     noise_.coordinates *= 1 / std::sqrt(instant);
   }
@@ -73,7 +73,7 @@ class Pilot {
   /// The largest √|J_ij J_ji| of the drift's Jacobian J, which no choice of units changes, at points that have
   /// diffused for the horizon.
   double stiffness() {
-    if (!space_.dynamics->has_local_drift() || space_.period > 0 || space_.own_sampler) return 0;
+    if (!space_.flow->has_local_drift() || space_.period > 0 || space_.own_sampler) return 0;
     const Rows<V> x = work(0);
     const Rows<V> here = work(1);
     const Rows<V> there = work(2);
@@ -82,13 +82,13 @@ class Pilot {
       here.set(i, noise_.packet(0)[i] * std::sqrt(space_.horizon));
     }
     advance(space_, x, here);
-    space_.dynamics->drift(place(x), here);
+    space_.flow->drift(place(x), here);
     Tensor<double> jacobian(Shape{dim_, dim_});
     for (int j = 0; j < dim_; ++j) {
       const V held = x[j];
       const V step = space_.logarithmic ? V(1e-6) : abs(held) * 1e-6 + 1e-12;
       x.set(j, held + (space_.logarithmic ? held * step : step));
-      space_.dynamics->drift(place(x), there);
+      space_.flow->drift(place(x), there);
       x.set(j, held);
       for (int i = 0; i < dim_; ++i) {
         const V slope = abs(there[i] - here[i]) / step;

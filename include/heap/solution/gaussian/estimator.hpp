@@ -1,0 +1,201 @@
+#pragma once
+
+#include <heap/solution/gaussian/kernel.hpp>
+#include <heap/solution/gaussian/law.hpp>
+#include <heap/solution/gaussian/proposal.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <vector>
+
+namespace heap::HEAP_SIMD::detail {
+
+using AddGaussianSums = decltype(&add_gaussian_sums<Cpu>);
+
+/// Answers from a `GaussianLaw`, by scrambled Sobol points on g itself. They have no bias and owe nothing to the field.
+/// It refers to the setting.
+class GaussianEstimator {
+ public:
+  HEAP_DIRECTS GaussianEstimator(const Setting& setting, GaussianLaw law, const Wanted& wanted, AddGaussianSums add)
+      : setting_(setting),
+        law_(std::move(law)),
+        wanted_(wanted),
+        add_(add),
+        dim_(setting.dim),
+        noises_(static_cast<int>(law_.root.size()) / dim_),
+        forwards_(growing_slopes()),
+        terrain_(setting, forwards_),
+        directions_(sobol_directions(noises_)) {}
+
+  /// Doubles the samples until each bar is within the tolerance, or within `enough`, or `work` is spent.
+  HEAP_DIRECTS Finding operator()(Point x, double tolerance, double enough, std::uint64_t key, double work,
+                                  Budget& budget) const {
+    Vector centre = law_.shift;
+    for (int i = 0; i < dim_; ++i) centre[i] += setting_.logarithmic ? std::log(x[i]) : x[i];
+    const Proposal proposal(terrain_, centre, law_.root, law_.lambda, key);
+    const GaussianTask task = task_of(centre, proposal, key);
+    const Index parts = std::bit_ceil(proposal.components.size());
+    const double cost = replicates * sample_cost(task);
+    double spent = 200 * cost;
+    Vector sums(task.plan.rows() * replicates);
+    Finding finding(wanted_);
+    for (Index done = 0, more = first_samples;; more = done) {
+      std::vector<SobolRange> ranges{{0, done, more}};
+      for (int c = 1; c < task.plan.components; ++c) ranges.push_back({c, done / parts, more / parts});
+      add_(task, ranges, sums);
+      done += more;
+      const double count = static_cast<double>(done) * total_share(proposal);
+      spent += count * cost * static_cast<double>(more) / static_cast<double>(done);
+      finding = conclude(x, task, sums, count);
+      const double next = spent + count * cost;
+      const bool needs_more =
+          misses(finding, 0, 1, tolerance / 2, enough) || misses(finding, 1, wanted_.slopes, 2 * tolerance, 0) ||
+          (next < work / 3 && misses(finding, wanted_.first_curvature(), wanted_.curvatures, 10 * tolerance, 0)) ||
+          (next < work / 3 && misses(finding, wanted_.first_rate(), wanted_.rates, 5 * tolerance, 0));
+      if (!needs_more || next > work || done >= Index{1} << (sobol_bits - 1)) break;
+    }
+    budget.spend(spent);
+    return finding;
+  }
+
+ private:
+  static constexpr Index first_samples = 256;  // of each replicate
+
+  double variance(int axis) const {
+    double sum = 0;
+    for (Index k = 0; k < noises_; ++k) sum += square(law_.root[k * dim_ + axis]);
+    return sum;
+  }
+
+  /// The slope of g far up the axis of each price that spreads widely. The mean of that part is known, as in the parity
+  /// of a call and a put, and the rest has no heavy tail.
+  Vector growing_slopes() const {
+    Vector slopes(dim_);
+    Vector x;
+    for (int i = 0; i < dim_; ++i) x.push_back(setting_.region[i].upper);
+    for (int i = 0; i < dim_ && setting_.logarithmic && law_.lambda == 0; ++i) {
+      if (variance(i) < 1) continue;
+      const auto slope_at = [&](double factor) {
+        Vector far = x;
+        far[i] *= factor;
+        return setting_.initial(far) / far[i];
+      };
+      const double slope = slope_at(1e30);
+      if (std::abs(slope - slope_at(1e20)) < 1e-9 * std::abs(slope)) slopes[i] = slope;
+    }
+    return slopes;
+  }
+
+  /// The other components together get up to as many samples as the standard normal.
+  static double total_share(const Proposal& proposal) {
+    const std::size_t others = proposal.components.size();
+    return 1 + static_cast<double>(others) / static_cast<double>(std::bit_ceil(others));
+  }
+
+  GaussianTask task_of(const Vector& centre, const Proposal& proposal, std::uint64_t key) const {
+    const bool has_scores = !law_.precision.empty();
+    const bool has_slopes = wanted_.size() > 1 && (terrain_.is_continuous || has_scores);
+    GaussianTask task{
+        {dim_, noises_, 1 + static_cast<int>(proposal.components.size()), has_slopes, terrain_.is_continuous,
+         has_scores ? static_cast<int>(wanted_.curvatures) : 0, proposal.baseline, law_.lambda, proposal.offset},
+        has_slopes && terrain_.is_continuous ? &terrain_.gradient_code : &terrain_.value_code,
+        centre,
+        directions_};
+    const auto append = [&](const Vector& numbers) {
+      task.table.insert(task.table.end(), numbers.begin(), numbers.end());
+    };
+    const auto append_component = [&](double share, const Proposal::Component& component) {
+      task.table.push_back(std::log(share / total_share(proposal)));
+      for (const double deviation : component.deviations) task.table.back() -= std::log(deviation);
+      append(component.mean);
+      append(component.deviations);
+    };
+    append(proposal.root);
+    append_component(1, {Vector(noises_), Vector(noises_, 1)});
+    for (const auto& component : proposal.components)
+      append_component(1.0 / static_cast<double>(std::bit_ceil(proposal.components.size())), component);
+    for (Index k = 0; k < Index{noises_} * dim_ && task.plan.has_scores(); ++k)
+      task.table.push_back(dot_product(&law_.precision[k % dim_ * dim_], &proposal.root[k / dim_ * dim_], dim_));
+    Random random{split_key(key, 2)};
+    for (Index k = 0; k < replicates * noises_ * task.plan.components; ++k)
+      task.words.push_back(static_cast<std::uint32_t>(random.next_key()));
+    return task;
+  }
+
+  double sample_cost(const GaussianTask& task) const {
+    const GaussianPlan& plan = task.plan;
+    return noises_ * (50.0 + 5 * plan.components + dim_ * (plan.has_scores() ? 1.0 : 0.5)) + 8.0 * plan.rows() +
+           4.0 * static_cast<double>(task.code->words.size()) + 0.5 * static_cast<double>(task.code->numbers.size());
+  }
+
+  /// Whether the bars of some entries are above the tolerance, in the Euclidean norm. Unknown ones are not.
+  static bool misses(const Finding& finding, Index first, Index count, double tolerance, double enough) {
+    const auto length = [&](const Vector& all) {
+      return std::sqrt(dot_product(all.data() + first, all.data() + first, count));
+    };
+    const double bar = length(finding.bars);
+    return bar < HUGE_VAL && bar > std::max(tolerance * length(finding.values), enough);
+  }
+
+  /// The wanted numbers from the means of the kernel's rows, or NaN for those that they do not give.
+  Vector derive(Point x, const GaussianTask& task, Vector means, const Vector& forwards) const {
+    const GaussianPlan& plan = task.plan;
+    const double lambda = law_.lambda;
+    Vector found(wanted_.size(), std::nan(""));
+    const double whole = plan.baseline + means[0];
+    found[0] = lambda != 0 ? (plan.offset + std::log(whole)) / lambda : law_.growth * (whole + total(forwards));
+    if (!plan.has_slopes) return found;
+    const double factor = lambda != 0 ? 1 / (lambda * whole) : law_.growth;
+    const double stein = plan.is_pathwise ? 0 : means[0];
+    const auto unit = [&](Index i) { return setting_.logarithmic ? x[i] : 1; };
+    Vector by_y;
+    for (int i = 0; i < dim_; ++i) by_y.push_back(factor * (means[1 + i] + forwards[i]));
+    for (Index i = 0; i < wanted_.slopes; ++i) found[1 + i] = by_y[i] / unit(i);
+    for (Index k = 0; k < plan.curvatures; ++k) {
+      const auto [i, j] = wanted_.axes(k);
+      const double product = (means[2 + dim_ + k] + means[2 + dim_ + (i == j ? k : j * dim_ + i)]) / 2;
+      double second = factor * (product - stein * law_.precision[i * dim_ + j]) - lambda * by_y[i] * by_y[j];
+      if (i == j && setting_.logarithmic) second -= factor * means[1 + i];
+      found[wanted_.first_curvature() + k] = second / (unit(i) * unit(j));
+    }
+    if (wanted_.rates == 0 || !law_.spreading) return found;
+    double spread = means[1 + dim_] - stein * noises_;
+    for (int i = 0; i < dim_; ++i) spread += forwards[i] == 0 ? 0 : forwards[i] * variance(i);
+    found.back() = law_.reaction * found[0] + inner(law_.drift, by_y) + *law_.spreading * factor * spread / 2;
+    return found;
+  }
+
+  Finding conclude(Point x, const GaussianTask& task, const Vector& sums, double count) const {
+    Vector forwards = forwards_;
+    for (int i = 0; i < dim_; ++i) forwards[i] *= forwards[i] == 0 ? 0 : std::exp(task.table[i] + variance(i) / 2);
+    std::vector<Vector> means(replicates + 1);
+    for (Index row = 0; row < task.plan.rows(); ++row) {
+      const Jackknife own = jackknife_means(&sums[row * replicates], count);
+      for (Index r = 0; r <= replicates; ++r) means[r].push_back(own[r]);
+    }
+    for (Vector& own : means) own = derive(x, task, std::move(own), forwards);
+    Finding finding(wanted_);
+    for (Index k = 0; k < wanted_.size(); ++k) {
+      Jackknife estimates{};
+      for (Index r = 0; r <= replicates; ++r) estimates[r] = means[r][k];
+      if (!std::isfinite(total(estimates))) continue;
+      finding.values[k] = estimates.back();
+      finding.bars[k] = noise_bar(estimates) + 1e-8 * std::abs(estimates.back());  // as the normal's quantile allows
+    }
+    finding.bars[0] += law_.lambda != 0 ? 1e-14 / std::abs(law_.lambda) : 1e-13 * law_.growth * largest(forwards);
+    return finding;
+  }
+
+  const Setting& setting_;
+  GaussianLaw law_;
+  Wanted wanted_;
+  AddGaussianSums add_;
+  int dim_;
+  int noises_;
+  Vector forwards_;  // the slopes that the terrain lacks
+  Terrain terrain_;
+  std::vector<std::uint32_t> directions_;
+};
+
+}  // namespace heap::HEAP_SIMD::detail

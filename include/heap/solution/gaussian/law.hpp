@@ -1,0 +1,225 @@
+#pragma once
+
+#include <heap/backend/cpu/invert.hpp>
+#include <heap/design/probes.hpp>
+#include <heap/pde/time_marks.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <vector>
+
+namespace heap::HEAP_SIMD::detail {
+
+/// Where the paths of an equation end, if in y (x, or log x) it is
+///
+///     ∂t u = ½ Σ(t) : ∇²u + b(t)·∇u + c(t) u + ½ λ ∇uᵀ Σ(t) ∇u,      with c = 0 or λ = 0.
+///
+/// Then u(y) = growth · E g(y + shift + Σ z_k root_k) for a standard normal z, with no time steps. With λ, the same
+/// holds of exp(λ u), by Cole and Hopf's transform.
+struct GaussianLaw {
+  Vector shift;
+  Vector root;  // [noises, dim]
+  double growth = 1;
+  double lambda = 0;
+  Vector precision{};  // the inverse of the covariance; empty if that is singular
+  // At the time asked for:
+  Vector drift{};
+  double reaction = 0;
+  std::optional<double> spreading{};  // Σ(t) over the covariance, if the two are proportional
+};
+
+/// Finds an equation's `GaussianLaw`. It refers to the setting.
+class LawFinder {
+ public:
+  explicit LawFinder(const Setting& setting) : setting_(setting), dim_(setting.dim), marks_(setting) {}
+
+  /// Of the equation alone, whatever the constraints.
+  HEAP_DIRECTS std::optional<GaussianLaw> operator()(double t) const {
+    const EquationData& equation = *Access::data(setting_.equation);
+    const bool has_local_sigma = equation.varying != Varying::no;
+    if (dim_ > most_dimensions || setting_.period > 0 || !setting_.initial.is_recorded()) return std::nullopt;
+    if (!is_rational(equation.rhs) || (has_local_sigma && equation.local_sigma.reads(1, 1 + dim_))) return std::nullopt;
+    std::vector<double> ends{0};
+    std::ranges::copy_if(marks_.zeros, std::back_inserter(ends), [&](double mark) { return mark < t; });
+    ends.push_back(t);
+    const std::optional<double> lambda = common_lambda(ends);
+    if (!lambda) return std::nullopt;
+
+    const Vector now = rates_at(t - std::min(marks_.margin(), t / 2));
+    Vector sums(now.size());
+    if (is_autonomous(setting_)) add_scaled(sums.data(), t, now.data(), std::ssize(now));
+    for (std::size_t k = 1; k < ends.size() && !is_autonomous(setting_); ++k) integrate(ends[k - 1], ends[k], sums);
+    if (!std::isfinite(total(sums))) return std::nullopt;
+    GaussianLaw law{Vector(&sums[1], &sums[1 + dim_]), {}, std::exp(sums[0]), *lambda};
+    law.drift.assign(&now[1], &now[1 + dim_]);
+    law.reaction = now[0];
+    const Vector covariance(sums.begin() + 1 + dim_, sums.end());
+    law.spreading = ratio_of(Vector(now.begin() + 1 + dim_, now.end()), covariance);
+    return factorise(covariance, law) ? std::optional(law) : std::nullopt;
+  }
+
+  static bool is_autonomous(const Setting& setting) {
+    const EquationData& equation = *Access::data(setting.equation);
+    return !equation.rhs.reads(0, 1) && (equation.varying == Varying::no || !equation.local_sigma.reads(0, 1));
+  }
+
+ private:
+  using V = Lane<double>;
+  static constexpr int most_dimensions = 1024;  // beyond, the covariance takes minutes to factorise
+
+  /// Whether all but t enters through sums, products and quotients. Random points then tell its form for certain.
+  static bool is_rational(const Program& rhs) {
+    using enum Operation;
+    const std::vector<char> reads_state = rhs.dependents(rhs_u, rhs.entries);
+    for (int value = rhs.entries; value < rhs.size(); ++value) {
+      const ProgramNode& node = rhs.node(value);
+      const Operation own = node.operation;
+      if (reads_state[value] == 0 || own == linear || own == multiply || own == chain || own == divide) continue;
+      if (own != select || reads_state[rhs.terms[node.first].node] != 0) return false;
+    }
+    return true;
+  }
+
+  /// c, b and Σ, one after another, as they are at x = 1 and u = 0. Without `ito`, b lacks Itô's term, and the
+  /// factor on the second-order term follows.
+  Vector rates_at(double t, bool ito = true) const {
+    const Vector ones(dim_, 1);
+    const Vector zeros(dim_);
+    const Interpreter<V> rhs = host_interpreter<V>(setting_.rhs_code->linearised());
+    run_rhs<V>(rhs, {dim_, t, 0, 0, {ones.data(), 1}, {zeros.data(), 1}});
+    const double diffusivity = rhs.output(rhs_by_diffusion)[0];
+    Vector rates{rhs.output(rhs_by_u)[0]};
+    for (int i = 0; i < dim_; ++i) rates.push_back(rhs.output(rhs_by_gradient + i)[0]);
+
+    Vector local(setting_.metric.local_rows(dim_));
+    if (!local.empty())
+      run_local<V>(host_interpreter<V>(*setting_.dynamics->local_sigma_code()), {dim_, t, {ones.data(), 1}},
+                   static_cast<int>(local.size()), {local.data(), 1});
+    const Index columns = setting_.metric.column_count(dim_);
+    Vector sigma;
+    for (int i = 0; i < dim_; ++i) {
+      for (int k = 0; k < columns; ++k) sigma.push_back(setting_.metric.entry<V>(i, k, dim_, {local.data(), 1})[0]);
+    }
+    for (Index i = 0; i < dim_; ++i) {
+      for (Index j = 0; j < dim_; ++j)
+        rates.push_back(diffusivity * dot_product(&sigma[i * columns], &sigma[j * columns], columns));
+      if (ito && setting_.logarithmic) rates[1 + i] -= rates[1 + dim_ + i * (dim_ + 1)] / 2;
+    }
+    if (!ito) rates.push_back(diffusivity);
+    return rates;
+  }
+
+  /// λ, if the equation has the form above at random states between each two of the times `ends`.
+  std::optional<double> common_lambda(const std::vector<double>& ends) const {
+    Random random{0x6A55};
+    std::optional<double> lambda;
+    const std::size_t pieces = ends.size() - 1;
+    for (std::size_t k = 0; k < (is_autonomous(setting_) ? 1 : std::max<std::size_t>(pieces, 4)); ++k) {
+      const double t = random.uniform(ends[k % pieces], ends[k % pieces + 1]);
+      const Vector rates = rates_at(t, false);
+      if (!(rates.back() >= 0)) return std::nullopt;
+      for (const double size : {1e6, 1e3, 1.0, 1e-3, 1e-9}) {
+        if (!has_form(t, rates, size, random, lambda) || (*lambda != 0 && rates[0] != 0)) return std::nullopt;
+      }
+    }
+    return lambda;
+  }
+
+  /// At one random state of that size. The first sets λ.
+  bool has_form(double t, const Vector& rates, double size, Random& random, std::optional<double>& lambda) const {
+    const double u = size * random.normal();
+    const double diffusion = size * random.normal();
+    Vector x;
+    Vector by_x;
+    Vector by_y;
+    double linear = rates[0] * u + rates.back() * diffusion;
+    double sizes = std::abs(rates[0] * u) + std::abs(rates.back() * diffusion);
+    for (int i = 0; i < dim_; ++i) {
+      x.push_back(random.uniform(0.5, 2) * (setting_.length_scale(i) + std::abs(setting_.region[i].upper)));
+      by_y.push_back(size * random.normal());
+      by_x.push_back(setting_.logarithmic ? by_y[i] / x[i] : by_y[i]);
+      linear += rates[1 + i] * by_y[i];
+      sizes += std::abs(rates[1 + i] * by_y[i]);
+    }
+    double quadratic = 0;
+    for (Index i = 0; i < dim_; ++i)
+      quadratic += by_y[i] * dot_product(&rates[1 + dim_ + i * dim_], by_y.data(), dim_) / 2;
+    const double rest = run_rhs<V>(host_interpreter<V>(setting_.rhs_code->value()),
+                                   {dim_, t, u, diffusion, {x.data(), 1}, {by_x.data(), 1}})[0] -
+                        linear;
+    constexpr double rounding = 1e-11;
+    if (!lambda) lambda = std::abs(rest) > rounding * sizes && quadratic > 0 ? rest / quadratic : 0;
+    return std::abs(rest - *lambda * quadratic) <= rounding * (sizes + std::abs(*lambda * quadratic));
+  }
+
+  /// Adds the integral of the rates, by Simpson's rule on halves until they agree. The ends lie just inside.
+  void integrate(double from, double to, Vector& sums) const {
+    struct Piece {
+      double from, to;
+      int depth;
+    };
+    const double inset = std::min(1e-14 * setting_.horizon, (to - from) / 4);
+    const auto count = std::ssize(sums);
+    Index evaluations = 0;
+    for (std::vector<Piece> open{{from, to, 0}}; !open.empty(); evaluations += 5 * count) {
+      const Piece piece = open.back();
+      open.pop_back();
+      const double length = piece.to - piece.from;
+      Vector whole(count);
+      Vector miss(count);
+      for (int k = 0; k < 5; ++k) {
+        constexpr double boole[] = {7, 32, 12, 32, 7};
+        constexpr double fourth_difference[] = {1, -4, 6, -4, 1};
+        const Vector rates = rates_at(std::clamp(piece.from + length * k / 4, from + inset, to - inset));
+        add_scaled(whole.data(), boole[k] / 90, rates.data(), count);
+        add_scaled(miss.data(), fourth_difference[k], rates.data(), count);
+      }
+      bool is_rough = piece.depth < 2;
+      for (Index j = 0; j < count; ++j)
+        is_rough |= std::abs(miss[j]) * length > 1e-9 * (to - from) * std::abs(whole[j]) + 1e-200;
+      if (is_rough && piece.depth < 30 && evaluations < 20'000'000) {
+        open.push_back({piece.from, piece.from + length / 2, piece.depth + 1});
+        open.push_back({piece.from + length / 2, piece.to, piece.depth + 1});
+      } else {
+        add_scaled(sums.data(), length, whole.data(), count);
+      }
+    }
+  }
+
+  static std::optional<double> ratio_of(Vector part, const Vector& whole) {
+    const double squares = inner(whole, whole);
+    const double ratio = squares > 0 ? inner(part, whole) / squares : 0;
+    const double size = largest(part);
+    add_scaled(part.data(), -ratio, whole.data(), std::ssize(part));
+    return largest(part) <= 1e-9 * size ? std::optional(ratio) : std::nullopt;
+  }
+
+  /// Sets the root and the precision. False if the paths would run backwards somewhere.
+  bool factorise(const Vector& covariance, GaussianLaw& law) const {
+    Vector deviations;
+    Matrix correlation(dim_);
+    for (Index i = 0; i < dim_; ++i) {
+      if (covariance[i * (dim_ + 1)] < 0) return false;
+      deviations.push_back(std::sqrt(covariance[i * (dim_ + 1)]));
+    }
+    const auto over_deviations = [&](double entry, Index k) {
+      return entry == 0 ? 0 : entry / deviations[k / dim_] / deviations[k % dim_];
+    };
+    for (Index k = 0; k < std::ssize(covariance); ++k)
+      correlation[k / dim_].push_back(over_deviations(covariance[k], k));
+    law.root = square_root(correlation, "the covariance");
+    for (std::size_t k = 0; k < law.root.size(); ++k) law.root[k] *= deviations[k % dim_];
+    if (law.root.size() < covariance.size() || largest(deviations) == 0) return true;
+    for (const Vector& row : correlation) law.precision.insert(law.precision.end(), row.begin(), row.end());
+    cpu_invert_positive(law.precision.data(), dim_);
+    for (Index k = 0; k < std::ssize(covariance); ++k) law.precision[k] = over_deviations(law.precision[k], k);
+    return true;
+  }
+
+  const Setting& setting_;
+  int dim_;
+  TimeMarks marks_;
+};
+
+}  // namespace heap::HEAP_SIMD::detail

@@ -1,0 +1,155 @@
+#pragma once
+
+#include <heap/solution/paths/tally.hpp>
+#include <heap/solution/paths/time_grid.hpp>
+
+#include <algorithm>
+#include <memory>
+#include <span>
+#include <variant>
+#include <vector>
+
+namespace heap::HEAP_SIMD::detail {
+
+using MakeFieldJets = FieldJets (*)(const Run&);
+
+/// Runs paths from points at one time, to find the error of a run's field there.
+class Corrector {
+ public:
+  HEAP_DIRECTS Corrector(const Run& run, double t, MakeFieldJets make_jets, Budget& budget)
+      : obstacle_(run.in_logarithms || run.is_soft ? Obstacle{} : Obstacle::of(*run.setting)),
+        run_(without_stops(run)),
+        jets_(make_jets(run_)),
+        rate_(run_, run.relaxation / 8, jets_),
+        marks_(*run.setting),
+        budget_(budget),
+        t_(t),
+        step_cost_(cost_of_step(run)) {
+    set_steps(obstacle_ ? 128 : 32);
+  }
+
+  /// The same at another time.
+  Corrector(const Corrector& other, double t)
+      : obstacle_(other.obstacle_),
+        run_(other.run_),
+        jets_(other.jets_),
+        rate_(run_, run_.relaxation / 8, jets_),
+        marks_(other.marks_),
+        budget_(other.budget_),
+        t_(t),
+        step_cost_(other.step_cost_) {
+    set_steps(other.steps_);
+  }
+
+  Corrector(const Corrector&) = delete;  // the rate refers to the run
+  Corrector& operator=(const Corrector&) = delete;
+
+  const Run& run() const { return run_; }
+  const Obstacle& obstacle() const { return obstacle_; }
+  double time() const { return t_; }
+  Index steps() const { return steps_; }
+
+  /// Every tally must then `begin` again.
+  void set_steps(Index steps) {
+    steps_ = steps;
+    grid_ = time_grid(marks_, t_, steps);
+  }
+
+  /// Of one block of paths, on both grids.
+  double block_cost() const { return 1.5 * block_size * static_cast<double>(grid_.size()) * step_cost_; }
+
+  /// The field, as the paths see it: without the bounds that `Solution::values` holds it to.
+  double field_at(Point x) const {
+    PointSet point(std::ssize(x), 1);
+    point.set(0, x);
+    Tensor<double> jets;
+    jets_(run_.trajectory.at(t_), point, Order::value, {}, jets);
+    return jets.data()[0];
+  }
+
+  /// Starts each tally afresh, with this many blocks.
+  HEAP_DIRECTS void begin(std::span<Tally* const> tallies, Index blocks) {
+    const Index together = std::max<Index>(batch_blocks / blocks, 1);
+    for (Index first = 0; first < std::ssize(tallies); first += together) {
+      const auto some = tallies.subspan(first, std::min(together, std::ssize(tallies) - first));
+      std::vector<Block> batch;
+      for (Tally* tally : some) {
+        for (Index k = 0; k < blocks; ++k) batch.push_back({tally, k});
+      }
+      const Outcomes fine = walk(batch, 1, 4);
+      const Outcomes coarse = walk(batch, 2, 0);
+      const Index paths = blocks * block_size;
+      const std::vector<Nonlinearity> found = NonlinearityProbe(run_, rate_, fine, paths, t_)();
+      for (Index k = 0; k < std::ssize(some); ++k) {
+        some[k]->restart(found[k], std::span(fine.rows[0]).subspan(k * paths, paths));
+        some[k]->add(fine, coarse, k * paths, paths);
+      }
+    }
+  }
+
+  /// Adds blocks, until each tally has `growth` times as many.
+  HEAP_DIRECTS void extend(std::span<Tally* const> tallies, double growth) {
+    std::vector<Block> all;
+    for (Tally* tally : tallies) {
+      const auto blocks = static_cast<Index>(std::ceil(growth * static_cast<double>(tally->blocks())));
+      for (Index k = tally->blocks(); k < blocks; ++k) all.push_back({tally, k});
+    }
+    for (Index first = 0; first < std::ssize(all); first += batch_blocks) {
+      const auto batch = std::span(all).subspan(first, std::min(batch_blocks, std::ssize(all) - first));
+      const Outcomes fine = walk(batch, 1, 0);
+      const Outcomes coarse = walk(batch, 2, 0);
+      for (Index k = 0; k < std::ssize(batch); ++k) batch[k].tally->add(fine, coarse, k * block_size, block_size);
+    }
+  }
+
+ private:
+  static constexpr Index batch_blocks = 64;
+
+  struct Block {
+    Tally* tally;
+    Index number;
+  };
+
+  Run without_stops(const Run& run) const {
+    auto setting = std::make_shared<Setting>(*run.setting);
+    if (obstacle_ || run.in_logarithms) std::erase_if(setting->constraints, bounds_u);
+    Run freed = run;
+    freed.setting = std::move(setting);
+    return freed;
+  }
+
+  /// Of one path, as in `Plan::work`.
+  static double cost_of_step(const Run& run) {
+    const auto* formula = std::get_if<FormulaForm>(&run.ansatz.form);
+    const Setting& setting = *run.setting;
+    const double sweeps = formula != nullptr ? 100.0 * formula->sweeps->program.size() : 0;
+    const auto equation = static_cast<double>(setting.rhs_code->linearised().words.size());
+    return 1000 + 150.0 * setting.dim + 4 * equation + sweeps +
+           static_cast<double>(run.ansatz.parameters()) * (3 + setting.dim / 2.0);
+  }
+
+  Outcomes walk(std::span<const Block> batch, Index stride, Index snapshots) {
+    PointSet starts = PointSet::unset(run_.ansatz.dim, std::ssize(batch) * block_size);
+    std::vector<std::uint64_t> keys;
+    for (const auto& [tally, number] : batch) {
+      for (Index i = 0; i < starts.dim(); ++i)
+        std::fill_n(starts.row(i) + std::ssize(keys) * block_size, block_size, tally->x[i]);
+      keys.push_back(split_key(tally->key, number));
+    }
+    budget_.spend(static_cast<double>(batch.size()) * block_cost() / 1.5 / static_cast<double>(stride));
+    return Walk(run_, obstacle_, jets_, rate_, std::move(starts), keys)(grid_, stride, snapshots);
+  }
+
+  Obstacle obstacle_;
+  Run run_;
+  FieldJets jets_;
+  LocalRate rate_;
+  TimeMarks marks_;
+  Budget& budget_;
+  double t_;
+  double step_cost_;
+  Index steps_ = 0;
+  Vector grid_;
+};
+
+}  // namespace heap::HEAP_SIMD::detail

@@ -1,0 +1,169 @@
+#pragma once
+
+#include <heap/solution/paths/corrector.hpp>
+#include <heap/solution/surface.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <optional>
+#include <vector>
+
+namespace heap::HEAP_SIMD::detail {
+
+/// A distance in x over which an error can change much by time `t`.
+inline double error_length(const Setting& setting, Point x, int axis, double t) {
+  const double reach = setting.scales[axis].together * std::sqrt(t) * (setting.logarithmic ? x[axis] : 1);
+  const double length =
+      setting.logarithmic ? std::min(setting.length_scale(axis), x[axis]) : setting.length_scale(axis);
+  return std::clamp(reach, 1e-3 * length, length);
+}
+
+/// Derivatives at a point: the field's own, plus differences of its errors at neighbouring starts. All starts share
+/// their random numbers, so that most of the noise cancels. It refers to its arguments.
+class Stencil {
+ public:
+  HEAP_DIRECTS Stencil(Corrector& corrector, const Tally& centre, const Verdict& verdict, const Wanted& wanted)
+      : corrector_(corrector), verdict_(verdict), wanted_(wanted), x_(centre.x), key_(centre.key) {
+    const Setting& setting = *corrector.run().setting;
+    for (int i = 0; i < setting.dim; ++i) {
+      const double length = error_length(setting, x_, i, corrector.time());
+      const double room = std::min(setting.clamp_to_walls(i, x_[i] + length) - x_[i],
+                                   x_[i] - setting.clamp_to_walls(i, x_[i] - length));
+      steps_.push_back(std::min(step_share * length, room));
+    }
+  }
+
+  /// Fills in the derivatives that `finding` lacks, unless `work` does not cover even one block from each start.
+  HEAP_DIRECTS void complete(Finding& finding, double tolerance, double work) {
+    std::vector<Index> lacking;
+    for (Index k = 1; k < wanted_.size(); ++k) {
+      if (finding.bars[k] == HUGE_VAL) lacking.push_back(k);
+    }
+    const double starts = 2.0 + 2.0 * static_cast<double>(std::min(std::ssize(lacking), wanted_.dim)) +
+                          (wanted_.curvatures > wanted_.dim ? static_cast<double>(wanted_.curvatures) : 0);
+    const double cost = starts * corrector_.block_cost();
+    if (lacking.empty() || cost > work || std::ranges::min(steps_) <= 0) return;
+    std::vector<Difference> differences;
+    differences.reserve(lacking.size());
+    for (const Index k : lacking) differences.push_back(difference_for(k));
+    const Vector field = field_derivatives();
+    for (double blocks = std::min(std::floor(work / cost), 4.0), growth = 0;; blocks *= growth) {
+      run(static_cast<Index>(blocks), growth);
+      double noises = 0;
+      double sizes = 0;
+      for (std::size_t j = 0; j < lacking.size(); ++j) {
+        const auto [estimates, bias] = evaluate(differences[j]);
+        if (!std::isfinite(total(estimates) + bias)) continue;
+        finding.values[lacking[j]] = field[lacking[j]] + estimates.back();
+        finding.bars[lacking[j]] = noise_bar(estimates) + bias;
+        noises += square(std::max(noise_bar(estimates) - bias, 0.0) * differences[j].unit);
+        sizes += square(finding.values[lacking[j]] * differences[j].unit);
+      }
+      growth = std::min(std::floor(work / cost / blocks), 4.0);
+      if (growth < 2 || noises <= square(2 * tolerance) * sizes) return;
+    }
+  }
+
+ private:
+  static constexpr double step_share = 0.2;  // of `error_length`
+  static constexpr double time_share = 0.04;
+
+  struct Start {
+    Tally tally;
+    bool is_earlier;
+    double field;
+  };
+
+  /// A weighted sum of errors, and the change of u that makes one unit of it.
+  struct Difference {
+    std::vector<std::pair<const Start*, double>> terms;
+    double unit;
+  };
+
+  Corrector& corrector_of(bool is_earlier) {
+    if (is_earlier && !earlier_) earlier_.emplace(corrector_, (1 - time_share) * corrector_.time());
+    return is_earlier ? *earlier_ : corrector_;
+  }
+
+  /// The centre, moved by `sign` steps along each of the axes that is not −1.
+  const Start* start(double sign, Index i, Index j = -1, bool is_earlier = false) {
+    Vector x = x_;
+    for (const Index axis : {i, j}) {
+      if (axis >= 0) x[axis] += sign * steps_[axis];
+    }
+    const auto is_it = [&](const Start& known) { return known.is_earlier == is_earlier && known.tally.x == x; };
+    if (const auto found = std::ranges::find_if(starts_, is_it); found != starts_.end()) return &*found;
+    const double field = corrector_of(is_earlier).field_at(x);
+    return &starts_.emplace_back(Start{{std::move(x), key_}, is_earlier, field});
+  }
+
+  Difference difference_for(Index entry) {
+    if (entry >= wanted_.first_rate()) {
+      const double weight = 1 / (time_share * corrector_.time());
+      return {{{start(0, -1), weight}, {start(0, -1, -1, true), -weight}}, corrector_.time() / 2};
+    }
+    if (entry < wanted_.first_curvature()) {
+      const double weight = 0.5 / steps_[entry - 1];
+      return {{{start(1, entry - 1), weight}, {start(-1, entry - 1), -weight}}, steps_[entry - 1] / step_share};
+    }
+    const auto [i, j] = wanted_.axes(entry - wanted_.first_curvature());
+    const double weight = (i == j ? 1 : -0.5) / (steps_[i] * steps_[j]);
+    Difference second{{}, steps_[i] * steps_[j] / square(step_share) / 2};
+    const auto add = [&](Index a, Index b, double own) {
+      second.terms.insert(second.terms.end(),
+                          {{start(1, a, b), own}, {start(-1, a, b), own}, {start(0, -1), -2 * own}});
+    };
+    add(i, -1, weight);
+    if (i != j) add(j, -1, weight), add(i, j, -weight);
+    return second;
+  }
+
+  /// Begins with `blocks`, or else grows.
+  void run(Index blocks, double growth) {
+    for (const bool is_earlier : {false, true}) {
+      std::vector<Tally*> tallies;
+      for (Start& own : starts_) {
+        if (own.is_earlier == is_earlier) tallies.push_back(&own.tally);
+      }
+      if (tallies.empty()) continue;
+      growth == 0 ? corrector_of(is_earlier).begin(tallies, blocks) : corrector_of(is_earlier).extend(tallies, growth);
+    }
+  }
+
+  /// With an allowance for its bias: that of the value, and the difference's own.
+  std::pair<Jackknife, double> evaluate(const Difference& difference) const {
+    const bool in_logarithms = corrector_.run().in_logarithms;
+    Jackknife sum{};
+    for (const auto& [own, weight] : difference.terms) {
+      const Jackknife errors = own->tally.extrapolated(verdict_.policy, 1);
+      for (Index r = 0; r <= replicates; ++r)
+        sum[r] += weight * (in_logarithms ? own->field * std::expm1(errors[r]) : errors[r]);
+    }
+    const double lasting = (verdict_.steps + verdict_.lasting) * (in_logarithms ? starts_[0].field : 1);
+    return {sum, lasting / difference.unit + 0.15 * std::abs(sum.back())};
+  }
+
+  Vector field_derivatives() const {
+    const Run& run = corrector_.run();
+    const Coverage coverage = coverage_of(*run.setting);
+    const Surface surface(run.ansatz, run.trajectory, coverage);
+    Vector all;
+    for (const Quantity quantity : wanted_.quantities()) {
+      const Vector part = surface(quantity, x_, corrector_.time());
+      all.insert(all.end(), part.begin(), part.end());
+    }
+    return all;
+  }
+
+  Corrector& corrector_;
+  const Verdict& verdict_;
+  const Wanted& wanted_;
+  Vector x_;
+  std::uint64_t key_;
+  Vector steps_;
+  std::optional<Corrector> earlier_;
+  std::deque<Start> starts_;
+};
+
+}  // namespace heap::HEAP_SIMD::detail

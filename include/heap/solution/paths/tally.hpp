@@ -1,0 +1,133 @@
+#pragma once
+
+#include <heap/solution/paths/nonlinearity.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace heap::HEAP_SIMD::detail {
+
+/// What the paths from one start say of the field's error there, and why that is uncertain.
+struct Verdict {
+  double error = 0;  // u − v, or log u − log v
+  Interval range{};  // holds it 19 times in 20
+  // The parts of the range's reach:
+  double noise = 0;    // which more paths lower
+  double steps = 0;    // which shorter steps do
+  double lasting = 0;  // which only a better field does
+  int policy = 0;
+
+  double bar() const { return std::max(error - range.lower, range.upper - error); }
+};
+
+/// Sums the outcomes of one start's paths, on the fine grid and on the coarse one.
+class Tally {
+ public:
+  Vector x;
+  std::uint64_t key;
+
+  Tally(Vector start, std::uint64_t own_key) : x(std::move(start)), key(own_key) {}
+
+  Index blocks() const { return paths_ / block_size; }
+
+  /// Forgets all paths. `first` are some outcomes of those to come.
+  void restart(const Nonlinearity& nonlinearity, std::span<const double> first) {
+    nonlinearity_ = nonlinearity;
+    typical_ = moments_of(first);
+    if (std::abs(nonlinearity.lambda) * typical_.deviation < 1e-9) nonlinearity_.lambda = 0;
+    sums_.clear();
+    paths_ = 0;
+    lost_ = 0;
+  }
+
+  void add(const Outcomes& fine, const Outcomes& coarse, Index first, Index count) {
+    const double lambda = nonlinearity_.lambda;
+    rows_ = static_cast<int>(fine.rows.size());
+    sums_.resize(2 * replicates * rows_);
+    for (int row = 0; row < 2 * rows_; ++row) {
+      const Vector& outcomes = (row < rows_ ? fine : coarse).rows[row % rows_];
+      for (Index p = 0; p < count; ++p) {
+        const double own = outcomes[first + p] - typical_.mean;
+        sums_[row * replicates + p % replicates] +=
+            lambda != 0 ? std::expm1(std::min(lambda * own, 600.0)) / lambda : own;
+      }
+    }
+    lost_ += total(std::span(fine.lost).subspan(first, count));
+    paths_ += count;
+  }
+
+  /// A row's mean on the fine grid, plus `reach` times its change from the coarse one. Euler's steps, and dates of
+  /// exercise that are only a grid, err in proportion to the step, so a reach of 1 cancels that.
+  Jackknife extrapolated(int row, double reach) const {
+    Jackknife means = means_of(row);
+    const Jackknife coarse = means_of(rows_ + row);
+    for (Index r = 0; r <= replicates; ++r) means[r] += reach * (means[r] - coarse[r]);
+    return means;
+  }
+
+  /// `sign` is the obstacle's, and `size` how far off a lost path may be.
+  Verdict verdict(double sign, double size) const {
+    const double doubt = nonlinearity_.rest + transform_doubt() + size * lost_ / static_cast<double>(paths_);
+    Verdict verdict = rows_ == 1 ? without_obstacle() : with_obstacle(sign);
+    verdict.range = {verdict.range.lower - doubt, verdict.range.upper + doubt};
+    verdict.lasting += doubt;
+    if (!std::isfinite(verdict.error + verdict.bar())) return {0, {-HUGE_VAL, HUGE_VAL}, 0, 0, HUGE_VAL};
+    return verdict;
+  }
+
+ private:
+  /// What is left to go if the error falls only as the root of the step, as it does where a payoff has a ridge.
+  static constexpr double longest_reach = 1 + std::numbers::sqrt2;
+  static constexpr double shortest_reach = 0.5;
+
+  Jackknife means_of(int row) const {
+    const double lambda = nonlinearity_.lambda;
+    Jackknife means = jackknife_means(&sums_[row * replicates], static_cast<double>(paths_) / replicates);
+    for (double& mean : means) mean = typical_.mean + (lambda != 0 ? std::log1p(lambda * mean) / lambda : mean);
+    return means;
+  }
+
+  double change(int row) const { return means_of(row).back() - means_of(rows_ + row).back(); }
+
+  /// Once the exponent spreads widely, a few paths carry its mean, and most samples lack them.
+  double transform_doubt() const {
+    const double spread = std::abs(nonlinearity_.lambda) * typical_.deviation;
+    return spread * typical_.deviation / 2 * std::min(0.05 + square(spread) / 8, 2.0);
+  }
+
+  Verdict without_obstacle() const {
+    const Jackknife best = extrapolated(0, 1);
+    const double steps = 0.75 * std::abs(change(0));
+    const double bar = noise_bar(best) + steps;
+    return {best.back(), {best.back() - bar, best.back() + bar}, noise_bar(best), steps};
+  }
+
+  /// Each bound goes on to a vanishing step by whichever order of convergence is the safer for it.
+  Verdict with_obstacle(double sign) const {
+    const auto worth = [&](int row) { return sign * extrapolated(row, shortest_reach).back(); };
+    int policy = 0;
+    for (int row = 1; row < policies; ++row) policy = worth(row) > worth(policy) ? row : policy;
+    const Jackknife inner = extrapolated(policy, sign * change(policy) > 0 ? shortest_reach : longest_reach);
+    const Jackknife outer = extrapolated(policies, sign * change(policies) > 0 ? longest_reach : shortest_reach);
+    const double low = sign * inner.back() - noise_bar(inner);
+    const double high = std::max(sign * outer.back() + noise_bar(outer), low);
+    const double by_policy = sign * extrapolated(policy, 1).back();
+    const double gap = std::max(sign * extrapolated(policies, 1).back() - by_policy, 0.0);
+    // A policy's loss is of second order in the field's error, and the gain of hindsight of first.
+    const double best = std::clamp(by_policy + 0.2 * gap, low, high);
+    const double noise = std::max(noise_bar(inner), noise_bar(outer));
+    return {sign * best, {sign > 0 ? low : -high, sign > 0 ? high : -low},
+            noise,       std::max(sign * (outer.back() - inner.back()) - gap, 0.0),
+            0.8 * gap,   policy};
+  }
+
+  Nonlinearity nonlinearity_;
+  Moments typical_{0, 0};
+  int rows_ = 1;
+  Vector sums_;  // [2, rows, replicates]
+  Index paths_ = 0;
+  double lost_ = 0;
+};
+
+}  // namespace heap::HEAP_SIMD::detail

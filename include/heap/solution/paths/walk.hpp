@@ -1,0 +1,221 @@
+#pragma once
+
+#include <heap/solution/finding.hpp>
+#include <heap/solution/obstacle.hpp>
+#include <heap/solution/paths/walls.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <span>
+#include <vector>
+
+namespace heap::HEAP_SIMD::detail {
+
+/// Paths come in blocks with a key each: one for each replicate, and then its mirror image.
+inline constexpr Index block_size = 2 * replicates;
+
+/// What each path has found of u − v, for the field v. In a run in logarithms, that is of log u − log v.
+struct Outcomes {
+  /// Where the paths were at one time, and their residuals there.
+  struct Snapshot {
+    double t;
+    PointSet places;
+    Vector weights;
+    Vector residuals;
+  };
+
+  /// With no obstacle, one row. Otherwise one for each policy, and then the best stop in hindsight.
+  std::vector<Vector> rows;
+  Vector lost;  // 1 where a path has met a place at which the equation or the field is not finite
+  std::vector<Snapshot> snapshots{};
+};
+
+/// Follows the equation as it is linearised about the field v, back in time. By Feynman and Kac, u − v is the mean sum
+/// along such paths of the residual F[v] − ∂t v, and of what v misses at a boundary and at time 0.
+///
+/// With an obstacle h, a path may instead stop and take h − v. What has been summed until then is the martingale part
+/// of v, however wrong v is. So any policy gives a bound on u from one side, and the best stop in hindsight gives one
+/// from the other (Rogers, 2002).
+class Walk {
+ public:
+  /// The run must lack the obstacle's constraints. It refers to all its arguments.
+  Walk(const Run& run, const Obstacle& obstacle, const FieldJets& jets, LocalRate& rate, PointSet starts,
+       std::span<const std::uint64_t> keys)
+      : run_(run),
+        setting_(*run.setting),
+        obstacle_(obstacle),
+        jets_(jets),
+        rate_(rate),
+        keys_(keys),
+        places_(std::move(starts)),
+        count_(places_.count),
+        out_{std::vector<Vector>(obstacle ? policies + 1 : 1, Vector(count_, -HUGE_VAL)), Vector(count_)} {}
+
+  /// On every `stride`th time of the grid. Walks of either stride follow the same Brownian motion.
+  HEAP_DIRECTS Outcomes operator()(const Vector& grid, Index stride, Index snapshots) && {
+    const Index steps = std::ssize(grid) - 1;
+    for (Index k = 0; k < steps; k += stride) {
+      const double t = grid[k];
+      read_residuals(t);
+      if (k > 0) integrate(grid[k - stride] - t);
+      if (obstacle_) consider_stopping(t, grid[0]);
+      if (std::ssize(out_.snapshots) < snapshots && 2 * snapshots * k >= (2 * std::ssize(out_.snapshots) + 1) * steps)
+        out_.snapshots.push_back({t, places_, weights_, residuals_});
+      last_residuals_ = residuals_;
+      last_growths_ = growths_;
+      move(std::span(grid).subspan(k, stride + 1), k);
+    }
+    integrate(grid[steps - stride]);  // the residual may be infinite at time 0, so the last one stands for it
+    finish();
+    return std::move(out_);
+  }
+
+ private:
+  using V = Packet<double>;
+
+  void read_residuals(double t) {
+    Vector theta = run_.trajectory.at(t);
+    const double* rates = rate_(t, theta, places_, true).data();
+    if (run_.in_logarithms) rate_.of_logarithm(places_, true);
+    std::copy_n(rate_.jets().data(), count_, values_.begin());
+    std::copy_n(rate_.by_value.data(), count_, growths_.begin());
+    // A difference of two values is far cheaper than the Jacobian's product.
+    const double instant = std::min(3e-8 * setting_.horizon, 1e-4 * t);
+    add_scaled(theta.data(), -instant, run_.trajectory.slope_at(t).data(), std::ssize(theta));
+    jets_(theta, places_, Order::value, {}, earlier_);
+    for (Index p = 0; p < count_; ++p) {
+      residuals_[p] = rates[p] - (values_[p] - earlier_.data()[p]) / instant / (run_.in_logarithms ? values_[p] : 1);
+      if (!std::isfinite(residuals_[p] + growths_[p] + weights_[p])) lose(p);
+    }
+  }
+
+  void lose(Index p) {
+    if (weights_[p] != 0) out_.lost[p] = 1;
+    weights_[p] = residuals_[p] = growths_[p] = 0;
+  }
+
+  /// The trapezoid rule, with the weight's exponential taken exactly, as it may be stiff.
+  void integrate(double length) {
+    for (Index p = 0; p < count_; p += V::size) {
+      const auto mean = [&](const Vector& a, const Vector& b) {
+        return (V::load(&a[p]) + V::load(&b[p])) * (length / 2);
+      };
+      const V growth = mean(growths_, last_growths_);
+      const V weight = V::load(&weights_[p]);
+      const V average = select(abs(growth) > 1e-5, (exp(growth) - 1) / growth, 1 + growth / 2);
+      (V::load(&sums_[p]) + select(weight, weight * average * mean(residuals_, last_residuals_), 0)).store(&sums_[p]);
+      select(weight, weight * exp(growth), 0).store(&weights_[p]);
+    }
+  }
+
+  void consider_stopping(double t, double whole_time) {
+    const Vector rewards = obstacle_.rewards(places_, t);
+    for (Index p = 0; p < count_; ++p) {
+      if (rewards[p] == -HUGE_VAL || weights_[p] == 0) continue;
+      const double lead = obstacle_.sign * values_[p] - rewards[p];
+      const double gain = obstacle_.sign * sums_[p] - weights_[p] * lead;
+      const double cost_of_waiting = -obstacle_.sign * residuals_[p] * whole_time;
+      out_.rows[policies][p] = std::max(out_.rows[policies][p], gain);
+      for (int k = 0; k < policies && cost_of_waiting > 0; ++k) {
+        if (out_.rows[k][p] == -HUGE_VAL && lead <= patiences[k] * cost_of_waiting) out_.rows[k][p] = gain;
+      }
+    }
+  }
+
+  /// One Euler step over `times`, whose first is number `step` of the grid.
+  void move(std::span<const double> times, Index step) {
+    const int dim = setting_.dim;
+    const Dynamics& dynamics = *setting_.dynamics;
+    const double length = times.front() - times.back();
+    const bool has_walls = !setting_.walls.empty();
+    const PointSet before = has_walls ? places_ : PointSet(dim, 1);
+    PointSet variances = before;
+    const auto kernel = [&](Index block, Index first, Rows<V> scratch) {
+      const Rows<V> move = scratch;
+      const Rows<V> work = move.from(dim);
+      const Rows<V> normals = dynamics.normals_in(work);
+      for (int k = 0; k < setting_.metric.column_count(dim); ++k) {
+        V sum = 0;
+        for (Index part = 0; part + 1 < std::ssize(times); ++part) {
+          const Index stream = (step + part) * setting_.metric.column_count(dim) + k;
+          sum += draw<V>(keys_[block], first, stream).normal * std::sqrt((times[part] - times[part + 1]) / length);
+        }
+        normals.set(k, sum);
+      }
+      for (const Index p : {block * block_size + first, block * block_size + replicates + first}) {
+        const Rows<V> x = places_.packet(p);
+        const ConstRows<V> drift{rate_.by_gradient.data() + p, count_};
+        const V time = max(V::load(rate_.by_diffusion.data() + p), 0) * length;
+        for (int i = 0; i < dim; ++i) move.set(i, (setting_.logarithmic ? drift[i] / x[i] : drift[i]) * length);
+        dynamics.diffuse_by_normals({dim, times.front(), read_only(x)}, time, move, work);
+        for (int i = 0; has_walls && i < dim; ++i)
+          variances.packet(p).set(i, time * dynamics.variance(i, read_only(work)));
+        take_step(p, read_only(move));
+        for (int k = 0; k < setting_.metric.column_count(dim); ++k) normals.set(k, -normals[k]);
+      }
+    };
+    Cpu::for_each_point<double>(count_ / block_size, replicates, 32 + dim + dynamics.work_rows(), kernel);
+    for (double& x : std::span(places_.row(0), setting_.period > 0 ? count_ * dim : 0))
+      x = std::remainder(x, setting_.period);
+    if (has_walls) meet_walls(times.front() - length / 2, length, before, variances, step);
+  }
+
+  void take_step(Index first, ConstRows<V> move) {
+    V size = 0;
+    for (int i = 0; i < setting_.dim; ++i) size += abs(move[i]);
+    const V weight = V::load(&weights_[first]);
+    const V moves = select(weight, size < HUGE_VAL, 0);
+    select(weight, 1 - moves, V::load(&out_.lost[first])).store(&out_.lost[first]);
+    select(moves, weight, 0).store(&weights_[first]);
+    const Rows<V> x = places_.packet(first);
+    for (int i = 0; i < setting_.dim; ++i)
+      x.set(i, select(moves, setting_.logarithmic ? x[i] * exp(move[i]) : x[i] + move[i], x[i]));
+  }
+
+  void meet_walls(double t, double length, const PointSet& before, const PointSet& variances, Index step) {
+    std::vector<std::uint64_t> keys;
+    for (const std::uint64_t key : keys_) keys.push_back(split_key(key, step));
+    const WallEncounters encounters(setting_, jets_);
+    for (const auto& [p, amount, ends] :
+         encounters(t, run_.trajectory.at(t), before, places_, variances, weights_, keys, block_size)) {
+      sums_[p] += weights_[p] * (amount + (ends ? last_residuals_[p] * length / 2 : 0));
+      if (ends) weights_[p] = 0;
+    }
+  }
+
+  void finish() {
+    jets_(run_.trajectory.states[0], places_, Order::value, {}, earlier_);
+    const Vector g = setting_.initial(places_);
+    const Vector rewards = obstacle_.rewards(places_, 0);
+    const double sign = obstacle_.sign;
+    for (Index p = 0; p < count_; ++p) {
+      const double v = earlier_.data()[p];
+      const double miss = run_.in_logarithms ? std::log(g[p] / v) : sign * std::max(sign * g[p], rewards[p]) - v;
+      if (!std::isfinite(miss * weights_[p])) lose(p);
+      const double whole = sums_[p] + (weights_[p] != 0 ? weights_[p] * miss : 0);
+      if (obstacle_) out_.rows.back()[p] = std::max(out_.rows.back()[p], sign * whole);
+      for (Vector& row : out_.rows) row[p] = row[p] == -HUGE_VAL ? whole : sign * row[p];
+    }
+  }
+
+  const Run& run_;
+  const Setting& setting_;
+  const Obstacle& obstacle_;
+  const FieldJets& jets_;
+  LocalRate& rate_;
+  std::span<const std::uint64_t> keys_;
+  PointSet places_;
+  Index count_;
+  Outcomes out_;  // until the end, times the obstacle's sign, and −∞ for a path that has not stopped
+  Vector sums_ = Vector(count_);
+  Vector weights_ = Vector(count_, 1);
+  Vector values_ = Vector(count_);
+  Vector residuals_ = Vector(count_);
+  Vector growths_ = Vector(count_);
+  Vector last_residuals_;
+  Vector last_growths_;
+  Tensor<double> earlier_;
+};
+
+}  // namespace heap::HEAP_SIMD::detail

@@ -1,0 +1,213 @@
+#pragma once
+
+#include <heap/solution/answers.hpp>
+#include <heap/solution/closer_look.hpp>
+#include <heap/solution/paths/inquiry.hpp>
+#include <heap/solution/paths/stencil.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <map>
+#include <vector>
+
+namespace heap::HEAP_SIMD::detail {
+
+/// Whether paths can follow what a constraint does to the solution.
+inline bool is_followed(const Run& run) {
+  return (!run.is_soft || run.setting->constraints.empty()) &&
+         std::ranges::all_of(run.setting->constraints, &ConstraintData::is_followed);
+}
+
+/// How large a field is over its region at one time, and how wrong it is thought to be there.
+struct FieldScale {
+  double size;
+  double error;
+};
+
+/// Finds what paths say at a few points, by the cheapest estimator that reaches the tolerance. It refers to its
+/// arguments.
+class Refinement {
+ public:
+  HEAP_DIRECTS Refinement(const Run& run, const FieldScale& scale, const Wanted& wanted, const AnswerOptions& options,
+                          const PathBackend& backend)
+      : run_(run),
+        scale_(scale),
+        wanted_(wanted),
+        backend_(backend),
+        t_(*options.time),
+        tolerance_(options.tolerance),
+        key_(split_key(split_key(run.seed, 9), options.seed)),
+        budget_(budget_of(run, options)) {}
+
+  /// `guesses` are the field's values.
+  HEAP_DIRECTS std::vector<Finding> operator()(std::span<const double> points, const Vector& guesses) {
+    points_ = points;
+    findings_.assign(guesses.size(), Finding(wanted_));
+    aim_at(guesses);
+    const std::optional<GaussianLaw> law =
+        run_.setting->constraints.empty() ? LawFinder(*run_.setting)(t_) : std::nullopt;
+    if (law) sample_exactly(*law);
+    const auto first = std::make_shared<Corrector>(run_, t_, backend_.jets, budget_);
+    for (Index p = 0; p < count(); ++p) {
+      const Finding& own = findings_[p];
+      const bool field_is_better = own.bars[0] > std::max(4 * scale_.error, 1e-5 * std::abs(own.values[0]));
+      if (field_is_better || own.bars[0] > 2 * targets_[p] || largest(own.bars) == HUGE_VAL)
+        inquiries_.push_back(
+            {p, first, {Vector(x(p).begin(), x(p).end()), split_key(key_, p)}, scale_.size, scale_.error});
+    }
+    if (!inquiries_.empty()) correct();
+    return std::move(findings_);
+  }
+
+ private:
+  static Budget budget_of(const Run& run, const AnswerOptions& options) {
+    if (options.seconds > 0) return {HUGE_VAL, options.seconds};
+    const tuning::Level& level = level_of(run.accuracy);
+    const double whole = run.allowed_seconds > 0 ? run.allowed_seconds : tuning::seconds_with_answers * level.seconds;
+    return {run.allowed_seconds > 0 ? HUGE_VAL : tuning::work_for_answers * level.work,
+            std::max(whole - run.seconds, tuning::least_seconds_for_answers * whole)};
+  }
+
+  Index count() const { return std::ssize(findings_); }
+  Point x(Index p) const { return points_.subspan(p * wanted_.dim, wanted_.dim); }
+
+  /// Half the tolerance, so that the error itself is nearly always within it. A value near zero is judged by the
+  /// others.
+  void aim_at(const Vector& values) {
+    const double typical = std::sqrt(inner(values, values) / static_cast<double>(values.size()));
+    const double least = std::max(0.3 * typical, run_.in_logarithms ? 0 : 0.01 * scale_.size);
+    targets_.clear();
+    for (const double value : values) targets_.push_back(tolerance_ / 2 * std::max(std::abs(value), least));
+  }
+
+  void sample_exactly(const GaussianLaw& law) {
+    const GaussianEstimator estimate(*run_.setting, law, wanted_, backend_.add_gaussian_sums);
+    const double reserved = budget_.work() / 4;
+    Vector values;
+    for (Index p = 0; p < count(); ++p) {
+      const double work = (budget_.work() - reserved) / static_cast<double>(count() - p);
+      findings_[p] = estimate(x(p), tolerance_, 0.02 * targets_[p], split_key(key_, p), work, budget_);
+      values.push_back(findings_[p].values[0]);
+    }
+    aim_at(values);
+  }
+
+  void correct() {
+    std::vector<Inquiry*> open;
+    for (Inquiry& inquiry : inquiries_) open.push_back(&inquiry);
+    const double share = wanted_.size() > 1 ? 0.5 : 1;  // the rest is for the derivatives
+    open_inquiries(open, share * budget_.work());
+    if (is_followed(run_)) {
+      aim_at(best_values());
+      std::erase_if(open,
+                    [&](const Inquiry* own) { return findings_[own->point].bars[0] <= 2 * targets_[own->point]; });
+      look_closer(open, share * budget_.work());
+      aim_at(best_values());
+      while (!open.empty()) {
+        const auto others = std::ranges::stable_partition(
+            open, [&, lead = open[0]->corrector](const Inquiry* own) { return own->corrector == lead; });
+        const std::vector<Inquiry*> group(open.begin(), others.begin());
+        pursue(group, targets_,
+               share * budget_.work() * static_cast<double>(group.size()) / static_cast<double>(open.size()), budget_);
+        open.erase(open.begin(), others.begin());
+      }
+    }
+    for (std::size_t k = 0; k < inquiries_.size(); ++k)
+      conclude(inquiries_[k], budget_.work() / static_cast<double>(inquiries_.size() - k));
+  }
+
+  Vector best_values() const {
+    Vector values;
+    for (const Finding& finding : findings_) values.push_back(finding.values[0]);
+    for (const Inquiry& own : inquiries_) {
+      if (own.verdict.bar() * own.unit() < findings_[own.point].bars[0])
+        values[own.point] = own.corrected(own.verdict.error);
+    }
+    return values;
+  }
+
+  /// For the points at which `work` would not bring this field to the tolerance: a few one by one, or else all at once.
+  void look_closer(std::vector<Inquiry*> open, double work) {
+    constexpr std::size_t few = 3;
+    const double each = work / static_cast<double>(std::max<std::size_t>(open.size(), 1));
+    const auto outlook = [&](const Inquiry& own) {
+      return own.outlook(each / (static_cast<double>(own.tally.blocks()) * own.corrector->block_cost()));
+    };
+    const std::size_t asked = open.size();
+    std::erase_if(open, [&](const Inquiry* own) { return outlook(*own) <= 2 * targets_[own->point]; });
+    const std::size_t together = asked <= few ? 1 : open.size();
+    for (std::size_t first = 0; first < open.size(); first += together) {
+      const auto group = std::span(open).subspan(first, together);
+      const double part = static_cast<double>(together) / static_cast<double>(open.size());
+      std::vector<Inquiry> closer = inquire_closer(group, part);
+      for (std::size_t k = 0; k < closer.size(); ++k) {
+        if (outlook(closer[k]) < outlook(*group[k])) *group[k] = std::move(closer[k]);
+      }
+    }
+  }
+
+  /// The same inquiries of a field that was solved for their points, with `part` of the work that this may take.
+  std::vector<Inquiry> inquire_closer(std::span<Inquiry* const> group, double part) {
+    std::vector<Point> places;
+    for (const Inquiry* own : group) places.push_back(x(own->point));
+    const std::optional<Region> region = closer_region(*run_.setting, places, t_);
+    if (!region) return {};
+    const double negligible = 0.01 * targets_[group[0]->point];
+    const double life =
+        group.size() == 1 ? useful_life(*run_.setting, places[0], t_, negligible, backend_, budget_) : t_;
+    const double work = part * tuning::work_for_closer_look * level_of(run_.accuracy).work;
+    const std::optional<Run> run = solve_closer(run_, {life, *region}, tolerance_ / 4, work, backend_, budget_);
+    if (!run) return {};
+    const auto corrector = std::make_shared<Corrector>(*run, life, backend_.jets, budget_);
+    std::vector<Inquiry> closer;
+    std::vector<Inquiry*> pointers;
+    for (const Inquiry* own : group) {
+      const double size = std::abs(corrector->field_at(own->tally.x));
+      closer.push_back({own->point,
+                        corrector,
+                        {own->tally.x, own->tally.key},
+                        size,
+                        size * std::min(run->error_estimate.value_or(1), 1.0)});
+    }
+    for (Inquiry& own : closer) pointers.push_back(&own);
+    open_inquiries(pointers, part * budget_.work());
+    return closer;
+  }
+
+  /// Takes the tighter of two estimates. If they disagree, one has missed something, and the bar must hold both.
+  void conclude(const Inquiry& inquiry, double work) {
+    Finding& finding = findings_[inquiry.point];
+    const Verdict& verdict = inquiry.verdict;
+    if (!(verdict.bar() * inquiry.unit() < HUGE_VAL)) return;
+    const double value = inquiry.corrected(verdict.error);
+    const Interval range{inquiry.corrected(verdict.range.lower), inquiry.corrected(verdict.range.upper)};
+    const double bar = std::max(value - range.lower, range.upper - value);
+    const double apart = std::abs(value - finding.values[0]);
+    const bool agree = apart <= 1.5 * (bar + finding.bars[0]);
+    const bool is_settled = finding.bars[0] <= 2 * targets_[inquiry.point];
+    if (bar < finding.bars[0] && agree) {
+      finding.values[0] = value;
+      finding.bars[0] = bar;
+    } else if (!agree && !is_settled) {
+      finding.bars[0] = std::max(finding.bars[0], apart);
+    }
+    if (inquiry.corrector->obstacle()) finding.bracket = range;
+    Stencil(*inquiry.corrector, inquiry.tally, verdict, wanted_).complete(finding, tolerance_, work);
+  }
+
+  const Run& run_;
+  const FieldScale& scale_;
+  const Wanted& wanted_;
+  const PathBackend& backend_;
+  double t_;
+  double tolerance_;
+  std::uint64_t key_;
+  Budget budget_;
+  std::span<const double> points_;
+  Vector targets_;  // of each value's bar
+  std::vector<Finding> findings_;
+  std::vector<Inquiry> inquiries_;
+};
+
+}  // namespace heap::HEAP_SIMD::detail

@@ -1,0 +1,1 @@
+#include <heap/solution/answers_impl.hpp>
