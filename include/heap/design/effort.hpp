@@ -30,6 +30,7 @@ struct Effort {
   int gram_iterations = GramSettings{}.iterations;
   double memory = 0;               // the share of the last step's velocity that the damping pulls towards
   double most_regularisation = 0;  // that a stiff run may be eased to
+  bool has_rough_faces = false;
 
   Effort(Accuracy accuracy, const Ansatz& ansatz, const Setting& setting) {
     const tuning::Level& level = level_of(accuracy);
@@ -65,6 +66,17 @@ struct Effort {
     memory = setting.constraints.empty() ? tuning::memory : tuning::memory_with_constraints;
     most_regularisation = tuning::most_regularisation;
     allow_for_curvature(setting);
+  }
+
+  /// For boundary values that disagree with each other or with g. No smooth ansatz meets those, and one that tries hard
+  /// stalls.
+  void allow_for_rough_faces(Accuracy accuracy) {
+    const tuning::Level& level = level_of(accuracy);
+    regularisation = tuning::rough_faces * level.regularisation;
+    step_tolerance = std::min(tuning::rough_faces * level.step_tolerance, 10 * tuning::loosest_step_tolerance);
+    face_relaxation.lower = relaxation;
+    points = padded(static_cast<Index>(tuning::rough_face_points * static_cast<double>(points)));
+    has_rough_faces = true;
   }
 
   /// A run that takes ever more steps has too little damping for them to carry what it resolves, so it is eased.

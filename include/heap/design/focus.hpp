@@ -74,7 +74,7 @@ HEAP_DIRECTS inline Vector unseen_extremes(const Setting& setting) {
   if (setting.initial.is_recorded() && dim <= most_dimensions) {
     Vector root(dim * dim);
     for (Index i = 0; i < dim; ++i) root[i * (dim + 1)] = reaches[i];
-    const Terrain terrain(setting, {});
+    const Terrain terrain(setting);
     const Landscape landscape(terrain, centre, root);
     points = landscape.places(landscape.sites(1e-3));
     points.set(points.count - 1, centre);
@@ -98,7 +98,7 @@ HEAP_DIRECTS inline Vector unseen_extremes(const Setting& setting) {
 /// The problem with half of its sample about what few points would meet: narrow peaks, and kinks that stay narrow.
 HEAP_DIRECTS inline Problem focused(const Problem& problem) {
   const Setting& setting = setting_of(problem);
-  if (setting.own_sampler || setting.period > 0) return problem;
+  if (setting.own_sampler) return problem;
   double reach = 0;
   double width = 0;
   for (int i = 0; i < setting.dim; ++i) {
@@ -106,7 +106,7 @@ HEAP_DIRECTS inline Problem focused(const Problem& problem) {
     reach += std::min(setting.scales[i].together, setting.scales[i].apart) * std::sqrt(setting.horizon);
     width += setting.logarithmic ? std::log(upper / lower) : upper - lower;
   }
-  Vector points = reach < tuning::narrow_reach * width ? points_on_kinks(setting) : Vector();
+  Vector points = setting.period == 0 && reach < tuning::narrow_reach * width ? points_on_kinks(setting) : Vector();
   const Vector extremes = unseen_extremes(setting);
   for (const std::size_t kinks = points.size(); !extremes.empty() && points.size() <= 2 * kinks;)
     points.insert(points.end(), extremes.begin(), extremes.end());

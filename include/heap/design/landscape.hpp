@@ -19,8 +19,8 @@ class Terrain {
  public:
   static constexpr int most_sites = 16;
 
-  /// The function is g − Σ slopes_i x_i.
-  HEAP_DIRECTS Terrain(const Setting& setting, const Vector& slopes) {
+  /// The function is g − Σ slopes_i x_i. A periodic one is repeated out to `reach` from the origin.
+  HEAP_DIRECTS explicit Terrain(const Setting& setting, const Vector& slopes = {}, double reach = 0) {
     Program g = setting.initial.program(setting.dim);
     const int result = g.outputs[0];
     g.outputs.resize(g.size());
@@ -28,7 +28,8 @@ class Terrain {
     Recording recording({{"site"}, {"y", setting.dim}}, any_operands);
     const std::span<const Symbol> y = recording.entries().subspan(1);
     std::vector<Symbol> entries{0};
-    for (const Symbol& own : y) entries.push_back(setting.logarithmic ? exp(own) : own);
+    for (const Symbol& own : y) entries.push_back(setting.logarithmic ? exp(own) : in_cell(own, setting.period, reach));
+    is_continuous = setting.period == 0 || starts_periodic(setting);
     const std::vector<Symbol> values = call(g, entries);
     LinearSum rest;
     rest.add(1, values[result]);
@@ -64,6 +65,16 @@ class Terrain {
     Symbol level;
     bool is_peak;
   };
+
+  /// Programs have no rounding, so this takes off 2^k periods for each k in turn.
+  static Symbol in_cell(Symbol y, double period, double reach) {
+    if (period == 0 || reach <= period / 2) return y;
+    for (int k = std::max(std::ilogb(reach / period), 0); k >= 0; --k) {
+      const double stride = std::ldexp(period, k);
+      y -= stride * ((y > stride / 2) - (y < -stride / 2));
+    }
+    return y;
+  }
 
   std::vector<Site> sites_of(const Program& g, const std::vector<Symbol>& values) {
     using enum Operation;

@@ -82,7 +82,7 @@ inline constexpr double poor_formula = 0.05;  // an error at which a fitted netw
 inline constexpr int most_width = 48;
 
 // Answers at points. These are shares of a level's work and seconds.
-inline constexpr double work_for_answers = 0.6;
+inline constexpr double work_for_answers = 0.8;
 inline constexpr double work_for_closer_look = 0.3;       // on top of that
 inline constexpr double seconds_with_answers = 1.3;       // for the field and the answers together
 inline constexpr double least_seconds_for_answers = 0.2;  // of that, however long the field took
@@ -115,7 +115,11 @@ inline constexpr int many_features = 4;                  // with faces, fewer fe
 inline constexpr double face_jolt = 3;  // loosens the step tolerance: new face points jolt a step beyond its own error
 inline constexpr double face_jolt_with_many_features = 10;  // the same points cover those faces more thinly
 inline constexpr double loosest_step_tolerance = 1e-3;      // the jolts excuse no more
-inline constexpr int equality_iterations = 2;  // equalities need no search for binding rows, and are met in the mean
+inline constexpr double stalling_work = 3;  // of a level's; a pass that is headed for more chases a jump at the faces
+inline constexpr int least_stalling_steps = 10;  // before that can be told
+inline constexpr double rough_faces = 100;  // the factor on the level's damping and step tolerance that then calms it
+inline constexpr double rough_face_points = 0.6;  // of the others, as paths give the last digits
+inline constexpr int equality_iterations = 2;     // equalities need no search for binding rows, and are met in the mean
 
 // Precision.
 inline constexpr double least_float_size = 1e-9;  // the fourth powers of these two stay within the range of float

@@ -19,7 +19,8 @@ class FormulaStarts {
       : problem_(problem), setting_(setting_of(problem)), options_(options) {
     const NetworkDesign design(setting_, {});
     const double scale = std::max(design.scale(), forced_change(setting_) * tuning::scale_over_change);
-    brief_ = {std::move(symmetry), {}, design.offset(), scale, scale, typical, split_key(options.seed, 1)};
+    brief_ = {std::move(symmetry),    {}, design.offset(), scale, scale, typical, split_key(options.seed, 1),
+              !setting_.walls.empty()};
     if (!setting_.initial.is_recorded() && typical == 0) pools_ = design.leading_pools();
   }
 
@@ -59,7 +60,7 @@ class FormulaStarts {
     const FitResult fit = is_recorded ? FitResult{std::move(made.theta)} : fitted(made, effort);
     effort.suit_formula(accuracy, setting_, made.free_axes);
     const double fineness = std::clamp(brief_.change / brief_.scale / tuning::resolved_change, 1e-3, 1.0);
-    effort.step_tolerance *= fineness;
+    effort.step_tolerance *= brief_.meets_faces ? tuning::face_jolt : fineness;
     effort.regularisation = std::max(effort.regularisation * std::pow(fineness, 3), tuning::least_regularisation);
     if (brief_.typical > 0) effort.regularisation = std::min(effort.regularisation, tuning::logarithmic_regularisation);
     if (is_lean()) {
@@ -69,7 +70,7 @@ class FormulaStarts {
       effort.memory = 1;
       effort.most_regularisation = 0;
     }
-    return {{std::move(made.ansatz), fit, brief_.typical > 0}, effort};
+    return {{std::move(made.ansatz), fit, brief_.typical > 0, brief_.meets_faces}, effort};
   }
 
  private:

@@ -12,9 +12,15 @@ struct Plan {
   Start start;
   Effort effort;
 
+  /// With only the constraints that the velocity must see to.
+  Setting to_enforce(Setting setting) const {
+    if (start.meets_faces) std::erase_if(setting.constraints, [](const ConstraintData& c) { return c.is_dirichlet(); });
+    return setting;
+  }
+
   /// The time of one velocity, roughly, in multiply-adds of a matrix product. The factors are from profiles.
   double work(const Setting& setting) const {
-    const Stencils stencils(setting.constraints, setting);
+    const Stencils stencils(to_enforce(setting).constraints, setting);
     const auto points = static_cast<double>(effort.points * std::ssize(stencils.slabs));
     const auto parameters = static_cast<double>(start.ansatz.parameters());
     const FactorBlock last = start.ansatz.blocks().back();

@@ -47,9 +47,28 @@ class Planner {
     return true;
   }
 
+  /// After a pass that stalled between faces: their values are built into the formula if all is recorded, and otherwise
+  /// the same network is damped more.
+  HEAP_DIRECTS Plan with_rough_faces(Plan last) {
+    const auto is_recorded = [](const ConstraintData& c) {
+      return !c.is_dirichlet() || !c.field || c.field.is_recorded();
+    };
+    const std::vector<ConstraintData>& constraints = setting().constraints;
+    if (options_.ansatz.use_formula && !options_.ansatz.own && setting().initial.is_recorded() &&
+        !is_too_long(setting().initial.program(setting().dim)) && std::ranges::all_of(constraints, is_recorded) &&
+        std::ranges::any_of(constraints, &ConstraintData::is_dirichlet) && !has_tried_layers_) {
+      has_tried_layers_ = true;
+      formulas_.emplace(problem_, options_, Symmetry{}, 0);
+      if (formulas_->choose()) return first();
+      formulas_.reset();
+    }
+    last.effort.allow_for_rough_faces(options_.accuracy);
+    return last;
+  }
+
   /// The first pass with a fitted network instead, unless that is what there is, or u is positive.
   std::optional<Plan> without_formula(const Plan& last) {
-    if (!formulas_ || last.start.in_logarithms) return std::nullopt;
+    if (!formulas_ || last.start.in_logarithms || last.start.meets_faces) return std::nullopt;
     formulas_.reset();
     return first();
   }
@@ -149,6 +168,7 @@ class Planner {
 
   Problem problem_;
   const SolveOptions& options_;
+  bool has_tried_layers_ = false;
   std::optional<Start> product_;
   std::optional<FormulaStarts<B>> formulas_;
 };

@@ -18,6 +18,7 @@ struct Start {
   Ansatz ansatz;
   FitResult fit;
   bool in_logarithms = false;  // as in `Run`
+  bool meets_faces = false;    // the ansatz does, whatever its parameters, so the Dirichlet conditions need no rows
 };
 
 /// Whether `float` has the range for the problem's scales, and the digits to tell its points apart. A product spans

@@ -227,7 +227,7 @@ class Answerer {
         worst = std::max(worst, miss + std::min(findings[j].bars[k], std::max(miss, entry(open[j], k).second)));
       }
       if (k > 0 && findings[0].bars[k] == HUGE_VAL) continue;
-      for (const Index p : all) entry(p, k).second = std::max(worst, k == 0 ? entry(p, k).second : 0);
+      for (const Index p : all) entry(p, k).second = std::clamp(entry(p, k).second, worst, (k == 0 ? 3 : 1) * worst);
     }
   }
 

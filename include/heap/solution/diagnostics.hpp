@@ -53,7 +53,7 @@ inline std::string advice_on(const Run& run, const Report& report) {
   if (run.is_soft) return "; that includes what the slack lets the constraints miss";
   if (report.fit_error > report.error_estimate && !run.setting->initial.is_recorded())
     return "; the initial condition is a callback and fits poorly, so state it as a formula if you can";
-  if (!run.error_estimate) return "; the solver's own choice of method, points and steps would adapt to that";
+  if (!run.error_estimate) return "; the options allowed only one pass";
   return run.accuracy == Accuracy::draft ? "; the accuracy was only draft" : "";
 }
 
@@ -73,7 +73,10 @@ HEAP_DIRECTS inline Report make_report(const Run& run) {
   for (const ConstraintData& constraint : run.setting->constraints) {
     const auto [shortfalls, worrying] = measure_constraint(run, constraint);
     const Violation& violation = report.violations.emplace_back(violation_of(constraint, shortfalls));
-    if (violation.rms > worrying) {
+    if (violation.rms > worrying && constraint.on_faces()) {
+      report.warnings.push_back(
+          concat(field_warning, "values miss ", constraint.name, " by ", violation.rms, " in the root mean square"));
+    } else if (violation.rms > worrying) {
       report.warnings.push_back(concat(constraint.name, " is violated by ", violation.rms,
                                        " in the root mean square; the constraints may contradict each other"));
     }
@@ -90,7 +93,8 @@ HEAP_DIRECTS inline Report make_report(const Run& run) {
                                      "; that, the residual and the ", "error bars include all that ", unfollowed,
                                      " does to the solution, so they cannot be trusted if it binds"));
   } else if (report.error_estimate > 0.02) {
-    report.warnings.push_back(concat(field_warning, " is ", report.error_estimate, advice_on(run, report)));
+    report.warnings.push_back(
+        concat(field_warning, "estimated relative error is ", report.error_estimate, advice_on(run, report)));
   }
   return report;
 }

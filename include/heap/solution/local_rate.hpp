@@ -48,13 +48,32 @@ class LocalRate {
     return from_jets(t, points, linearise);
   }
 
-  /// What is not linear in the last rate's answer to `errors` in the jets: the mean of adding and subtracting them.
-  HEAP_DIRECTS Vector remainder(double t, const PointSet& points, const Tensor<double>& errors) {
-    Vector rest(points.pitch());
-    for (const auto& [move, weight] : {std::pair(1.0, 0.5), std::pair(-2.0, 0.5), std::pair(1.0, -1.0)}) {
-      add_scaled(jets_.data(), move, errors.data(), jets_.size());
-      add_scaled(rest.data(), weight, from_jets(t, points, false).data(), points.pitch());
+  /// The same with the last values and derivatives of u, for points that have moved a little since.
+  const Tensor<double>& from_jets(double t, const PointSet& points, bool linearise) {
+    constexpr Index lanes = Packet<double>::size;
+    const Bytecode& code = linearise ? setting_.rhs_code->linearised() : setting_.rhs_code->value();
+    parallel_for(points.pitch() / lanes, points.pitch() * std::ssize(code.words),
+                 [&](Index packet) { apply_equation(code, t, points, packet * lanes, linearise); });
+    for (const ConstraintData& constraint : setting_.constraints) {
+      if (constraint.is_local()) apply(constraint, t, points, linearise);
     }
+    return rate_;
+  }
+
+  /// What is not linear in the answer of the rate to `errors` in the last jets.
+  HEAP_DIRECTS Vector remainder(double t, const PointSet& points, const Tensor<double>& errors) {
+    const Index pitch = points.pitch();
+    const Vector before = from_jets(t, points, true).to_vector();
+    const Tensor<double> jets = jets_;
+    add_scaled(jets_.data(), 1.0, errors.data(), jets_.size());
+    Vector rest = difference(from_jets(t, points, false).to_vector(), before);
+    jets_ = jets;
+    const auto take_off = [&](const double* slopes, Index row) {
+      for (Index p = 0; p < pitch; ++p) rest[p] -= slopes[p] * errors.data()[row * pitch + p];
+    };
+    take_off(by_value.data(), value_row);
+    take_off(by_diffusion.data(), diffusion_row);
+    for (int i = 0; i < setting_.dim; ++i) take_off(by_gradient.data() + i * pitch, gradient_row + i);
     return rest;
   }
 
@@ -108,17 +127,6 @@ class LocalRate {
       }
     }
     evaluate_(theta, points, order, local_, jets);
-  }
-
-  const Tensor<double>& from_jets(double t, const PointSet& points, bool linearise) {
-    constexpr Index lanes = Packet<double>::size;
-    const Bytecode& code = linearise ? setting_.rhs_code->linearised() : setting_.rhs_code->value();
-    parallel_for(points.pitch() / lanes, points.pitch() * std::ssize(code.words),
-                 [&](Index packet) { apply_equation(code, t, points, packet * lanes, linearise); });
-    for (const ConstraintData& constraint : setting_.constraints) {
-      if (constraint.is_local()) apply(constraint, t, points, linearise);
-    }
-    return rate_;
   }
 
   void apply_equation(const Bytecode& code, double t, const PointSet& points, Index point, bool linearise) {

@@ -50,6 +50,7 @@ class Passes {
  private:
   using Clock = std::chrono::steady_clock;
   struct OutOfTime {};
+  struct Stalled {};
 
   /// A problem with no time to run gets an instant, for the sake of its first rate of change.
   static Problem lasting(const Problem& problem) {
@@ -62,7 +63,8 @@ class Passes {
 
   HEAP_DIRECTS void refine(Plan& plan, Run& best) {
     assess(plan, best);
-    for (int pass = 1; pass < tuning::most_passes && error_of(best) > tolerance_; ++pass) {
+    for (int pass = 1; pass < tuning::most_passes && !plan.effort.has_rough_faces && error_of(best) > tolerance_;
+         ++pass) {
       std::optional<Run> run = later_pass(plan, [&] {
         const Shortage shortage = shortage_of(best, plan.effort.points);
         std::optional<Plan> next = planner_.after(plan, shortage, error_of(best) / tolerance_);
@@ -78,7 +80,8 @@ class Passes {
       if (run && error_of(*run) < error_of(best)) best = std::move(*run);
     }
     if (options_.tolerance > 0 && error_of(best) > tolerance_) {
-      best.warnings.push_back(concat(field_warning, " of ", error_of(best), " is above the tolerance of ", tolerance_));
+      best.warnings.push_back(
+          concat(field_warning, "estimated error of ", error_of(best), " is above the tolerance of ", tolerance_));
     }
   }
 
@@ -93,18 +96,38 @@ class Passes {
 
   HEAP_DIRECTS Run run(const Plan& plan, const SolveOptions& options) {
     pass_begun_ = elapsed();
-    const Problem& problem = planner_.problem();
-    return options.method == Method::apdhg ? Evolution<double, B>(problem, plan.start, plan.effort, options).by_apdhg()
-           : suits_float(plan.start.ansatz, planner_.setting())
-               ? Evolution<T, B>(problem, plan.start, plan.effort, options).by_gram()
-               : Evolution<double, B>(problem, plan.start, plan.effort, options).by_gram();
+    const auto problem = Access::make<Problem>(std::make_shared<const Setting>(plan.to_enforce(planner_.setting())));
+    Run done = options.method == Method::apdhg
+                   ? Evolution<double, B>(problem, plan.start, plan.effort, options).by_apdhg()
+               : suits_float(plan.start.ansatz, planner_.setting())
+                   ? Evolution<T, B>(problem, plan.start, plan.effort, options).by_gram()
+                   : Evolution<double, B>(problem, plan.start, plan.effort, options).by_gram();
+    done.setting = Access::data(planner_.problem());
+    return done;
+  }
+
+  /// Starts again with more damping if the steps stay short. They lengthen about as √t, which tells the work ahead.
+  HEAP_DIRECTS Run run_between_faces(Plan& plan) {
+    SolveOptions watched = options_;
+    const double most_steps =
+        tuning::stalling_work * level_of(options_.accuracy).work / (3.3 * plan.work(planner_.setting()));
+    watched.progress = [&, steps = 0](double share) mutable {
+      if (++steps > tuning::least_stalling_steps && steps > most_steps * std::sqrt(share)) throw Stalled();
+      if (options_.progress) options_.progress(share);
+    };
+    try {
+      return run(plan, watched);
+    } catch (const Stalled&) {
+      plan = planner_.with_rough_faces(std::move(plan));
+      return run(plan, options_);
+    }
   }
 
   std::pair<Plan, Run> first_pass() {
     for (;;) {
       Plan plan = planner_.first();
       try {
-        Run done = run(plan, options_);
+        Run done = planner_.setting().walls.empty() || !can_refine() ? run(plan, options_) : run_between_faces(plan);
         return {std::move(plan), std::move(done)};
       } catch (const Divergence&) {
         if (!planner_.fall_back()) throw;

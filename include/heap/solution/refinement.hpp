@@ -7,8 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
-#include <map>
+#include <memory>
 #include <vector>
 
 namespace heap::HEAP_SIMD::detail {
@@ -43,6 +42,7 @@ class Refinement {
   /// `guesses` are the field's values.
   HEAP_DIRECTS std::vector<Finding> operator()(std::span<const double> points, const Vector& guesses) {
     points_ = points;
+    guesses_ = guesses;
     findings_.assign(guesses.size(), Finding(wanted_));
     aim_at(guesses);
     const std::optional<GaussianLaw> law =
@@ -94,27 +94,32 @@ class Refinement {
   }
 
   void correct() {
-    std::vector<Inquiry*> open;
-    for (Inquiry& inquiry : inquiries_) open.push_back(&inquiry);
+    std::vector<Inquiry*> open = pointers_to(inquiries_);
     const double share = wanted_.size() > 1 ? 0.5 : 1;  // the rest is for the derivatives
     open_inquiries(open, share * budget_.work());
     if (is_followed(run_)) {
       aim_at(best_values());
       std::erase_if(open,
                     [&](const Inquiry* own) { return findings_[own->point].bars[0] <= 2 * targets_[own->point]; });
-      look_closer(open, share * budget_.work());
+      pursue_all(open, share * budget_.work() / 8);  // enough to tell what this field can reach
+      try_other_fields(open, share * budget_.work());
       aim_at(best_values());
-      while (!open.empty()) {
-        const auto others = std::ranges::stable_partition(
-            open, [&, lead = open[0]->corrector](const Inquiry* own) { return own->corrector == lead; });
-        const std::vector<Inquiry*> group(open.begin(), others.begin());
-        pursue(group, targets_,
-               share * budget_.work() * static_cast<double>(group.size()) / static_cast<double>(open.size()), budget_);
-        open.erase(open.begin(), others.begin());
-      }
+      pursue_all(open, share * budget_.work());
     }
     for (std::size_t k = 0; k < inquiries_.size(); ++k)
       conclude(inquiries_[k], budget_.work() / static_cast<double>(inquiries_.size() - k));
+  }
+
+  void pursue_all(std::vector<Inquiry*> open, double work) {
+    const double reserved = budget_.work() - work;
+    while (!open.empty()) {
+      const Corrector* lead = open[0]->corrector.get();
+      const auto others = std::stable_partition(open.begin(), open.end(),
+                                                [&](const Inquiry* own) { return own->corrector.get() == lead; });
+      const double part = static_cast<double>(others - open.begin()) / static_cast<double>(open.size());
+      pursue({open.begin(), others}, targets_, part * (budget_.work() - reserved), budget_);
+      open.erase(open.begin(), others);
+    }
   }
 
   Vector best_values() const {
@@ -127,24 +132,56 @@ class Refinement {
     return values;
   }
 
-  /// For the points at which `work` would not bring this field to the tolerance: a few one by one, or else all at once.
-  void look_closer(std::vector<Inquiry*> open, double work) {
+  /// The bar that an inquiry would reach with `work`.
+  static double outlook(const Inquiry& own, double work) {
+    return own.outlook(work / (static_cast<double>(own.tally.blocks()) * own.corrector->block_cost()));
+  }
+
+  static void keep_better(std::span<Inquiry* const> kept, std::vector<Inquiry> others, double work) {
+    for (std::size_t k = 0; k < others.size(); ++k) {
+      if (outlook(others[k], work) < outlook(*kept[k], work)) *kept[k] = std::move(others[k]);
+    }
+  }
+
+  /// For the points at which `work` would not bring this field to the tolerance: no field at all, and then a field that
+  /// is solved for a few of them one by one, or else for all at once.
+  void try_other_fields(std::vector<Inquiry*> open, double work) {
     constexpr std::size_t few = 3;
-    const double each = work / static_cast<double>(std::max<std::size_t>(open.size(), 1));
-    const auto outlook = [&](const Inquiry& own) {
-      return own.outlook(each / (static_cast<double>(own.tally.blocks()) * own.corrector->block_cost()));
-    };
     const std::size_t asked = open.size();
-    std::erase_if(open, [&](const Inquiry* own) { return outlook(*own) <= 2 * targets_[own->point]; });
+    const double each = work / static_cast<double>(std::max<std::size_t>(asked, 1));
+    std::erase_if(open, [&](const Inquiry* own) { return outlook(*own, each) <= 2 * targets_[own->point]; });
+    if (!open.empty() && !open[0]->corrector->obstacle()) keep_better(open, inquire_without_field(open), each);
+    std::erase_if(open, [&](const Inquiry* own) {
+      // Where the field is only as wrong as it is everywhere, a second solve would gain little.
+      const double found = own->corrected(own->verdict.error);
+      const double missed = std::abs(found - guesses_[own->point]) + own->unit() * own->verdict.lasting;
+      const bool is_special = missed > 4 * scale_.error || std::abs(found) < scale_.size / 5;
+      return outlook(*own, each) <= (is_special ? 2 : 20) * targets_[own->point];
+    });
     const std::size_t together = asked <= few ? 1 : open.size();
     for (std::size_t first = 0; first < open.size(); first += together) {
       const auto group = std::span(open).subspan(first, together);
-      const double part = static_cast<double>(together) / static_cast<double>(open.size());
-      std::vector<Inquiry> closer = inquire_closer(group, part);
-      for (std::size_t k = 0; k < closer.size(); ++k) {
-        if (outlook(closer[k]) < outlook(*group[k])) *group[k] = std::move(closer[k]);
-      }
+      keep_better(group, inquire_closer(group, static_cast<double>(together) / static_cast<double>(open.size())), each);
     }
+  }
+
+  /// Plain paths that all miss the payoff say nothing, so their bar starts from the size of u.
+  std::vector<Inquiry> inquire_without_field(std::span<Inquiry* const> group) {
+    const auto corrector = std::make_shared<Corrector>(run_, t_, no_field, budget_);
+    std::vector<Inquiry> plain;
+    for (const Inquiry* own : group) {
+      const double size = std::max(scale_.size, std::abs(own->corrected(own->verdict.error)));
+      plain.push_back({own->point, corrector, {own->tally.x, own->tally.key}, size, size});
+    }
+    open_inquiries(pointers_to(plain), budget_.work() / 2);
+    return plain;
+  }
+
+  static std::vector<Inquiry*> pointers_to(std::vector<Inquiry>& inquiries) {
+    std::vector<Inquiry*> pointers;
+    pointers.reserve(inquiries.size());
+    for (Inquiry& inquiry : inquiries) pointers.push_back(&inquiry);
+    return pointers;
   }
 
   /// The same inquiries of a field that was solved for their points, with `part` of the work that this may take.
@@ -161,7 +198,6 @@ class Refinement {
     if (!run) return {};
     const auto corrector = std::make_shared<Corrector>(*run, life, backend_.jets, budget_);
     std::vector<Inquiry> closer;
-    std::vector<Inquiry*> pointers;
     for (const Inquiry* own : group) {
       const double size = std::abs(corrector->field_at(own->tally.x));
       closer.push_back({own->point,
@@ -170,8 +206,7 @@ class Refinement {
                         size,
                         size * std::min(run->error_estimate.value_or(1), 1.0)});
     }
-    for (Inquiry& own : closer) pointers.push_back(&own);
-    open_inquiries(pointers, part * budget_.work());
+    open_inquiries(pointers_to(closer), part * budget_.work());
     return closer;
   }
 
@@ -205,6 +240,7 @@ class Refinement {
   std::uint64_t key_;
   Budget budget_;
   std::span<const double> points_;
+  Vector guesses_;
   Vector targets_;  // of each value's bar
   std::vector<Finding> findings_;
   std::vector<Inquiry> inquiries_;

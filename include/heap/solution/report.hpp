@@ -8,7 +8,7 @@ namespace heap {
 namespace detail {
 
 /// How each warning about the field's accuracy begins. Answers that paths have refined do not share that fault.
-inline constexpr const char* field_warning = "the field's estimated relative error";
+inline constexpr const char* field_warning = "the field's ";
 
 }  // namespace detail
 

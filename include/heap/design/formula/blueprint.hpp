@@ -35,7 +35,7 @@ class Blueprint {
   /// What tells a parameter from the others: the kind of node that it belongs to, its role there, and an operand.
   using Key = std::tuple<int, int, int>;
   /// What stands for the kind where there is no node.
-  enum Part : int { head = -1, frame = -2 };
+  enum Part : int { head = -1, frame = -2, faces = -3 };
 
   /// The same one for the same key, which is how nodes that a symmetry exchanges share theirs.
   HEAP_DIRECTS Symbol parameter(const Key& key, double start = 0) {

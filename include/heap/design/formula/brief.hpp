@@ -29,6 +29,7 @@ struct Brief {
   double change = 1;   // over the horizon
   double typical = 0;  // above 0, u stays positive and is solved for in logarithms; this is its size where it matters
   std::uint64_t seed = 0;
+  bool meets_faces = false;  // the Dirichlet conditions are built in
 };
 
 }  // namespace heap::detail

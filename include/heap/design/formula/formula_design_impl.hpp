@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/design/formula/faces.hpp>
 #include <heap/design/formula/formula_design.hpp>
 #include <heap/design/formula/remainder.hpp>
 #include <heap/design/formula/soft_kinks.hpp>
@@ -39,7 +40,7 @@ class FormulaDesign {
     const Symbol u = brief_.typical > 0
                          ? g * exp(level + rest)
                          : g + (gain - 1) * (g - brief_.offset) + brief_.scale * level + brief_.change * rest;
-    auto [form, theta] = blueprint_.finish(u, row_weight(u, brief_));
+    auto [form, theta] = brief_.meets_faces ? between_faces(u) : blueprint_.finish(u, row_weight(u, brief_));
     return {{setting_.dim, setting_.logarithmic, std::move(form), 0, brief_.scale},
             std::move(theta),
             frame_.free_axes(),
@@ -49,6 +50,13 @@ class FormulaDesign {
 
  private:
   int output() const { return g_.program().outputs[0]; }
+
+  /// The residual is unbounded where two faces meet, and matters least there, as paths end so soon.
+  std::pair<FormulaForm, Vector> between_faces(const Symbol& inner) {
+    const DirichletLayers layers(setting_, blueprint_, survey_.diffusivity());
+    const Symbol u = layers(inner);
+    return blueprint_.finish(u, row_weight(u, brief_) * (abs(layers.interior()) + 1e-3));
+  }
 
   void record_values(bool late) {
     for (int v = 1; v < g_.size(); ++v) {

@@ -36,6 +36,8 @@ class Survey {
 
   const Moments& operator[](int value) const { return moments_[value]; }
 
+  double diffusivity() const { return diffusivity_; }
+
   /// Of those that are finite.
   static Moments moments(Vector values) {
     std::erase_if(values, [](double value) { return !std::isfinite(value); });

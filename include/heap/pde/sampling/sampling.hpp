@@ -54,13 +54,13 @@ struct SampleKernel {
       x.set(i, lower + x[i] * (upper - lower));
     }
     fold_between_walls(space, x);
-    if (sampler.duration == 0) return;
+    if (sampler.duration == 0 && !(in_cell && space.focus)) return;
     V time = sampler.travel_time<V>(key, point);
     if (space.focus) {
       // A kink is as wide at the horizon as a path's reach is at the start, so these points need all of that at all
       // times.
       const V choice = draw_uniform<V>(key, point, space.dim + 1) * 2 - 1;
-      time = select(choice > 0, time * (2 * space.horizon / sampler.duration), time);
+      time = select(choice > 0, draw_uniform<V>(key, point, space.dim) * (4 * space.horizon), time);
       for (int i = 0; i < space.dim; ++i) {
         x.set(i, V::generate([&](int lane) {
                 const auto chosen = static_cast<Index>(choice[lane] * static_cast<double>(space.focus->count));
@@ -69,6 +69,8 @@ struct SampleKernel {
       }
     }
     travel(space, point, time, x, scratch);
+    for (int i = 0; i < space.dim && in_cell; ++i)
+      x.set(i, V::generate([&](int lane) { return std::remainder(x[i][lane], space.period); }));
   }
 
   /// Euler-Maruyama steps, back from the horizon. One is exact if the coefficients are constant.

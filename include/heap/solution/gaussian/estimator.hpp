@@ -25,7 +25,7 @@ class GaussianEstimator {
         dim_(setting.dim),
         noises_(static_cast<int>(law_.root.size()) / dim_),
         forwards_(growing_slopes()),
-        terrain_(setting, forwards_),
+        terrain_(setting, forwards_, setting.period / 2 + 12 * largest_deviation()),
         directions_(sobol_directions(noises_)) {}
 
   /// Doubles the samples until each bar is within the tolerance, or within `enough`, or `work` is spent.
@@ -33,6 +33,7 @@ class GaussianEstimator {
                                   Budget& budget) const {
     Vector centre = law_.shift;
     for (int i = 0; i < dim_; ++i) centre[i] += setting_.logarithmic ? std::log(x[i]) : x[i];
+    for (double& y : centre) y = setting_.period > 0 ? std::remainder(y, setting_.period) : y;
     const Proposal proposal(terrain_, centre, law_.root, law_.lambda, key);
     const GaussianTask task = task_of(centre, proposal, key);
     const Index parts = std::bit_ceil(proposal.components.size());
@@ -66,6 +67,12 @@ class GaussianEstimator {
     double sum = 0;
     for (Index k = 0; k < noises_; ++k) sum += square(law_.root[k * dim_ + axis]);
     return sum;
+  }
+
+  double largest_deviation() const {
+    double most = 0;
+    for (int i = 0; i < dim_; ++i) most = std::max(most, variance(i));
+    return std::sqrt(most);
   }
 
   /// The slope of g far up the axis of each price that spreads widely. The mean of that part is known, as in the parity

@@ -13,6 +13,16 @@ namespace heap::HEAP_SIMD::detail {
 
 using MakeFieldJets = FieldJets (*)(const Run&);
 
+/// A field that is zero everywhere. Paths then sum the sources, the boundary values and g themselves, which for a
+/// linear equation is cheaper than correcting a poor field.
+inline FieldJets no_field(const Run& /*run*/) {
+  return [](std::span<const double> /*theta*/, const PointSet& points, Order order, const Tensor<double>& /*local*/,
+            Tensor<double>& jets) {
+    const Shape shape{gradient_row + (order >= Order::gradient ? points.dim() : 0), points.pitch()};
+    if (jets.shape() != shape) jets = Tensor<double>(shape);
+  };
+}
+
 /// Runs paths from points at one time, to find the error of a run's field there.
 class Corrector {
  public:
@@ -24,8 +34,14 @@ class Corrector {
         marks_(*run.setting),
         budget_(budget),
         t_(t),
-        step_cost_(cost_of_step(run)) {
-    set_steps(obstacle_ ? 128 : 32);
+        has_field_(make_jets != no_field),
+        parts_(has_field_ ? parts_of(run) : 1),
+        step_cost_((has_field_ ? cost_of_reading(run) : 300) +
+                   static_cast<double>(parts_) * cost_of_move(*run.setting)) {
+    run_.in_logarithms = run_.in_logarithms && has_field_;
+    set_steps(obstacle_ || (!has_field_ && !run.setting->dynamics->is_constant()) ? 128
+              : run.setting->walls.empty()                                        ? 32
+                                                                                  : 64);
   }
 
   /// The same at another time.
@@ -37,6 +53,8 @@ class Corrector {
         marks_(other.marks_),
         budget_(other.budget_),
         t_(t),
+        has_field_(other.has_field_),
+        parts_(other.parts_),
         step_cost_(other.step_cost_) {
     set_steps(other.steps_);
   }
@@ -46,6 +64,7 @@ class Corrector {
 
   const Run& run() const { return run_; }
   const Obstacle& obstacle() const { return obstacle_; }
+  bool has_field() const { return has_field_; }
   double time() const { return t_; }
   Index steps() const { return steps_; }
 
@@ -81,6 +100,7 @@ class Corrector {
       const Index paths = blocks * block_size;
       const std::vector<Nonlinearity> found = NonlinearityProbe(run_, rate_, fine, paths, t_)();
       for (Index k = 0; k < std::ssize(some); ++k) {
+        some[k]->steps = steps_;
         some[k]->restart(found[k], std::span(fine.rows[0]).subspan(k * paths, paths));
         some[k]->add(fine, coarse, k * paths, paths);
       }
@@ -118,14 +138,23 @@ class Corrector {
     return freed;
   }
 
-  /// Of one path, as in `Plan::work`.
-  static double cost_of_step(const Run& run) {
+  /// Of one path, as in `Plan::work`, like the next.
+  static double cost_of_reading(const Run& run) {
     const auto* formula = std::get_if<FormulaForm>(&run.ansatz.form);
-    const Setting& setting = *run.setting;
     const double sweeps = formula != nullptr ? 100.0 * formula->sweeps->program.size() : 0;
-    const auto equation = static_cast<double>(setting.rhs_code->linearised().words.size());
-    return 1000 + 150.0 * setting.dim + 4 * equation + sweeps +
-           static_cast<double>(run.ansatz.parameters()) * (3 + setting.dim / 2.0);
+    return 600 + sweeps + static_cast<double>(run.ansatz.parameters()) * (3 + run.ansatz.dim / 2.0);
+  }
+
+  static double cost_of_move(const Setting& setting) {
+    const Bytecode& equation = setting.rhs_code->linearised();
+    return 100 + setting.dim * (setting.walls.empty() ? 100.0 : 400.0) +
+           static_cast<double>(4 * equation.words.size() + equation.numbers.size());
+  }
+
+  /// Coefficients that change along a path need short steps, which cost little beside reading the field.
+  static Index parts_of(const Run& run) {
+    if (run.setting->dynamics->is_constant() || run.in_logarithms) return 1;
+    return static_cast<Index>(std::clamp(cost_of_reading(run) / cost_of_move(*run.setting), 1.0, 16.0));
   }
 
   Outcomes walk(std::span<const Block> batch, Index stride, Index snapshots) {
@@ -137,7 +166,7 @@ class Corrector {
       keys.push_back(split_key(tally->key, number));
     }
     budget_.spend(static_cast<double>(batch.size()) * block_cost() / 1.5 / static_cast<double>(stride));
-    return Walk(run_, obstacle_, jets_, rate_, std::move(starts), keys)(grid_, stride, snapshots);
+    return Walk(run_, obstacle_, jets_, rate_, std::move(starts), keys)(grid_, stride, parts_, snapshots);
   }
 
   Obstacle obstacle_;
@@ -147,6 +176,8 @@ class Corrector {
   TimeMarks marks_;
   Budget& budget_;
   double t_;
+  bool has_field_;
+  Index parts_;
   double step_cost_;
   Index steps_ = 0;
   Vector grid_;

@@ -35,11 +35,19 @@ struct Inquiry {
     verdict.range = {verdict.range.lower - unseen - rounding, verdict.range.upper + unseen + rounding};
     verdict.noise += unseen;
     verdict.lasting += rounding;
+    if (getenv("DBG") && point == 0)
+      fprintf(stderr,
+              "N %d blocks %d field %.6g value %.6g [%.6g %.6g] noise %.1e steps %.1e lasting %.1e pol %d t %.2f\n",
+              (int)corrector->steps(), (int)tally.blocks(), field, corrected(verdict.error),
+              corrected(verdict.range.lower), corrected(verdict.range.upper), verdict.noise, verdict.steps,
+              verdict.lasting, verdict.policy, clock() / 2e6);  // DBG
   }
 
-  /// The bar that `growth` times the paths would leave, with short steps.
+  /// The bar that `growth` times the paths would leave, with short steps. A field's residuals have heavy tails, so
+  /// the first paths understate their noise.
   double outlook(double growth) const {
-    return unit() * (verdict.lasting + verdict.steps / 4 + verdict.noise / std::sqrt(std::max(growth, 1.0)));
+    const double noise = verdict.noise * (corrector->has_field() ? 1.5 : 1);
+    return unit() * (verdict.lasting + verdict.steps / 4 + noise / std::sqrt(std::max(growth, 1.0)));
   }
 };
 
@@ -65,6 +73,7 @@ HEAP_DIRECTS inline void pursue(std::vector<Inquiry*> inquiries, const Vector& t
       const Verdict& own = inquiry->verdict;
       return own.bar() * inquiry->unit() <= targets[inquiry->point] || !(own.noise + own.steps > own.lasting / 3);
     });
+    std::erase_if(inquiries, [](const Inquiry* own) { return own->tally.steps != own->corrector->steps(); });
     if (inquiries.empty()) return;
     Corrector& corrector = *inquiries[0]->corrector;
     std::vector<Tally*> tallies;
@@ -78,11 +87,13 @@ HEAP_DIRECTS inline void pursue(std::vector<Inquiry*> inquiries, const Vector& t
       blocks += static_cast<double>(inquiry->tally.blocks());
     }
     const double affordable = (budget.work() - reserved) / (blocks * corrector.block_cost());
-    if (steps > noise && affordable > 2 && corrector.steps() < most_steps) {
+    // Twice the steps cost half of the paths that the work would still buy.
+    const double last_noise = noise / std::sqrt(1 + affordable);
+    const bool is_steady = blocks >= 4 * static_cast<double>(tallies.size());
+    if (is_steady && steps > 1.4 * last_noise && steps > noise / 3 && affordable > 3 &&
+        corrector.steps() < most_steps) {
       corrector.set_steps(2 * corrector.steps());
-      const double each = std::floor(blocks / static_cast<double>(tallies.size()));
-      corrector.begin(tallies, static_cast<Index>(std::min(each, 16.0)));
-      corrector.extend(tallies, each / std::min(each, 16.0));
+      corrector.begin(tallies, static_cast<Index>(std::min(blocks / static_cast<double>(tallies.size()), 16.0)));
     } else if (affordable * blocks >= static_cast<double>(tallies.size()) && affordable > 0.25 && noise > steps / 4) {
       corrector.extend(tallies, 1 + std::min(affordable, 1.0));
     } else {

@@ -47,7 +47,7 @@ class Stencil {
     std::vector<Difference> differences;
     differences.reserve(lacking.size());
     for (const Index k : lacking) differences.push_back(difference_for(k));
-    const Vector field = field_derivatives();
+    const Vector field = corrector_.has_field() ? field_derivatives() : Vector(wanted_.size());
     for (double blocks = std::min(std::floor(work / cost), 4.0), growth = 0;; blocks *= growth) {
       run(static_cast<Index>(blocks), growth);
       double noises = 0;

@@ -26,6 +26,7 @@ class Tally {
  public:
   Vector x;
   std::uint64_t key;
+  Index steps = 0;  // of the grid that its paths have taken
 
   Tally(Vector start, std::uint64_t own_key) : x(std::move(start)), key(own_key) {}
 
@@ -98,9 +99,24 @@ class Tally {
 
   Verdict without_obstacle() const {
     const Jackknife best = extrapolated(0, 1);
-    const double steps = 0.75 * std::abs(change(0));
-    const double bar = noise_bar(best) + steps;
-    return {best.back(), {best.back() - bar, best.back() + bar}, noise_bar(best), steps};
+    const double noise = noise_bar(best);
+    const double bar = noise + std::abs(change(0));
+    const double steps = std::max(std::abs(change(0)) - noise / 2, 0.0);  // the rest of the change may be noise
+    return {best.back(), {best.back() - bar, best.back() + bar}, bar - steps, steps};
+  }
+
+  double quadrature_change() const {
+    return means_of(sparse_hindsight_row).back() - means_of(rows_ + hindsight_row).back();
+  }
+
+  /// More dates and a finer sum of the residuals may pull opposite ways, so each has a reach of its own.
+  Jackknife hindsight(double in_dates, double in_sum) const {
+    Jackknife means = means_of(hindsight_row);
+    const Jackknife sparse = means_of(sparse_hindsight_row);
+    const Jackknife coarse = means_of(rows_ + hindsight_row);
+    for (Index r = 0; r <= replicates; ++r)
+      means[r] += in_dates * (means[r] - sparse[r]) + in_sum * (sparse[r] - coarse[r]);
+    return means;
   }
 
   /// Each bound goes on to a vanishing step by whichever order of convergence is the safer for it.
@@ -109,11 +125,11 @@ class Tally {
     int policy = 0;
     for (int row = 1; row < policies; ++row) policy = worth(row) > worth(policy) ? row : policy;
     const Jackknife inner = extrapolated(policy, sign * change(policy) > 0 ? shortest_reach : longest_reach);
-    const Jackknife outer = extrapolated(policies, sign * change(policies) > 0 ? longest_reach : shortest_reach);
+    const Jackknife outer = hindsight(longest_reach, sign * quadrature_change() > 0 ? 1 : 0);
     const double low = sign * inner.back() - noise_bar(inner);
     const double high = std::max(sign * outer.back() + noise_bar(outer), low);
     const double by_policy = sign * extrapolated(policy, 1).back();
-    const double gap = std::max(sign * extrapolated(policies, 1).back() - by_policy, 0.0);
+    const double gap = std::max(sign * hindsight(1, 1).back() - by_policy, 0.0);
     // A policy's loss is of second order in the field's error, and the gain of hindsight of first.
     const double best = std::clamp(by_policy + 0.2 * gap, low, high);
     const double noise = std::max(noise_bar(inner), noise_bar(outer));

@@ -15,6 +15,9 @@ namespace heap::HEAP_SIMD::detail {
 /// Paths come in blocks with a key each: one for each replicate, and then its mirror image.
 inline constexpr Index block_size = 2 * replicates;
 
+/// After one for each policy: the best stop in hindsight, and the best among every second time of the grid.
+enum OutcomeRow : int { hindsight_row = policies, sparse_hindsight_row, outcome_rows };
+
 /// What each path has found of u − v, for the field v. In a run in logarithms, that is of log u − log v.
 struct Outcomes {
   /// Where the paths were at one time, and their residuals there.
@@ -25,7 +28,7 @@ struct Outcomes {
     Vector residuals;
   };
 
-  /// With no obstacle, one row. Otherwise one for each policy, and then the best stop in hindsight.
+  /// With no obstacle, one row. Otherwise those of `OutcomeRow`.
   std::vector<Vector> rows;
   Vector lost;  // 1 where a path has met a place at which the equation or the field is not finite
   std::vector<Snapshot> snapshots{};
@@ -50,21 +53,31 @@ class Walk {
         keys_(keys),
         places_(std::move(starts)),
         count_(places_.count),
-        out_{std::vector<Vector>(obstacle ? policies + 1 : 1, Vector(count_, -HUGE_VAL)), Vector(count_)} {}
+        out_{std::vector<Vector>(obstacle ? outcome_rows : 1, Vector(count_, -HUGE_VAL)), Vector(count_)} {}
 
-  /// On every `stride`th time of the grid. Walks of either stride follow the same Brownian motion.
-  HEAP_DIRECTS Outcomes operator()(const Vector& grid, Index stride, Index snapshots) && {
+  /// Reads the field at every `stride`th time of the grid, and moves `parts` times in between. Walks of either stride
+  /// follow the same Brownian motion.
+  HEAP_DIRECTS Outcomes operator()(const Vector& grid, Index stride, Index parts, Index snapshots) && {
     const Index steps = std::ssize(grid) - 1;
+    Vector times(stride + 1);
     for (Index k = 0; k < steps; k += stride) {
       const double t = grid[k];
       read_residuals(t);
       if (k > 0) integrate(grid[k - stride] - t);
-      if (obstacle_) consider_stopping(t, grid[0]);
+      if (obstacle_) consider_stopping(t, grid[0], k % 2 == 0);
       if (std::ssize(out_.snapshots) < snapshots && 2 * snapshots * k >= (2 * std::ssize(out_.snapshots) + 1) * steps)
         out_.snapshots.push_back({t, places_, weights_, residuals_});
       last_residuals_ = residuals_;
       last_growths_ = growths_;
-      move(std::span(grid).subspan(k, stride + 1), k);
+      for (Index first = k * parts; first < (k + stride) * parts; first += stride) {
+        for (Index j = first; j <= first + stride; ++j) {
+          const Index step = std::min(j / parts, steps - 1);
+          times[j - first] =
+              std::lerp(grid[step], grid[step + 1], static_cast<double>(j - step * parts) / static_cast<double>(parts));
+        }
+        if (first > k * parts) rate_.from_jets(times[0], places_, true);
+        move(times, first, t);
+      }
     }
     integrate(grid[steps - stride]);  // the residual may be infinite at time 0, so the last one stands for it
     finish();
@@ -109,22 +122,27 @@ class Walk {
     }
   }
 
-  void consider_stopping(double t, double whole_time) {
+  void keep_best(Index p, double gain, bool is_even) {
+    out_.rows[hindsight_row][p] = std::max(out_.rows[hindsight_row][p], gain);
+    if (is_even) out_.rows[sparse_hindsight_row][p] = std::max(out_.rows[sparse_hindsight_row][p], gain);
+  }
+
+  void consider_stopping(double t, double whole_time, bool is_even) {
     const Vector rewards = obstacle_.rewards(places_, t);
     for (Index p = 0; p < count_; ++p) {
       if (rewards[p] == -HUGE_VAL || weights_[p] == 0) continue;
       const double lead = obstacle_.sign * values_[p] - rewards[p];
       const double gain = obstacle_.sign * sums_[p] - weights_[p] * lead;
       const double cost_of_waiting = -obstacle_.sign * residuals_[p] * whole_time;
-      out_.rows[policies][p] = std::max(out_.rows[policies][p], gain);
+      keep_best(p, gain, is_even);
       for (int k = 0; k < policies && cost_of_waiting > 0; ++k) {
         if (out_.rows[k][p] == -HUGE_VAL && lead <= patiences[k] * cost_of_waiting) out_.rows[k][p] = gain;
       }
     }
   }
 
-  /// One Euler step over `times`, whose first is number `step` of the grid.
-  void move(std::span<const double> times, Index step) {
+  /// One Euler step over `times`, whose first is number `step` of all. The field was last read at `read`.
+  void move(std::span<const double> times, Index step, double read) {
     const int dim = setting_.dim;
     const Dynamics& dynamics = *setting_.dynamics;
     const double length = times.front() - times.back();
@@ -158,7 +176,7 @@ class Walk {
     Cpu::for_each_point<double>(count_ / block_size, replicates, 32 + dim + dynamics.work_rows(), kernel);
     for (double& x : std::span(places_.row(0), setting_.period > 0 ? count_ * dim : 0))
       x = std::remainder(x, setting_.period);
-    if (has_walls) meet_walls(times.front() - length / 2, length, before, variances, step);
+    if (has_walls) meet_walls(times.front() - length / 2, read, before, variances, step);
   }
 
   void take_step(Index first, ConstRows<V> move) {
@@ -173,13 +191,13 @@ class Walk {
       x.set(i, select(moves, setting_.logarithmic ? x[i] * exp(move[i]) : x[i] + move[i], x[i]));
   }
 
-  void meet_walls(double t, double length, const PointSet& before, const PointSet& variances, Index step) {
+  void meet_walls(double t, double read, const PointSet& before, const PointSet& variances, Index step) {
     std::vector<std::uint64_t> keys;
     for (const std::uint64_t key : keys_) keys.push_back(split_key(key, step));
     const WallEncounters encounters(setting_, jets_);
     for (const auto& [p, amount, ends] :
          encounters(t, run_.trajectory.at(t), before, places_, variances, weights_, keys, block_size)) {
-      sums_[p] += weights_[p] * (amount + (ends ? last_residuals_[p] * length / 2 : 0));
+      sums_[p] += weights_[p] * (amount + (ends ? last_residuals_[p] * (read - t) : 0));
       if (ends) weights_[p] = 0;
     }
   }
@@ -194,7 +212,7 @@ class Walk {
       const double miss = run_.in_logarithms ? std::log(g[p] / v) : sign * std::max(sign * g[p], rewards[p]) - v;
       if (!std::isfinite(miss * weights_[p])) lose(p);
       const double whole = sums_[p] + (weights_[p] != 0 ? weights_[p] * miss : 0);
-      if (obstacle_) out_.rows.back()[p] = std::max(out_.rows.back()[p], sign * whole);
+      if (obstacle_) keep_best(p, sign * whole, true);
       for (Vector& row : out_.rows) row[p] = row[p] == -HUGE_VAL ? whole : sign * row[p];
     }
   }
