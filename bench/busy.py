@@ -54,7 +54,7 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=3, help="runs of each kind, taken in turns; the median counts")
     parser.add_argument("--limit", type=float, default=25, help="seconds after which a run is given up")
     options = parser.parse_args()
-    command = [options.program, "solve", str(options.problem), "--device", "cpu"]
+    command = [options.program, "solve", str(options.problem), "--device", "cpu", "--field"]
     cores = len(os.sched_getaffinity(0))
     loads = {
         "idle": (1, 0),

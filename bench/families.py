@@ -34,7 +34,7 @@ def measure(family: Path, options: argparse.Namespace) -> str:
     points.write_text("".join(",".join(map(repr, point)) + "\n" for point in case["points"]))
 
     def error(*arguments: str | Path) -> str:
-        answer = run(options.program, "solve", problem, "--at", points, *arguments)
+        answer = run(options.program, "solve", problem, "--at", points, "--field", *arguments)
         if answer is None:
             return "failed"
         return f"{math.dist(answer['values'], case['values']) / math.hypot(*case['values']):.1e}"

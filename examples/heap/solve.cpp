@@ -88,7 +88,8 @@ ExitStatus solve_command(const SolveArguments& arguments) {
                   {.title = title_of(arguments.file),
                    .notes = file.source(),
                    .table = table,
-                   .training = model ? std::optional(model->training) : std::nullopt});
+                   .training = model ? std::optional(model->training) : std::nullopt,
+                   .statement = file.statement()});
   if (!arguments.json) {
     std::fprintf(stderr, "run             %s, %d steps, %.2f s\n", text_of(method, " on ", engine.device).c_str(),
                  solution.report().steps, seconds);

@@ -63,11 +63,11 @@ TEST_CASE("kinks and jumps are found from values alone, and smooth functions hav
         hd::setting_of(Problem{FormulaEquation{.dim = 2, .sigma = 1, .rhs = "diffusion"}, g, {1}}));
   };
   for (const char* g : {"max(x[0] + 2 * x[1] - 0.3, 0) + sin(x[0])", "2 if x[0] + 2 * x[1] > 0.3 else x[0]"}) {
-    const hd::PointSet kinks = found(g);
+    const hd::PointSet kinks = hd::PointSet::of(2, found(g));
     CHECK(kinks.count > 500);
     CHECK(hd::largest(kinks.map([](Point x) { return x[0] + 2 * x[1] - 0.3; })) < 2e-3);
   }
-  CHECK(found("exp(x[0]) * x[1] + x[1]**2").count == 0);
+  CHECK(found("exp(x[0]) * x[1] + x[1]**2").empty());
 }
 
 }  // namespace positivity_test

@@ -41,10 +41,16 @@ TEST_CASE("an exchange option's price and Greeks match Margrabe's, today and lat
       CHECK(std::abs(value.thetas(points, t)[p] * 0.02 / (exact(0, 0, 0.01) - exact(0, 0, -0.01)) - 1) < 0.15);
     }
   }
-  CHECK(value.price() == value.prices(points)[0]);
-  CHECK(value.delta()[1] == value.deltas(points)[1]);
-  CHECK(value.gamma()[1] == value.gammas(points)[1]);
-  CHECK(value.theta() == value.thetas(points)[0]);
+  const auto today = [](double first, double second, double later = 0) {
+    return exchange(105 + first, 95 + second, 2 - later);
+  };
+  CHECK(std::abs(value.price() - today(0, 0)) <= 2 * value.error());
+  CHECK(value.error() < 1e-3 * value.price());
+  CHECK(std::abs(value.delta()[1] / (today(0, 0.5) - today(0, -0.5)) - 1) < 2e-3);
+  CHECK(std::abs(value.gamma()[1] / (today(0.5, 0.5) - today(0.5, -0.5) - today(-0.5, 0.5) + today(-0.5, -0.5)) - 1) <
+        0.02);
+  CHECK(std::abs(value.theta() * 0.02 / (today(0, 0, 0.01) - today(0, 0, -0.01)) - 1) < 5e-3);
+  CHECK(std::abs(value.at(value.spots(), {.time = 0.7}).values[0] / today(0, 0, 0.7) - 1) < 1e-3);
   CHECK_THROWS_WITH(value.price(value.spots(), 2.1), mentions("t must be between 0 and 2"));
 }
 
@@ -62,7 +68,12 @@ TEST_CASE("an American put on perfectly correlated assets is worth what a tree s
   // The geometric mean has the volatility 0.3, and these dividends give it the yield 0.02.
   const Market market{{80, 125}, {0.2, 0.4}, {0, 0.03}, 1.0, 0.08};
   const heap::Option put{heap::geometric_put(100), 1, heap::Exercise::american};
-  CHECK(std::abs(heap::price(market, put, small()).price() / tree[0] - 1) < 0.015);
+  const heap::Valuation value = heap::price(market, put, small());
+  CHECK(std::abs(value.price(market.spots) / tree[0] - 1) < 0.015);
+  CHECK(std::abs(value.price() / tree[0] - 1) < 5e-3);
+  CHECK(value.bracket().lower < tree[0] + 0.005);  // the tree's own error
+  CHECK(value.bracket().upper > tree[0] - 0.005);
+  CHECK(value.bracket().upper - value.bracket().lower < 0.02 * tree[0]);
 }
 
 TEST_CASE("the further payoffs") {
@@ -90,7 +101,7 @@ TEST_CASE("a bad market or option is refused with the argument's name") {
   refused({{1, 1}, 0.2, 0, 0, HUGE_VAL}, option, "rate");
   refused({{1, 1, 1}, 0.2}, option, "spread_call");
   refused(pair(), {{}, 1}, "payoff");
-  refused(pair(), {option.payoff, 0}, "maturity");
+  refused(pair(), {option.payoff, -1}, "maturity");
   refused(pair(), {.payoff = option.payoff, .maturity = 1, .range = 1}, "range");
 }
 

@@ -115,7 +115,7 @@ TEST_CASE("a bad problem is refused with the argument's name") {
   const heap::Function g = heap::logistic(0);
   const auto make = [&](const auto& equation, heap::Domain domain) { return heap::Problem{equation, g, domain}; };
   CHECK_THROWS_WITH(make(heap::Heat{0}, {1}), mentions("dim"));
-  CHECK_THROWS_WITH(make(heap::Heat{2}, {0}), mentions("horizon"));
+  CHECK_THROWS_WITH(make(heap::Heat{2}, {-1}), mentions("horizon"));
   CHECK_THROWS_WITH(make(heap::Heat{2}, {std::nan("")}), mentions("horizon"));
   CHECK_THROWS_WITH(make(heap::Heat{2}, {1, {1, -1}}), mentions("region"));
   CHECK_THROWS_WITH(make(heap::Heat{2, -1}, {1}), mentions("diffusivity"));

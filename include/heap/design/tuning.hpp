@@ -115,6 +115,7 @@ inline constexpr int many_features = 4;                  // with faces, fewer fe
 inline constexpr double face_jolt = 3;  // loosens the step tolerance: new face points jolt a step beyond its own error
 inline constexpr double face_jolt_with_many_features = 10;  // the same points cover those faces more thinly
 inline constexpr double loosest_step_tolerance = 1e-3;      // the jolts excuse no more
+inline constexpr double face_jump = 0.01;   // of g; a face that differs by more raises a layer too thin for a network
 inline constexpr double stalling_work = 3;  // of a level's; a pass that is headed for more chases a jump at the faces
 inline constexpr int least_stalling_steps = 10;  // before that can be told
 inline constexpr double rough_faces = 100;  // the factor on the level's damping and step tolerance that then calms it

@@ -22,7 +22,12 @@ class Planner {
   HEAP_DIRECTS Planner(const Problem& problem, const SolveOptions& options) : problem_(problem), options_(options) {
     // Equal steps and a box are measured out for a network, and A-PDHG needs its conditioning.
     const bool adapts = options.method == Method::gram && options.time_steps == 0 && options.box == 0;
-    if (adapts && options.ansatz.use_formula && !options.ansatz.own && setting().walls.empty()) consider_formula();
+    if (!adapts || !options.ansatz.use_formula || options.ansatz.own) return;
+    if (setting().walls.empty()) {
+      consider_formula();
+    } else if (setting().initial.is_recorded() && starts_rough()) {
+      build_in_faces();
+    }
   }
   Planner(const Planner&) = delete;  // the starts refer to the problem
   Planner& operator=(const Planner&) = delete;
@@ -47,21 +52,10 @@ class Planner {
     return true;
   }
 
-  /// After a pass that stalled between faces: their values are built into the formula if all is recorded, and otherwise
-  /// the same network is damped more.
+  /// After a pass that stalled between faces: their values are built into the formula if that can be done, and
+  /// otherwise the same network is damped more.
   HEAP_DIRECTS Plan with_rough_faces(Plan last) {
-    const auto is_recorded = [](const ConstraintData& c) {
-      return !c.is_dirichlet() || !c.field || c.field.is_recorded();
-    };
-    const std::vector<ConstraintData>& constraints = setting().constraints;
-    if (options_.ansatz.use_formula && !options_.ansatz.own && setting().initial.is_recorded() &&
-        !is_too_long(setting().initial.program(setting().dim)) && std::ranges::all_of(constraints, is_recorded) &&
-        std::ranges::any_of(constraints, &ConstraintData::is_dirichlet) && !has_tried_layers_) {
-      has_tried_layers_ = true;
-      formulas_.emplace(problem_, options_, Symmetry{}, 0);
-      if (formulas_->choose()) return first();
-      formulas_.reset();
-    }
+    if (!last.start.meets_faces && build_in_faces()) return first();
     last.effort.allow_for_rough_faces(options_.accuracy);
     return last;
   }
@@ -139,6 +133,41 @@ class Planner {
     return g.size() > tuning::most_formula_values || std::ssize(g.terms) > 2 * tuning::most_matrix_entries;
   }
 
+  /// Whether a recorded g has a kink, or disagrees with a Dirichlet condition.
+  HEAP_DIRECTS bool starts_rough() const {
+    const Sampler<double> sampler = setting().sampler(0);
+    const PointSet inside = sample(sampler, 0xFACE, 256);
+    const double size = largest(setting().initial(inside));
+    for (const ConstraintData& constraint : setting().constraints) {
+      if (!constraint.is_dirichlet()) continue;
+      PointSet points = inside;
+      Stencils::move(points, Stencils::anchor_of(constraint, setting()), sampler, 0xFACF);
+      if (largest(difference(constraint.bound_at(points, 0), setting().initial(points))) > tuning::face_jump * size)
+        return true;
+    }
+    const auto is_kink = [](const ProgramNode& node) {
+      using enum Operation;
+      return node.operation == maximum || node.operation == minimum || node.operation == abs ||
+             node.operation == select;
+    };
+    return std::ranges::any_of(setting().initial.program(setting().dim).nodes, is_kink);
+  }
+
+  HEAP_DIRECTS bool build_in_faces() {
+    const auto is_recorded = [](const ConstraintData& c) {
+      return !c.is_dirichlet() || !c.field || c.field.is_recorded();
+    };
+    const std::vector<ConstraintData>& constraints = setting().constraints;
+    if (!options_.ansatz.use_formula || options_.ansatz.own || !setting().initial.is_recorded() ||
+        is_too_long(setting().initial.program(setting().dim)) || !std::ranges::all_of(constraints, is_recorded) ||
+        std::ranges::none_of(constraints, &ConstraintData::is_dirichlet)) {
+      return false;
+    }
+    formulas_.emplace(problem_, options_, Symmetry{}, 0);
+    if (!formulas_->choose()) formulas_.reset();
+    return formulas_.has_value();
+  }
+
   HEAP_DIRECTS void consider_formula() {
     const bool is_recorded = setting().initial.is_recorded();
     if (is_recorded && is_too_long(setting().initial.program(setting().dim))) return;
@@ -168,7 +197,6 @@ class Planner {
 
   Problem problem_;
   const SolveOptions& options_;
-  bool has_tried_layers_ = false;
   std::optional<Start> product_;
   std::optional<FormulaStarts<B>> formulas_;
 };

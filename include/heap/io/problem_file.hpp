@@ -72,6 +72,23 @@ class ProblemFile {
   std::string text() const { return json_.dump(); }
   const std::string& source() const { return source_; }  // as it was written
 
+  /// Each entry that states the problem, such as "option.payoff", with its value as text.
+  std::vector<std::pair<std::string, std::string>> statement() const {
+    std::vector<std::pair<std::string, std::string>> entries;
+    const auto text_of = [](const detail::Json& value) {
+      return value.is_string() ? value.get<std::string>() : value.dump();
+    };
+    for (const char* key :
+         {"option", "market", "equation", "initial", "horizon", "region", "constraints", "define", "constants"}) {
+      if (!json_.contains(key)) continue;
+      const detail::Json& part = json_.at(key);
+      if (!part.is_object()) entries.emplace_back(key, text_of(part));
+      for (auto entry = part.begin(); part.is_object() && entry != part.end(); ++entry)
+        entries.emplace_back(key + ('.' + entry.key()), text_of(entry.value()));
+    }
+    return entries;
+  }
+
   /// The problems that the ranges under "family" span. Without any, its only member is `problem()`.
   Family family() const {
     const detail::JsonValue file(json_);
@@ -86,7 +103,11 @@ class ProblemFile {
         const Interval range = read_interval(file.at("family").at(key));
         ranges.push_back({key, range.lower, range.upper});
         for (const double end : {range.lower, range.upper}) {
-          detail::naming("family." + key, [&] { return description_.with(key, end).build(); });
+          detail::naming("family." + key, [&] {
+            const Problem member = description_.with(key, end).build();
+            detail::require_positive(member.horizon(), "horizon");
+            return member;
+          });
         }
       }
     }

@@ -2,12 +2,14 @@
 
 #include <heap/io/file_kind.hpp>
 #include <heap/io/report/binding.hpp>
-#include <heap/io/table_file.hpp>
+#include <heap/io/report/results.hpp>
+#include <heap/io/report/statement.hpp>
 #include <heap/learn/operator/model.hpp>
 
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 /// One HTML page about a solution or a model, with no script and nothing to fetch.
@@ -20,41 +22,26 @@ struct PageOptions {
   std::vector<double> through{};             // a point for the slices; by default the region's centre
   std::optional<Table> table{};              // its first rows are shown
   std::optional<TrainingRecord> training{};  // of the model that gave the solution
+  /// The problem in its user's words, such as `ProblemFile::statement()`. By default, what the solution knows of it.
+  std::vector<std::pair<std::string, std::string>> statement{};
 };
 
 namespace detail::html {
 
-inline std::string summary(const Solution& solution, const Report& report) {
-  std::string warnings;
-  for (const std::string& warning : report.warnings) warnings += element("li", warning);
-  return (warnings.empty() ? "" : "<ul class=\"warnings\">\n" + warnings + "</ul>\n") +
-         table({{"Estimated relative L2 error", number(report.error_estimate, 2)},
-                {"Error of the initial fit", number(report.fit_error, 2)},
-                {"Relative residual", number(report.residual, 2)},
-                {"Dimensions", std::to_string(solution.dim())},
-                {"Horizon", concat(number(solution.horizon(), 6), ", in ", report.steps, " steps")},
-                {"Ansatz", concat(report.ansatz, "; ", report.parameters, " parameters")}});
+inline std::string warnings_of(const Report& report) {
+  std::string items;
+  for (const std::string& warning : report.warnings) items += element("li", warning);
+  return items.empty() ? "" : "<ul class=\"warnings\">\n" + items + "</ul>\n";
 }
 
-inline std::string table_section(const Table& results) {
-  constexpr Index most_rows = 20;
-  constexpr Index most_of_a_kind = 2;
-  validate(results);
-  const std::vector<std::string> headings = column_headings(results);
-  std::vector<Row> rows(1 + std::min(results.rows(), most_rows));
-  bool cut = results.rows() > most_rows;
-  Index first = 0;
-  for (const Column& column : results.columns) {
-    const Index width = results.width(column);
-    for (Index k = 0; k < std::min(width, most_of_a_kind); ++k) {
-      rows[0].push_back(headings[first + k]);
-      for (Index row = 1; row < std::ssize(rows); ++row)
-        rows[row].push_back(number(column.numbers[(row - 1) * width + k], 6));
-    }
-    cut |= width > most_of_a_kind;
-    first += width;
-  }
-  return section("Results", cut ? "The first rows and coordinates only." : "", table(rows));
+inline std::string field_section(const Solution& solution) {
+  const Report& report = solution.report();
+  return section("The field", "It stands for u at all points and times, and is what the pictures below show.",
+                 table({{"Estimated relative L2 error", number(report.error_estimate, 2)},
+                        {"Error of the initial fit", number(report.fit_error, 2)},
+                        {"Relative residual", number(report.residual, 2)},
+                        {"Time steps", std::to_string(report.steps)},
+                        {"Ansatz", concat(report.ansatz, "; ", report.parameters, " parameters")}}));
 }
 
 inline std::string residual_section(const Solution& solution) {
@@ -101,13 +88,15 @@ inline std::string finished_page(const PageOptions& options, std::string markup)
 
 }  // namespace detail::html
 
-/// The report and its warnings, slices of the solution, where the constraints bind, and the residual over time.
+/// The results, the problem, the report, slices of the solution, where the constraints bind, and the residual over
+/// time.
 inline std::string to_html(const Solution& solution, const PageOptions& options = {}) {
   using namespace detail::html;
   const Slicer slicer(solution, options.through);
-  std::string markup = summary(solution, options.table ? options.table->report : solution.report());
-  if (options.table) markup += table_section(*options.table);
-  markup += slices_section(slicer) + constraints_section(slicer) + residual_section(solution);
+  std::string markup = warnings_of(options.table ? options.table->report : solution.report());
+  if (options.table) markup += results_section(*options.table);
+  markup += statement_section(solution, options.statement) + field_section(solution) + slices_section(slicer);
+  if (solution.horizon() > 0) markup += constraints_section(slicer) + residual_section(solution);
   if (options.training) markup += training_section(*options.training);
   return finished_page(options, markup);
 }

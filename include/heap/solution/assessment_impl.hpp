@@ -3,12 +3,48 @@
 #include <heap/design/tuning.hpp>
 #include <heap/solution/assessment.hpp>
 #include <heap/solution/error_estimate.hpp>
+#include <heap/solution/paths/corrector.hpp>
 
 #include <algorithm>
 
 namespace heap::detail {
 
-HEAP_API double estimated_error(const Run& run, double negligible) { return ErrorEstimate(run)(negligible); }
+/// Between boundaries the run's own steps are too long for paths, so the error is that which `Solution::at` would find
+/// at random points.
+HEAP_DIRECTS inline double error_between_walls(const Run& run) {
+  constexpr Index starts = 32;
+  constexpr Index most_blocks = 4;
+  Budget unlimited(HUGE_VAL, HUGE_VAL);
+  Corrector corrector(run, run.setting->horizon, field_jets<Cpu>, unlimited);
+  corrector.set_steps(32);
+  const PointSet origins = sample(run.setting->region_sampler(), split_key(run.seed, 4), starts);
+  std::vector<Tally> tallies;
+  std::vector<Tally*> all;
+  tallies.reserve(starts);
+  Vector x(run.ansatz.dim);
+  double size = 1e-300;
+  for (Index p = 0; p < starts; ++p) {
+    origins.get(p, x);
+    size += square(corrector.field_at(x) / run.ansatz.scale);
+    all.push_back(&tallies.emplace_back(x, split_key(split_key(run.seed, 4), p)));
+  }
+  for (corrector.begin(all, 1);; corrector.extend(all, 2)) {
+    double found = 0;
+    double noise = 0;
+    for (const Tally& tally : tallies) {
+      const Jackknife errors = tally.extrapolated(tally.verdict(corrector.obstacle().sign, 0).policy, 0);
+      found += square(errors.back() / run.ansatz.scale);
+      noise += square(standard_error(errors) / run.ansatz.scale);
+    }
+    if (found <= 3 * noise && tallies[0].blocks() < most_blocks) continue;
+    const double estimate = std::sqrt(std::max(found - noise, noise / 4) / size);
+    return std::isfinite(estimate) ? estimate : 1;
+  }
+}
+
+HEAP_API double estimated_error(const Run& run, double negligible) {
+  return run.setting->walls.empty() ? ErrorEstimate(run)(negligible) : error_between_walls(run);
+}
 
 HEAP_API Shortage shortage_of(const Run& run, Index points) {
   constexpr int times = 8;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heap/design/probes.hpp>
-#include <heap/solution/error_estimate.hpp>
+#include <heap/solution/assessment.hpp>
 #include <heap/solution/violations.hpp>
 
 #include <algorithm>
@@ -60,7 +60,7 @@ inline std::string advice_on(const Run& run, const Report& report) {
 HEAP_DIRECTS inline Report make_report(const Run& run) {
   if (run.trajectory.steps() == 0)
     return {.parameters = static_cast<int>(run.ansatz.parameters()), .ansatz = run.ansatz.describe()};
-  Report report{.error_estimate = run.error_estimate ? *run.error_estimate : ErrorEstimate(run)(),
+  Report report{.error_estimate = run.error_estimate ? *run.error_estimate : estimated_error(run, 0),
                 .fit_error = run.fit_error,
                 .residual = 0,
                 .violations = {},

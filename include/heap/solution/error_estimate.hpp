@@ -1,6 +1,5 @@
 #pragma once
 
-#include <heap/solution/boundary_error.hpp>
 #include <heap/solution/local_rate.hpp>
 #include <heap/tensor/reduce.hpp>
 
@@ -9,7 +8,7 @@
 
 namespace heap::HEAP_SIMD::detail {
 
-/// Estimates ‖u_θ − u‖ / ‖u‖ over the region at the horizon.
+/// Estimates ‖u_θ − u‖ / ‖u‖ over the region at the horizon, for a problem without boundaries.
 ///
 /// The error obeys the linearised equation, driven by the residual ∂t u_θ − rate and started from the error of the fit.
 /// By Feynman-Kac it is the mean of those along the linearised equation's paths, run back from the horizon. A norm of
@@ -23,7 +22,6 @@ class ErrorEstimate {
       : run_(run),
         setting_(*run.setting),
         rate_(run, run.relaxation / 2),  // stiffer than the run, so that the run's own relaxation counts as error
-        boundary_(run),
         parts_(parts_of(run)),
         starts_(starts),
         copies_(std::max<Index>((parts_ > 1 ? 384 : 1024) / starts, 3)),
@@ -97,7 +95,6 @@ class ErrorEstimate {
       const double length = (trajectory.times[step + 1] - trajectory.times[step]) / static_cast<double>(parts_);
       for (Index part = parts_ - 1; part >= 0; --part)
         step_back(trajectory.times[step] + static_cast<double>(part) * length, length);
-      boundary_(trajectory.times[step], trajectory.states[step], paths_, weight_.data(), error_.data());
     }
     Tensor<double> exact(error_.shape(), setting_.initial(paths_));
     if (run_.in_logarithms) exact = log(exact);
@@ -169,7 +166,6 @@ class ErrorEstimate {
   const Run& run_;
   const Setting& setting_;
   LocalRate rate_;
-  BoundaryError boundary_;
   Index parts_;  // of a step of the run, which a path takes one by one
   Index starts_;
   Index copies_;  // of each start, in one round

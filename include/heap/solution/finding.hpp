@@ -56,11 +56,12 @@ inline constexpr Index replicates = 32;
 /// An estimate without each replicate in turn, and then from all.
 using Jackknife = std::array<double, replicates + 1>;
 
-/// Student's factor for 95% is 2.04. The rest allows for skew, and for stopping when the bar happens to be small.
-inline double noise_bar(const Jackknife& estimates) {
-  constexpr double deviations = 2.4;
-  return deviations * std::sqrt(replicates - 1.0) * moments_of(std::span(estimates).first(replicates)).deviation;
+inline double standard_error(const Jackknife& estimates) {
+  return std::sqrt(replicates - 1.0) * moments_of(std::span(estimates).first(replicates)).deviation;
 }
+
+/// Student's factor for 95% is 2.04. The rest allows for skew, and for stopping when the bar happens to be small.
+inline double noise_bar(const Jackknife& estimates) { return 2.4 * standard_error(estimates); }
 
 /// From each replicate's sum of `count` samples.
 inline Jackknife jackknife_means(const double* sums, double count) {

@@ -127,7 +127,9 @@ class Passes {
     for (;;) {
       Plan plan = planner_.first();
       try {
-        Run done = planner_.setting().walls.empty() || !can_refine() ? run(plan, options_) : run_between_faces(plan);
+        Run done = planner_.setting().walls.empty() || plan.start.meets_faces || !can_refine()
+                       ? run(plan, options_)
+                       : run_between_faces(plan);
         return {std::move(plan), std::move(done)};
       } catch (const Divergence&) {
         if (!planner_.fall_back()) throw;

@@ -161,4 +161,21 @@ void formula_solve(Notebook& book) {
   book.note("waves", solve<B>(waves, {.accuracy = Accuracy::draft, .points = 64}).values(probe_points), 1e-7);
 }
 
+/// Sobol points about a far mode, with all derivatives; and paths that read the field.
+template <Backend B>
+void answers(Notebook& book) {
+  const SolveOptions options{.accuracy = Accuracy::draft, .points = 64, .ansatz = {.widths = {4}}};
+  const Market market{{1, 1.1}, {0.2, 0.3}, 0, 0.3, 0.03};
+  const Answers exact =
+      solve(pricing_problem(market, {basket_put(0.7), 0.5}), options)
+          .template at<B>(market.spots, {.tolerance = 0.1, .gradient = true, .hessian = true, .rate = true});
+  for (const Estimates& own : {Estimates{exact.values, exact.errors}, exact.gradients, exact.hessians, exact.rates})
+    book.note("by Sobol points", own.values, 1e-8);
+
+  const Problem reacting{FormulaEquation{.dim = 2, .sigma = "1 + 0.1 * sin(x[i])", .rhs = "diffusion - u * u"},
+                         "2 + cos(x[0] + 2 * x[1])",
+                         {.horizon = 0.05}};
+  book.note("by paths", solve(reacting, options).template at<B>(market.spots, {.tolerance = 0.1}).values, 1e-7);
+}
+
 }  // namespace heap::test

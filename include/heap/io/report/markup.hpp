@@ -68,6 +68,8 @@ svg { max-width: 100%; margin: 0 8px 8px 0; }
 table { border-collapse: collapse; margin-bottom: 1em; }
 th, td { text-align: left; padding: 0.15em 1.2em 0.15em 0; border-bottom: 1px solid #e8ebee; white-space: nowrap; }
 pre { background: #f4f6f8; padding: 0.8em; white-space: pre-wrap; overflow-wrap: anywhere; max-height: 30em; overflow: auto; }
+.prose td { white-space: normal; overflow-wrap: anywhere; vertical-align: top; }
+.prose td:first-child { white-space: nowrap; }
 .wide { overflow-x: auto; }
 .warnings { background: #fff4e0; border-left: 4px solid #d9822b; padding: 0.6em 0.8em 0.6em 2em; }
 </style>

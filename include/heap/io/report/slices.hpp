@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/io/report/chart.hpp>
+#include <heap/pde/absent_callback.hpp>
 #include <heap/solution/solution.hpp>
 #include <heap/solution/solved_run.hpp>
 
@@ -124,9 +125,14 @@ inline std::string line_slice(const Slicer& slicer, int axis) {
   std::vector<double> places(count);
   for (int k = 0; k < count; ++k) places[k] = std::lerp(scale.lower, scale.upper, k / (count - 1.0));
   std::vector<Curve> curves;
-  for (const double share : {0.0, 0.25, 0.5, 0.75, 1.0}) {
+  const SolvedRun& solved = *Access::data(solution);
+  const bool knows_g = solved.run().setting != nullptr && !is_absent(solved.run().setting->initial);
+  if (!knows_g || solution.report().fit_error > 0)
+    curves.push_back({"fit to g", places, solved.surface()(Quantity::value, points, 0)});
+  if (knows_g) curves.push_back({"g", places, solution.values(points, 0)});
+  for (const double share : {0.25, 0.5, 0.75, 1.0}) {
     const double t = share * solution.horizon();
-    curves.push_back({"t = " + number(t), places, solution.values(points, t)});
+    if (t > 0) curves.push_back({"t = " + number(t), places, solution.values(points, t)});
   }
   return line_chart("u along " + Slicer::name(axis), scale, {"u"}, curves);
 }

@@ -49,9 +49,16 @@ class GaussianEstimator {
       const double count = static_cast<double>(done) * total_share(proposal);
       spent += count * cost * static_cast<double>(more) / static_cast<double>(done);
       finding = conclude(x, task, sums, count);
+      // A jump beside the edge of a stratum may look the same in every replicate.
+      const double unit =
+          law_.lambda != 0 ? 1 / std::abs(law_.lambda * (proposal.baseline + total(std::span(sums).first(replicates)) /
+                                                                                 (count * replicates)))
+                           : law_.growth;
+      if (!terrain_.is_continuous) finding.bars[0] += 2 * unit * proposal.span / (count * replicates);
       const double next = spent + count * cost;
       const bool needs_more =
-          misses(finding, 0, 1, tolerance / 2, enough) || misses(finding, 1, wanted_.slopes, 2 * tolerance, 0) ||
+          misses(finding, 0, 1, tolerance / 2, done < 8 * first_samples ? 0 : enough) ||
+          misses(finding, 1, wanted_.slopes, 2 * tolerance, 0) ||
           (next < work / 3 && misses(finding, wanted_.first_curvature(), wanted_.curvatures, 10 * tolerance, 0)) ||
           (next < work / 3 && misses(finding, wanted_.first_rate(), wanted_.rates, 5 * tolerance, 0));
       if (!needs_more || next > work || done >= Index{1} << (sobol_bits - 1)) break;
@@ -61,6 +68,7 @@ class GaussianEstimator {
   }
 
  private:
+  static constexpr double skew = 1.25;  // widens a bar, as one stratum in the tail holds most of a replicate's error
   static constexpr Index first_samples = 256;  // of each replicate
 
   double variance(int axis) const {
@@ -188,7 +196,8 @@ class GaussianEstimator {
       for (Index r = 0; r <= replicates; ++r) estimates[r] = means[r][k];
       if (!std::isfinite(total(estimates))) continue;
       finding.values[k] = estimates.back();
-      finding.bars[k] = noise_bar(estimates) + 1e-8 * std::abs(estimates.back());  // as the normal's quantile allows
+      finding.bars[k] =
+          skew * noise_bar(estimates) + 1e-8 * std::abs(estimates.back());  // as the normal's quantile allows
     }
     finding.bars[0] += law_.lambda != 0 ? 1e-14 / std::abs(law_.lambda) : 1e-13 * law_.growth * largest(forwards);
     return finding;

@@ -24,6 +24,7 @@ class Proposal {
   Vector root;
   std::vector<Component> components;  // beside the standard normal
   double baseline = 0;                // a typical h
+  double span = 0;                    // of h, over a first sample
   double offset = 0;                  // of λ f, which keeps its exponential in range
 
   HEAP_DIRECTS Proposal(const Terrain& terrain, const Vector& centre, Vector first_root, double lambda,
@@ -44,6 +45,8 @@ class Proposal {
     find_modes(sites, split_key(key, 1));
     offset = std::max(lambda * typical_, modes_.empty() ? -HUGE_VAL : modes_[0].height);
     baseline = lambda != 0 ? std::exp(lambda * typical_ - offset) : typical_;
+    const auto h = [&](double level) { return lambda != 0 ? std::exp(std::min(lambda * level - offset, 0.0)) : level; };
+    if (!sorted.empty()) span = std::abs(h(sorted.back()) - h(sorted.front()));
     turn(telling_directions(terrain, relief.slopes, sites));
     add_components();
   }

@@ -97,11 +97,13 @@ class Corrector {
       }
       const Outcomes fine = walk(batch, 1, 4);
       const Outcomes coarse = walk(batch, 2, 0);
+      const Outcomes coarsest = obstacle_ ? Outcomes{} : walk(batch, 4, 0);
       const Index paths = blocks * block_size;
       const std::vector<Nonlinearity> found = NonlinearityProbe(run_, rate_, fine, paths, t_)();
       for (Index k = 0; k < std::ssize(some); ++k) {
-        some[k]->steps = steps_;
+        some[k]->grid = steps_;
         some[k]->restart(found[k], std::span(fine.rows[0]).subspan(k * paths, paths));
+        if (!obstacle_) some[k]->compare(fine, coarse, coarsest, k * paths, paths);
         some[k]->add(fine, coarse, k * paths, paths);
       }
     }

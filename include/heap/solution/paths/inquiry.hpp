@@ -26,21 +26,16 @@ struct Inquiry {
     return corrector->run().in_logarithms ? field * std::exp(error) : field + error;
   }
 
-  /// So few paths may all have missed a rare part of the error, and the residual has only eight digits.
+  /// So few paths may all have missed a rare part of the error, and the grid does not follow the ripple of the residual
+  /// within the run's own steps.
   void judge() {
     const bool is_relative = corrector->run().in_logarithms;
     verdict = tally.verdict(corrector->obstacle().sign, is_relative ? 1 : std::max(size, std::abs(field)));
     const double unseen = 3 * field_error / (is_relative ? size : 1) / static_cast<double>(tally.blocks() * block_size);
-    const double rounding = 1e-7 * (is_relative ? 1 : std::max(size, std::abs(field)));
-    verdict.range = {verdict.range.lower - unseen - rounding, verdict.range.upper + unseen + rounding};
+    const double ripple = 2e-6 * (is_relative ? 1 : std::max(size, std::abs(field)));
+    verdict.range = {verdict.range.lower - unseen - ripple, verdict.range.upper + unseen + ripple};
     verdict.noise += unseen;
-    verdict.lasting += rounding;
-    if (getenv("DBG") && point == 0)
-      fprintf(stderr,
-              "N %d blocks %d field %.6g value %.6g [%.6g %.6g] noise %.1e steps %.1e lasting %.1e pol %d t %.2f\n",
-              (int)corrector->steps(), (int)tally.blocks(), field, corrected(verdict.error),
-              corrected(verdict.range.lower), corrected(verdict.range.upper), verdict.noise, verdict.steps,
-              verdict.lasting, verdict.policy, clock() / 2e6);  // DBG
+    verdict.lasting += ripple;
   }
 
   /// The bar that `growth` times the paths would leave, with short steps. A field's residuals have heavy tails, so
@@ -73,7 +68,7 @@ HEAP_DIRECTS inline void pursue(std::vector<Inquiry*> inquiries, const Vector& t
       const Verdict& own = inquiry->verdict;
       return own.bar() * inquiry->unit() <= targets[inquiry->point] || !(own.noise + own.steps > own.lasting / 3);
     });
-    std::erase_if(inquiries, [](const Inquiry* own) { return own->tally.steps != own->corrector->steps(); });
+    std::erase_if(inquiries, [](const Inquiry* own) { return own->tally.grid != own->corrector->steps(); });
     if (inquiries.empty()) return;
     Corrector& corrector = *inquiries[0]->corrector;
     std::vector<Tally*> tallies;

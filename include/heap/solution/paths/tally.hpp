@@ -26,7 +26,7 @@ class Tally {
  public:
   Vector x;
   std::uint64_t key;
-  Index steps = 0;  // of the grid that its paths have taken
+  Index grid = 0;  // the steps that its paths have taken
 
   Tally(Vector start, std::uint64_t own_key) : x(std::move(start)), key(own_key) {}
 
@@ -40,6 +40,16 @@ class Tally {
     sums_.clear();
     paths_ = 0;
     lost_ = 0;
+  }
+
+  /// Two grids may agree by chance before either is fine enough. Their extrapolation then differs from that of the next
+  /// coarser two, by more than its noise.
+  void compare(const Outcomes& fine, const Outcomes& coarse, const Outcomes& coarsest, Index first, Index count) {
+    Vector sums(replicates);
+    for (Index p = first; p < first + count; ++p)
+      sums[p % replicates] += 2 * fine.rows[0][p] - 3 * coarse.rows[0][p] + coarsest.rows[0][p];
+    const Jackknife apart = jackknife_means(sums.data(), static_cast<double>(count) / replicates);
+    unsettled_ = std::max(std::abs(apart.back()) - noise_bar(apart), 0.0) / 2;
   }
 
   void add(const Outcomes& fine, const Outcomes& coarse, Index first, Index count) {
@@ -100,8 +110,9 @@ class Tally {
   Verdict without_obstacle() const {
     const Jackknife best = extrapolated(0, 1);
     const double noise = noise_bar(best);
-    const double bar = noise + std::abs(change(0));
-    const double steps = std::max(std::abs(change(0)) - noise / 2, 0.0);  // the rest of the change may be noise
+    const double bar = noise + std::abs(change(0)) + unsettled_;
+    const double steps =
+        std::max(std::abs(change(0)) - noise / 2, 0.0) + unsettled_;  // the rest of the change may be noise
     return {best.back(), {best.back() - bar, best.back() + bar}, bar - steps, steps};
   }
 
@@ -144,6 +155,7 @@ class Tally {
   Vector sums_;  // [2, rows, replicates]
   Index paths_ = 0;
   double lost_ = 0;
+  double unsettled_ = 0;
 };
 
 }  // namespace heap::HEAP_SIMD::detail

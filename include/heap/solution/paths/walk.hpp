@@ -141,11 +141,15 @@ class Walk {
     }
   }
 
-  /// One Euler step over `times`, whose first is number `step` of all. The field was last read at `read`.
+  /// One step over `times`, whose first is number `step` of all. The field was last read at `read`.
   void move(std::span<const double> times, Index step, double read) {
     const int dim = setting_.dim;
     const Dynamics& dynamics = *setting_.dynamics;
     const double length = times.front() - times.back();
+    // Adams and Bashforth's rule, lest a strong drift carry the paths past a narrow feature. It starts anew after a
+    // jump.
+    const double lean = length < 4 * last_length_ && length > last_length_ / 4 ? length / last_length_ / 2 : 0;
+    last_length_ = length;
     const bool has_walls = !setting_.walls.empty();
     const PointSet before = has_walls ? places_ : PointSet(dim, 1);
     PointSet variances = before;
@@ -165,7 +169,12 @@ class Walk {
         const Rows<V> x = places_.packet(p);
         const ConstRows<V> drift{rate_.by_gradient.data() + p, count_};
         const V time = max(V::load(rate_.by_diffusion.data() + p), 0) * length;
-        for (int i = 0; i < dim; ++i) move.set(i, (setting_.logarithmic ? drift[i] / x[i] : drift[i]) * length);
+        const Rows<V> last = last_drifts_.packet(p);
+        for (int i = 0; i < dim; ++i) {
+          const V own = setting_.logarithmic ? drift[i] / x[i] : drift[i];
+          move.set(i, (own + lean * (own - last[i])) * length);
+          last.set(i, own);
+        }
         dynamics.diffuse_by_normals({dim, times.front(), read_only(x)}, time, move, work);
         for (int i = 0; has_walls && i < dim; ++i)
           variances.packet(p).set(i, time * dynamics.variance(i, read_only(work)));
@@ -233,6 +242,8 @@ class Walk {
   Vector growths_ = Vector(count_);
   Vector last_residuals_;
   Vector last_growths_;
+  PointSet last_drifts_ = places_;
+  double last_length_ = 0;
   Tensor<double> earlier_;
 };
 
