@@ -110,7 +110,9 @@ def knock_out(random: Random) -> Case:
     deviation, growth = volatility * math.sqrt(maturity), math.exp(rate * maturity)
     barrier = spot * math.exp(-random.uniform(0.2, 1.5) * deviation)
     strike = barrier * math.exp(random.uniform(0, 2) * deviation)
-    image = math.pow(barrier / spot, 2 * rate / volatility**2 - 1) * black(barrier**2 / spot * growth, strike, deviation, 1)
+    image = math.pow(barrier / spot, 2 * rate / volatility**2 - 1) * black(
+        barrier**2 / spot * growth, strike, deviation, 1
+    )
     problem = {
         "equation": {"name": "black_scholes", "dim": 1, "rate": rate, "volatility": volatility},
         "initial": {"name": "basket_call", "strike": strike},
@@ -165,7 +167,9 @@ def fronts(random: Random) -> Case:
     speeds = sorted(random.uniform(-1, 2) for _ in range(3))
     places = [random.uniform(-1, 1) for _ in speeds]
     point = [speeds[1] * horizon + random.uniform(-1, 1)]
-    exponents = [(c * (m - point[0]) + c * c * horizon / 2) / (2 * viscosity) for c, m in zip(speeds, places, strict=True)]
+    exponents = [
+        (c * (m - point[0]) + c * c * horizon / 2) / (2 * viscosity) for c, m in zip(speeds, places, strict=True)
+    ]
     weights = [math.exp(e - max(exponents)) for e in exponents]
     term = f"exp(c[k] * (m[k] - x[0]) / {2 * viscosity})"
     problem = {

@@ -13,7 +13,7 @@ ExitStatus eval_command(const EvalArguments& arguments) {
   const Question question(arguments.query, extent_of(solution, problem && problem->equation().is_lognormal()));
   require_outputs(arguments.query.outputs(), {arguments.file, arguments.query.points});
   const Table table =
-      question.ask(choose_engine(arguments.device), solution,
+      question.ask(choose_engine(arguments.query.field ? "cpu" : arguments.device), solution,
                    {.seconds = arguments.query.seconds.value_or(0), .seed = arguments.seed.value_or(0)});
   question.answer(solution, arguments.json, {{"status", "evaluated"}},
                   {.title = title_of(arguments.file), .table = table});

@@ -146,7 +146,7 @@ TEST_CASE("a market and an option state a pricing problem") {
       {"[100,", "[-100,", "spots must be positive"},
       {"\"spots\"", "\"spot\"", "the valid keys are spots, volatilities, dividends, correlation, rate"},
       {"american", "bermudan", "one of european, american"},
-      {"\"maturity\": 2", "\"maturity\": 0", "maturity must be positive"},
+      {"\"maturity\": 2", "\"maturity\": -1", "maturity must be finite and not negative"},
       {"\"family\"", "\"horizon\"", "horizon does not go with market"},
   }));
   CHECK_THROWS_WITH(ProblemFile(std::string(text).replace(text.find(from), from.size(), to)), mentions(cause));
@@ -201,7 +201,7 @@ TEST_CASE("optional settings reach the options") {
 TEST_CASE("a bad problem file names the key") {
   const auto [patch, cause] = GENERATE(table<std::string, std::string>({
       {R"({"horizon": null})", "the key horizon is missing"},
-      {R"({"horizon": 0})", "horizon must be positive"},
+      {R"({"horizon": -1})", "horizon must be finite and not negative"},
       {R"({"horizon": "1"})", "horizon must be a number, got \"1\""},
       {R"({"constraint": []})", "unknown key \"constraint\"; the valid keys are equation, initial"},
       {R"({"equation": "heat"})", "equation must be an object"},

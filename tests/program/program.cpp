@@ -88,7 +88,9 @@ TEST_CASE_METHOD(Workplace, "eval repeats in a new process what solve gave, and 
   CHECK(std::abs(early["gammas"][2][1].get<double>() / (curvature * peak) + 1) < 1e-3);
   CHECK(std::abs(early["thetas"][2].get<double>() / (2 * curvature * peak) - 1) < 1e-3);
   CHECK(early["hessians"][2][1][1] == early["gammas"][2][1]);
-  CHECK(run("eval u --gradient --rate").out.starts_with("time,x0,x1,value,gradient_0,gradient_1,rate\n0.02,0,0,"));
+  CHECK(run("eval u --rate").out.starts_with("time,x0,x1,value,rate,error,rate_error\n0.02,0,0,"));
+  CHECK(run("eval u --gradient --rate --field")
+            .out.starts_with("time,x0,x1,value,gradient_0,gradient_1,rate\n0.02,0,0,"));
 
   CHECK_THAT(run("eval u --time 1").error, mentions("--time must be between 0 and 0.02"));
   CHECK_THAT(run("eval u --report u").error, mentions("is an input"));

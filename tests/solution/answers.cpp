@@ -45,6 +45,14 @@ TEST_CASE("a European price is right to its own size far from the money, over an
   }
 }
 
+TEST_CASE("an American call that few paths pay does not claim more digits than it has") {
+  const heap::Option call{heap::basket_call(200), 0.5, heap::Exercise::american};
+  const heap::Answers found = heap::price({.spots = {100}, .volatilities = 0.25, .rate = 0.05}, call, quick())
+                                  .at(Numbers{100}, {.tolerance = 0.2});
+  CHECK(std::abs(found.values[0] - std::exp(-0.025) * black(100 * std::exp(0.025), 200, 0.25 * std::sqrt(0.5), 1)) <
+        2 * found.errors[0]);
+}
+
 TEST_CASE("a digital's delta, gamma and theta hold their bars") {
   const auto exact = [](double x, double t) {
     return normal(std::log(x / 105) / (0.3 * std::sqrt(t)) - 0.15 * std::sqrt(t));
@@ -152,7 +160,7 @@ TEST_CASE("an answer that cannot be trusted is an error, and so is a bad option"
                       {.horizon = 0.2}};
   const heap::Solution hopeless = solve(waves, {.points = 64, .time_steps = 4, .ansatz = {.widths = {2}}});
   const Numbers x{0.1, 0.2};
-  CHECK_THROWS_WITH(hopeless.at(x, {.seconds = 1e-3, .most_points = 0}), mentions("no reliable answer at point 1"));
+  CHECK_THROWS_WITH(hopeless.at(x, {.tolerance = 0.5, .most_points = 0}), mentions("no reliable answer at point 1"));
   CHECK_THROWS_WITH(hopeless.at(x, {.time = 0.3}), mentions("time must be between"));
   CHECK_THROWS_WITH(hopeless.at(x, {.tolerance = -1}), mentions("tolerance"));
   CHECK_THROWS_WITH(hopeless.at(Numbers{1}), mentions("multiple of 2"));

@@ -1,3 +1,5 @@
+#include <heap/solution/obstacle.hpp>
+
 #include <support/catch.hpp>
 #include <support/quick_solve.hpp>
 
@@ -31,6 +33,14 @@ TEST_CASE("a European put has no negative price, but a forward has") {
   const heap::Valuation put = heap::price(market, {heap::min_put(85), 0.02}, quick());
   for (int k = 0; k < 200; ++k) CHECK(put.price(Numbers{80 + 0.2 * k, 120 - 0.1 * k}) >= 0);
   CHECK(heap::price(market, {"x[0] - 100", 0.02}, quick()).price(Numbers{90, 100}) == Approx(-10).epsilon(1e-3));
+}
+
+TEST_CASE("a narrow well below zero is not cut off") {
+  const heap::Problem well{heap::FormulaEquation{.dim = 6, .sigma = 1, .rhs = "diffusion"},
+                           "1 - 80 * exp(-dot(x, x) / 2e-4)",
+                           {.horizon = 1e-4}};
+  CHECK(!heap::detail::stays_nonnegative(heap::detail::setting_of(well)));
+  CHECK(solve(well, {.accuracy = heap::Accuracy::draft, .points = 128}).value(Numbers(6)) == Approx(-9).epsilon(0.03));
 }
 
 TEST_CASE("a maturity of 0 gives the payoff") {

@@ -82,7 +82,9 @@ HEAP_DIRECTS inline Vector unseen_extremes(const Setting& setting) {
   const PointSet y = points;
   if (setting.logarithmic) points.coordinates = exp(y.coordinates);
   const Vector values = setting.initial(points);
-  const auto [least, most] = std::ranges::minmax(setting.initial(sample(setting.sampler(0), 0xF0C3, 512)));
+  PointSet usual(dim, 512);
+  sample_unchecked(usual, setting.sampler(0), 0xF0C3);
+  const auto [least, most] = std::ranges::minmax(setting.initial(usual));
   Vector found;
   Vector x(dim);
   for (Index p = 0; p < points.count; ++p) {

@@ -237,7 +237,7 @@ class Answerer {
     for (Index p = 0; p < count_; ++p) {
       const auto [value, bar] = entry(p, 0);
       const double size = std::max({std::abs(value), scale_.size, 1e-6 * run_.ansatz.scale});
-      if (!(bar <= failing_share * size) && (run_.setting == nullptr || is_followed(run_) || bar == HUGE_VAL))
+      if (!(bar <= failing_share * size) && run_.setting != nullptr && (is_followed(run_) || bar == HUGE_VAL))
         throw RunError(failure(p, answers.is_refined));
       above += bar > options_.tolerance * size ? 1 : 0;
       worst = std::max(worst, bar / size);

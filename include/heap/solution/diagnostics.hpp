@@ -38,9 +38,11 @@ HEAP_DIRECTS inline void measure_residual(const Run& run, Report& report) {
 }
 
 /// Initial conditions that the solver cannot take at their word.
-HEAP_DIRECTS inline void check_initial_condition(const Setting& setting, std::vector<std::string>& warnings) {
+HEAP_DIRECTS inline void check_initial_condition(const Run& run, std::vector<std::string>& warnings) {
+  const Setting& setting = *run.setting;
+  const bool is_fitted = !setting.initial.is_recorded() || !run.ansatz.traits().has_clock;
   // Between faces, a start from zero is usual.
-  if (largest(setting.initial(sample(setting.sampler(0), 0xC4EC, 1024))) == 0 && setting.walls.empty())
+  if (is_fitted && largest(setting.initial(sample(setting.sampler(0), 0xC4EC, 1024))) == 0 && setting.walls.empty())
     warnings.emplace_back("the initial condition is zero at every sampled point, and was taken to be zero");
   if (setting.period > 0 && !starts_periodic(setting)) {
     warnings.push_back(concat("the initial condition is not periodic: only its values within ", setting.period / 2,
@@ -87,7 +89,7 @@ HEAP_DIRECTS inline Report make_report(const Run& run) {
                  "the run by its violation, as there is no converged answer to estimate against"));
     }
   }
-  check_initial_condition(*run.setting, report.warnings);
+  check_initial_condition(run, report.warnings);
   if (report.error_estimate > 0.02 && !unfollowed.empty()) {
     report.warnings.push_back(concat("the estimated relative error is ", report.error_estimate,
                                      "; that, the residual and the ", "error bars include all that ", unfollowed,

@@ -48,7 +48,10 @@ class KnownValues {
       return found;
     }
     for (std::size_t p = 0; p < values.size(); ++p) {
-      if (values[p] < 0 && solved_.stays_nonnegative(stays_nonnegative)) found[p] = Rule{}, values[p] = 0;
+      // The sample says nothing of a point far beyond it, so g must not be negative there either.
+      if (values[p] < 0 && solved_.stays_nonnegative(stays_nonnegative) &&
+          setting.initial(points.subspan(p * dim_, dim_)) >= 0)
+        found[p] = Rule{}, values[p] = 0;
     }
     for (const ConstraintData& constraint : setting.constraints) {
       const bool fixes_value = constraint.is_dirichlet() && quantity == Quantity::value;

@@ -223,7 +223,8 @@ class Refinement {
     const bool is_settled = finding.bars[0] <= 2 * targets_[inquiry.point];
     if (bar < finding.bars[0] && agree) {
       finding.values[0] = value;
-      finding.bars[0] = bar;
+      // Rare paths may carry a part of the field's error, so an exact estimate is not undercut on their word alone.
+      finding.bars[0] = is_settled ? std::min(std::max(bar, scale_.error), finding.bars[0] + apart) : bar;
     } else if (!agree && !is_settled) {
       finding.bars[0] = std::max(finding.bars[0], apart);
     }

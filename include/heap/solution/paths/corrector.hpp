@@ -34,6 +34,7 @@ class Corrector {
         marks_(*run.setting),
         budget_(budget),
         t_(t),
+        comes_from_payoffs_(!run.in_logarithms && comes_from_payoffs(*run.setting)),
         has_field_(make_jets != no_field),
         parts_(has_field_ ? parts_of(run) : 1),
         step_cost_((has_field_ ? cost_of_reading(run) : 300) +
@@ -53,6 +54,7 @@ class Corrector {
         marks_(other.marks_),
         budget_(other.budget_),
         t_(t),
+        comes_from_payoffs_(other.comes_from_payoffs_),
         has_field_(other.has_field_),
         parts_(other.parts_),
         step_cost_(other.step_cost_) {
@@ -65,6 +67,7 @@ class Corrector {
   const Run& run() const { return run_; }
   const Obstacle& obstacle() const { return obstacle_; }
   bool has_field() const { return has_field_; }
+  bool needs_paid_paths() const { return comes_from_payoffs_; }
   double time() const { return t_; }
   Index steps() const { return steps_; }
 
@@ -178,6 +181,7 @@ class Corrector {
   TimeMarks marks_;
   Budget& budget_;
   double t_;
+  bool comes_from_payoffs_;
   bool has_field_;
   Index parts_;
   double step_cost_;

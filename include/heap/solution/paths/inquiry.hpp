@@ -31,7 +31,9 @@ struct Inquiry {
   void judge() {
     const bool is_relative = corrector->run().in_logarithms;
     verdict = tally.verdict(corrector->obstacle().sign, is_relative ? 1 : std::max(size, std::abs(field)));
-    const double unseen = 3 * field_error / (is_relative ? size : 1) / static_cast<double>(tally.blocks() * block_size);
+    double unseen = 3 * field_error / (is_relative ? size : 1) / static_cast<double>(tally.blocks() * block_size);
+    // Far from the money, the value comes from where few of them go.
+    if (corrector->needs_paid_paths()) unseen += 0.08 * std::abs(field) / square(1 + tally.paid_paths());
     const double ripple = 2e-6 * (is_relative ? 1 : std::max(size, std::abs(field)));
     verdict.range = {verdict.range.lower - unseen - ripple, verdict.range.upper + unseen + ripple};
     verdict.noise += unseen;

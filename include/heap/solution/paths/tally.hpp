@@ -32,6 +32,9 @@ class Tally {
 
   Index blocks() const { return paths_ / block_size; }
 
+  /// How many paths in effect carry the mean payoff.
+  double paid_paths() const { return squared_payoffs_ > 0 ? payoffs_ / squared_payoffs_ * payoffs_ : 0; }
+
   /// Forgets all paths. `first` are some outcomes of those to come.
   void restart(const Nonlinearity& nonlinearity, std::span<const double> first) {
     nonlinearity_ = nonlinearity;
@@ -39,7 +42,7 @@ class Tally {
     if (std::abs(nonlinearity.lambda) * typical_.deviation < 1e-9) nonlinearity_.lambda = 0;
     sums_.clear();
     paths_ = 0;
-    lost_ = 0;
+    lost_ = payoffs_ = squared_payoffs_ = 0;
   }
 
   /// Two grids may agree by chance before either is fine enough. Their extrapolation then differs from that of the next
@@ -65,6 +68,8 @@ class Tally {
       }
     }
     lost_ += total(std::span(fine.lost).subspan(first, count));
+    payoffs_ += total(std::span(fine.payoffs).subspan(first, count));
+    squared_payoffs_ += dot_product(&fine.payoffs[first], &fine.payoffs[first], count);
     paths_ += count;
   }
 
@@ -155,6 +160,8 @@ class Tally {
   Vector sums_;  // [2, rows, replicates]
   Index paths_ = 0;
   double lost_ = 0;
+  double payoffs_ = 0;
+  double squared_payoffs_ = 0;
   double unsettled_ = 0;
 };
 

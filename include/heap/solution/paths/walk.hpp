@@ -30,7 +30,8 @@ struct Outcomes {
 
   /// With no obstacle, one row. Otherwise those of `OutcomeRow`.
   std::vector<Vector> rows;
-  Vector lost;  // 1 where a path has met a place at which the equation or the field is not finite
+  Vector lost;     // 1 where a path has met a place at which the equation or the field is not finite
+  Vector payoffs;  // the most that g or the obstacle has offered each path
   std::vector<Snapshot> snapshots{};
 };
 
@@ -53,7 +54,8 @@ class Walk {
         keys_(keys),
         places_(std::move(starts)),
         count_(places_.count),
-        out_{std::vector<Vector>(obstacle ? outcome_rows : 1, Vector(count_, -HUGE_VAL)), Vector(count_)} {}
+        out_{std::vector<Vector>(obstacle ? outcome_rows : 1, Vector(count_, -HUGE_VAL)), Vector(count_),
+             Vector(count_)} {}
 
   /// Reads the field at every `stride`th time of the grid, and moves `parts` times in between. Walks of either stride
   /// follow the same Brownian motion.
@@ -88,17 +90,25 @@ class Walk {
   using V = Packet<double>;
 
   void read_residuals(double t) {
-    Vector theta = run_.trajectory.at(t);
+    const Vector theta = run_.trajectory.at(t);
     const double* rates = rate_(t, theta, places_, true).data();
     if (run_.in_logarithms) rate_.of_logarithm(places_, true);
     std::copy_n(rate_.jets().data(), count_, values_.begin());
     std::copy_n(rate_.by_value.data(), count_, growths_.begin());
-    // A difference of two values is far cheaper than the Jacobian's product.
-    const double instant = std::min(3e-8 * setting_.horizon, 1e-4 * t);
-    add_scaled(theta.data(), -instant, run_.trajectory.slope_at(t).data(), std::ssize(theta));
-    jets_(theta, places_, Order::value, {}, earlier_);
+    // A difference of two values is far cheaper than the Jacobian's product. A bracket needs no more digits than a
+    // one-sided one has.
+    const double instant = std::min((obstacle_ ? 1e-8 : 1e-6) * setting_.horizon, 1e-4 * t);
+    const Vector slope = run_.trajectory.slope_at(t);
+    const auto values_after = [&](double time) {
+      Vector moved = theta;
+      add_scaled(moved.data(), time, slope.data(), std::ssize(theta));
+      jets_(moved, places_, Order::value, {}, readings_);
+      return Vector(readings_.data(), readings_.data() + count_);
+    };
+    const Vector changes =
+        difference(obstacle_ ? values_ : values_after(instant / 2), values_after(obstacle_ ? -instant : -instant / 2));
     for (Index p = 0; p < count_; ++p) {
-      residuals_[p] = rates[p] - (values_[p] - earlier_.data()[p]) / instant / (run_.in_logarithms ? values_[p] : 1);
+      residuals_[p] = rates[p] - changes[p] / instant / (run_.in_logarithms ? values_[p] : 1);
       if (!std::isfinite(residuals_[p] + growths_[p] + weights_[p])) lose(p);
     }
   }
@@ -131,6 +141,7 @@ class Walk {
     const Vector rewards = obstacle_.rewards(places_, t);
     for (Index p = 0; p < count_; ++p) {
       if (rewards[p] == -HUGE_VAL || weights_[p] == 0) continue;
+      out_.payoffs[p] = std::max(out_.payoffs[p], rewards[p]);
       const double lead = obstacle_.sign * values_[p] - rewards[p];
       const double gain = obstacle_.sign * sums_[p] - weights_[p] * lead;
       const double cost_of_waiting = -obstacle_.sign * residuals_[p] * whole_time;
@@ -212,14 +223,15 @@ class Walk {
   }
 
   void finish() {
-    jets_(run_.trajectory.states[0], places_, Order::value, {}, earlier_);
+    jets_(run_.trajectory.states[0], places_, Order::value, {}, readings_);
     const Vector g = setting_.initial(places_);
     const Vector rewards = obstacle_.rewards(places_, 0);
     const double sign = obstacle_.sign;
     for (Index p = 0; p < count_; ++p) {
-      const double v = earlier_.data()[p];
+      const double v = readings_.data()[p];
       const double miss = run_.in_logarithms ? std::log(g[p] / v) : sign * std::max(sign * g[p], rewards[p]) - v;
       if (!std::isfinite(miss * weights_[p])) lose(p);
+      if (weights_[p] != 0) out_.payoffs[p] = std::max(out_.payoffs[p], g[p]);
       const double whole = sums_[p] + (weights_[p] != 0 ? weights_[p] * miss : 0);
       if (obstacle_) keep_best(p, sign * whole, true);
       for (Vector& row : out_.rows) row[p] = row[p] == -HUGE_VAL ? whole : sign * row[p];
@@ -244,7 +256,7 @@ class Walk {
   Vector last_growths_;
   PointSet last_drifts_ = places_;
   double last_length_ = 0;
-  Tensor<double> earlier_;
+  Tensor<double> readings_;
 };
 
 }  // namespace heap::HEAP_SIMD::detail
