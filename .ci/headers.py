@@ -20,6 +20,9 @@ HUBS = [
     "pde/function_data.hpp",
     "pde/setting.hpp",
     "pde/problem.hpp",
+    "solution/paths/walk.hpp",
+    "solution/solution.hpp",
+    "solution/solve.hpp",
     "learn/operator/model.hpp",
 ]
 FOLDER = Path("build/hubs")

@@ -2,6 +2,7 @@
 
 Arguments after `--` go to `heap solve`. The exit status is 1 if a run misses its case's tolerance. With `--held`, only
 the cases of `held.json` run, each against the error given there, and the estimate must be within a factor of 3 too.
+The numbers are the field's, or with `--answers` the refined ones, for which the error bars stand as the estimate.
 """
 
 import argparse
@@ -37,15 +38,16 @@ def solve(case: dict[str, Any], seed: int, options: argparse.Namespace) -> Outco
         problem.write_text(json.dumps({**case["problem"], "solver": options.solver}))
         points.write_text("".join(",".join(map(repr, point)) + "\n" for point in case["points"]))
         command = [options.program, "solve", problem, "--at", points, "--seed", str(seed), "--json", *options.extra]
-        command += ["--field", "--gradient"] if "deltas" in case else ["--field"]
+        command += ["--field"] * (not options.answers) + ["--gradient"] * ("deltas" in case)
         start = time.perf_counter()
         answer = json.loads(subprocess.run(command, capture_output=True, text=True, check=False).stdout)
         seconds = time.perf_counter() - start
     if "values" not in answer:
         print(answer["error"], file=sys.stderr)
         return Outcome(math.inf, math.inf, seconds)
-    error = math.dist(answer["values"], case["values"]) / math.hypot(*case["values"])
-    outcome = Outcome(error, answer["error_estimate"], seconds)
+    size = max(math.hypot(*case["values"]), case.get("floor", 0))
+    estimate = math.hypot(*answer["errors"]) / size if options.answers else answer["error_estimate"]
+    outcome = Outcome(math.dist(answer["values"], case["values"]) / size, estimate, seconds)
     if "deltas" in case:
         outcome.deltas = math.dist(answer["gradients"][0], case["deltas"]) / math.hypot(*case["deltas"])
     return outcome
@@ -55,6 +57,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("--cases", type=Path, default=HERE / "cases", help="the folder of cases")
     parser.add_argument("--held", action="store_true", help="a fast selection of all folders, near its measured errors")
+    parser.add_argument("--answers", action="store_true", help="refined at the points, as by default")
     parser.add_argument("--program", type=Path, default="build/bin/heap", help="the heap program")
     parser.add_argument("--seeds", type=int, default=3, help="runs of each case")
     parser.add_argument("--only", default="*", help="a pattern for the cases' names")
@@ -72,8 +75,9 @@ def main() -> int:
         case = json.loads(file.read_text())
         runs = [solve(case, seed, options) for seed in range(options.seeds)]
         worst = max(run.error for run in runs)
-        ratios = [run.estimate / run.error for run in runs]
-        tolerance = held[file] if options.held else case.get("field_tolerance", case["tolerance"])
+        ratios = [run.estimate / run.error if run.error else math.inf for run in runs]
+        own = case["tolerance"] if options.answers else case.get("field_tolerance", case["tolerance"])
+        tolerance = held[file] if options.held else own
         missed += not worst <= tolerance or (options.held and not all(run.is_well_estimated() for run in runs))
         deltas = f"{max(run.deltas for run in runs):.0e}" if "deltas" in case else ""
         print(

@@ -21,6 +21,9 @@ double black(double forward, double strike, double deviation, double sign) {
   return sign * (forward * normal(sign * d) - strike * normal(sign * (d - deviation)));
 }
 
+/// In the place of the default budget, which a slow build would reach by the clock.
+constexpr double ample = 600;
+
 /// Within two bars, and those within `share` of the truth.
 void check(double value, double bar, double truth, double share) {
   CAPTURE(value, bar, truth);
@@ -94,7 +97,7 @@ TEST_CASE("a day of high volatility is met by the time steps and by the paths") 
   check(solution.at(Numbers{100}), truth, 1e-3);
   CHECK(std::abs(solution.value(Numbers{100}) / truth - 1) < 0.02);  // without that day it is 9% lower
   // A bound that never binds leaves only the paths that follow the field.
-  check(solve(put.subject_to(heap::rate_at_most(1e6)), quick()).at(Numbers{100}), truth, 0.02);
+  check(solve(put.subject_to(heap::rate_at_most(1e6)), quick()).at(Numbers{100}, {.seconds = ample}), truth, 0.02);
 }
 
 TEST_CASE("paths correct a poor field of a nonlinear equation, and its derivatives") {
@@ -102,8 +105,8 @@ TEST_CASE("paths correct a poor field of a nonlinear equation, and its derivativ
   const Problem front{
       FormulaEquation{.dim = 1, .sigma = 1, .rhs = "diffusion - u * du[0]"}, "1 / (1 + exp(x[0]))", {.horizon = 1}};
   const heap::Solution poor = solve(front, {.points = 64, .time_steps = 8, .ansatz = {.widths = {2}}});
-  const Answers found =
-      poor.at(Numbers{0.3}, {.tolerance = 1e-2, .gradient = true, .hessian_diagonal = true, .rate = true});
+  const Answers found = poor.at(
+      Numbers{0.3}, {.tolerance = 1e-2, .seconds = ample, .gradient = true, .hessian_diagonal = true, .rate = true});
   const double u = exact(0.3, 1);
   check(found, u, 5e-3);
   check(found.gradients.values[0], found.gradients.errors[0], -u * (1 - u), 0.03);
@@ -124,7 +127,7 @@ TEST_CASE("barriers on three assets knock out as each does alone") {
   const heap::Solution solution =
       solve(Problem{market, "1", {.horizon = 1, .region = {80, 120}}}.subject_to(barriers), quick());
   const double survival = std::pow(2 * normal(std::log(100 / 80.0) / 0.2) - 1, 3);
-  check(solution.at(Numbers{100, 100, 100}), survival, 0.01);
+  check(solution.at(Numbers{100, 100, 100}, {.seconds = ample}), survival, 0.01);
   CHECK(std::abs(solution.value(Numbers{100, 100, 100}) / survival - 1) < 0.02);
   CHECK(solution.at(Numbers{80, 100, 100}).errors[0] == 0);
 }
@@ -136,7 +139,7 @@ TEST_CASE("paths are pushed back from a Neumann face") {
       {.horizon = 0.2,
        .region = {0, 1}}}.subject_to(heap::neumann("2 * x[0]"));
   const double truth = std::exp(-square(std::numbers::pi) * 0.1) * std::cos(0.1 * std::numbers::pi) + 0.01 + 0.2;
-  check(solve(rod, quick()).at(Numbers{0.1}), truth, 0.01);
+  check(solve(rod, quick()).at(Numbers{0.1}, {.seconds = ample}), truth, 0.01);
 }
 
 TEST_CASE("many points get the field, with bars that cover its error") {

@@ -37,11 +37,13 @@ inline std::string warnings_of(const Report& report) {
 inline std::string field_section(const Solution& solution) {
   const Report& report = solution.report();
   return section("The field", "It stands for u at all points and times, and is what the pictures below show.",
-                 table({{"Estimated relative L2 error", number(report.error_estimate, 2)},
-                        {"Error of the initial fit", number(report.fit_error, 2)},
-                        {"Relative residual", number(report.residual, 2)},
-                        {"Time steps", std::to_string(report.steps)},
-                        {"Ansatz", concat(report.ansatz, "; ", report.parameters, " parameters")}}));
+                 "<div class=\"prose\">" +
+                     table({{"Estimated relative L2 error", number(report.error_estimate, 2)},
+                            {"Error of the initial fit", number(report.fit_error, 2)},
+                            {"Relative residual", number(report.residual, 2)},
+                            {"Time steps", std::to_string(report.steps)},
+                            {"Ansatz", concat(report.ansatz, "; ", report.parameters, " parameters")}}) +
+                     "</div>\n");
 }
 
 inline std::string residual_section(const Solution& solution) {

@@ -253,7 +253,7 @@ class Answerer {
     const char* cause = bar == HUGE_VAL ? "the paths from there do not stay finite"
                         : is_refined
                             ? "the field is too far from the solution there for paths to correct it within the budget"
-                            : "the field is too inaccurate, and was not refined point by point";
+                            : "the field is too inaccurate; ask for fewer points at once, so that each is refined";
     return concat("there is no reliable answer at point ", p + 1, ": ", value, " has an error bar of ", bar,
                   ", above a tenth of the solution's size, as ", cause);
   }

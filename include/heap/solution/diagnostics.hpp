@@ -1,8 +1,9 @@
 #pragma once
 
 #include <heap/design/probes.hpp>
-#include <heap/solution/assessment.hpp>
+#include <heap/solution/assessment_impl.hpp>
 #include <heap/solution/violations.hpp>
+#include <heap/tensor/reduce.hpp>
 
 #include <algorithm>
 #include <cmath>

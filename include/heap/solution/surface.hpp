@@ -28,7 +28,7 @@ class Surface {
   const Coverage& coverage() const { return coverage_; }
   double horizon() const { return trajectory_.times.back(); }
 
-  /// The points lie one after another, and so do their answers. It is defined in solution_impl.hpp.
+  /// The points lie one after another, and so do their answers.
   HEAP_API std::vector<double> operator()(Quantity quantity, std::span<const double> points, double t) const;
 
   /// For central differences.
@@ -105,3 +105,7 @@ class Surface {
 };
 
 }  // namespace heap::detail
+
+#if !defined(HEAP_COMPILED)
+#include <heap/solution/surface_impl.hpp>
+#endif
