@@ -23,8 +23,8 @@ endforeach()
 
 # Pricing needs the solver, so it shares that suite's instantiations.
 target_sources(test_evolve PRIVATE design/formula.cpp design/positivity.cpp finance/price.cpp solution/passes.cpp
-                                   solution/answers.cpp solution/known_values.cpp solution/solution.cpp
-                                   solution/solve.cpp)
+                                   solution/answers.cpp solution/known_values.cpp solution/ripple.cpp
+                                   solution/solution.cpp solution/solve.cpp)
 target_sources(test_pde PRIVATE design/structure.cpp)
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)

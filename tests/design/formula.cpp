@@ -99,6 +99,18 @@ TEST_CASE("an option of a day is resolved like one of a year, over the whole ran
   }
 }
 
+TEST_CASE("an American put has the same field in any unit of volatility") {
+  for (const double volatility : {1e-3, 1e-5}) {
+    // The drift carries the price four deviations out of the money, so this is as good as the perpetual put.
+    const double power = 2 * 0.05 / (volatility * volatility);
+    const double perpetual = 100 / (1 + power) * std::exp(-power * std::log1p(1 / power));
+    const heap::Option put{heap::basket_put(100), 16 * heap::square(volatility / 0.05), heap::Exercise::american, 0};
+    const heap::Valuation value =
+        heap::price({.spots = {100}, .volatilities = volatility, .rate = 0.05}, put, heap::test::quick());
+    CHECK(value.price(value.spots()) / perpetual == Approx(1).margin(0.1));
+  }
+}
+
 TEST_CASE("pools follow the least of unlike, independent assets") {
   const std::vector<double> volatilities{0.15, 0.25, 0.4};
   const Problem problem = heap::pricing_problem({{100, 95, 110}, volatilities}, {heap::min_put(95), 1});

@@ -46,9 +46,11 @@ struct Effort {
     face_relaxation = {tuning::least_face_relaxation * relaxation, tuning::most_face_relaxation * relaxation};
     if (traits.frequency > 0) divide_by(tuning::periodic);
     if (traits.single_product) {
-      points = std::clamp(tuning::product_points_per_parameter * ansatz.parameters(), tuning::least_product_points,
-                          tuning::most_product_points);
+      const bool is_dear = ansatz.parameters() > tuning::dear_product_parameters;
+      const Index each = is_dear ? tuning::dear_product_points_per_parameter : tuning::product_points_per_parameter;
+      points = std::clamp(each * ansatz.parameters(), tuning::least_product_points, tuning::most_product_points);
       divide_by(tuning::single_product);
+      if (is_dear) step_tolerance = level.step_tolerance;
     }
     if (!traits.standard_parameters) divide_by(tuning::arbitrary_parameters);
     if (!setting.walls.empty()) allow_for_faces(traits.features, setting);

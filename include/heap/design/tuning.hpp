@@ -103,8 +103,10 @@ inline constexpr double longest_cloud_step = 5;             // in the region's l
 // Points.
 inline constexpr Index least_shared_points = 256;         // with fewer, a loop is shorter than a wait for a thread
 inline constexpr Index product_points_per_parameter = 3;  // enough to determine a single product's
-inline constexpr Index least_product_points = 256;        // fewer would save nothing
-inline constexpr Index most_product_points = 8192;        // bounds the Gram matrix
+inline constexpr Index dear_product_parameters = 800;     // with more, digits beyond the tolerance would take seconds
+inline constexpr Index dear_product_points_per_parameter = 2;
+inline constexpr Index least_product_points = 256;  // fewer would save nothing
+inline constexpr Index most_product_points = 8192;  // bounds the Gram matrix
 
 // Faces.
 inline constexpr double least_face_relaxation = 0.25;  // this and the next are multiples of the interior's
@@ -171,6 +173,7 @@ inline constexpr double modulation = 2;                // moving a kink takes fe
 inline constexpr double near_widths = 3;               // the reach of the feature that resolves a kink
 inline constexpr double far_widths = 8;                // and of the one that covers its tails
 inline constexpr double least_width = 1e-4;            // at the horizon, in deviations across the kink
+inline constexpr double spreads_in_a_gain = 10;        // of a price, at most; a usual price is fewer than that
 inline constexpr double first_lift = 0.1;              // of a sum of squares, over the horizon and its mean
 inline constexpr double pool_width = 0.5;              // of the deviation between two operands; 0.58 is exact at a tie
 inline constexpr double knot_reach = 3;                // covers the sample

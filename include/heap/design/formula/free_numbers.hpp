@@ -75,12 +75,23 @@ class FreeNumbers {
     return mean + size * blueprint.unit(inputs, start);
   }
 
-  /// The terms of one sign, each times the exponential of a parameter, which keeps that sign.
-  HEAP_DIRECTS Symbol positive_part(int v, const Combination& whole, double sign, Role role) const {
+  /// The unit of the parameters that scale these prices. If the prices hardly move, those would otherwise make up most
+  /// of the Jacobian, and the damping, which follows its size, would freeze all the others.
+  double gain_unit(const Combination& prices) const {
+    Moments whole{0, 0};
+    for (const auto& [term, weight] : prices.weights) {
+      whole.mean += std::abs(weight * moments(term).mean);
+      whole.deviation += std::abs(weight) * moments(term).deviation;
+    }
+    return std::min(tuning::spreads_in_a_gain * spread_of(whole) / whole.mean, 1.0);
+  }
+
+  /// The terms of one sign, each times the exponential of a parameter in `unit`s, which keeps that sign.
+  HEAP_DIRECTS Symbol positive_part(int v, const Combination& whole, double sign, Role role, double unit = 1) const {
     LinearSum total;
-    if (sign * whole.offset > 0) total.add(sign * whole.offset, exp(parameter(v, role)));
+    if (sign * whole.offset > 0) total.add(sign * whole.offset, exp(unit * parameter(v, role)));
     for (const auto& [term, weight] : whole.weights) {
-      if (sign * weight > 0) total.add(sign * weight, exp(parameter(v, role, 0, term)) * values[term]);
+      if (sign * weight > 0) total.add(sign * weight, exp(unit * parameter(v, role, 0, term)) * values[term]);
     }
     return std::move(total).total();
   }

@@ -139,11 +139,13 @@ class SoftKinks {
     if (!rates_.contains(g_[kink].kind)) rates_[g_[kink].kind] = measured_rates(kink, leader.race);
     SoftEdge own = hard_edge(kink, in_.values);
     if (const auto gap = roles_.price_difference(kink)) {
-      own.upper = in_.positive_part(kink, *gap, 1, FreeNumbers::gain);
-      own.lower = in_.positive_part(kink, *gap, -1, FreeNumbers::lower_gain);
+      const double unit = in_.gain_unit(*gap);
+      own.upper = in_.positive_part(kink, *gap, 1, FreeNumbers::gain, unit);
+      own.lower = in_.positive_part(kink, *gap, -1, FreeNumbers::lower_gain, unit);
     } else if (own.in_logarithms) {
-      own.upper *= exp(in_.parameter(kink, FreeNumbers::gain));
-      own.lower *= exp(in_.parameter(kink, FreeNumbers::lower_gain));
+      const double unit = in_.gain_unit(Combination::of(g_.is_number(upper) ? lower : upper));
+      own.upper *= exp(unit * in_.parameter(kink, FreeNumbers::gain));
+      own.lower *= exp(unit * in_.parameter(kink, FreeNumbers::lower_gain));
     }
     own.width = in_.blueprint.root_of_time() * rates_[g_[kink].kind].over_leader *
                 exp(in_.parameter(kink, FreeNumbers::width) + leader.value);

@@ -4,6 +4,7 @@
 #include <heap/solution/paths/time_grid.hpp>
 
 #include <algorithm>
+#include <limits>
 #include <memory>
 #include <span>
 #include <variant>
@@ -98,37 +99,45 @@ class Corrector {
       for (Tally* tally : some) {
         for (Index k = 0; k < blocks; ++k) batch.push_back({tally, k});
       }
-      const Outcomes fine = walk(batch, 1, 4);
-      const Outcomes coarse = walk(batch, 2, 0);
-      const Outcomes coarsest = obstacle_ ? Outcomes{} : walk(batch, 4, 0);
+      const Outcomes fine = walk(batch, grid_, 1, 4);
+      const Outcomes coarse = walk(batch, grid_, 2, 0);
+      const Outcomes coarsest = obstacle_ ? Outcomes{} : walk(batch, grid_, 4, 0);
       const Index paths = blocks * block_size;
       const std::vector<Nonlinearity> found = NonlinearityProbe(run_, rate_, fine, paths, t_)();
       for (Index k = 0; k < std::ssize(some); ++k) {
         some[k]->grid = steps_;
         some[k]->restart(found[k], std::span(fine.rows[0]).subspan(k * paths, paths));
-        if (!obstacle_) some[k]->compare(fine, coarse, coarsest, k * paths, paths);
         some[k]->add(fine, coarse, k * paths, paths);
+        if (!obstacle_) some[k]->compare(fine, coarse, coarsest, k * paths, paths);
       }
     }
   }
 
-  /// Adds blocks, until each tally has `growth` times as many.
+  /// Adds blocks, until each tally has `growth` times as many. Each few blocks get a grid of their own, which averages
+  /// the `Ripple` away. Blocks of the same number share it, so that differences between starts stay smooth.
   HEAP_DIRECTS void extend(std::span<Tally* const> tallies, double growth) {
-    std::vector<Block> all;
-    for (Tally* tally : tallies) {
-      const auto blocks = static_cast<Index>(std::ceil(growth * static_cast<double>(tally->blocks())));
-      for (Index k = tally->blocks(); k < blocks; ++k) all.push_back({tally, k});
+    std::vector<Index> ends;
+    Index first = std::numeric_limits<Index>::max();
+    for (const Tally* tally : tallies) {
+      ends.push_back(static_cast<Index>(std::ceil(growth * static_cast<double>(tally->blocks()))));
+      first = std::min(first, tally->blocks());
     }
-    for (Index first = 0; first < std::ssize(all); first += batch_blocks) {
-      const auto batch = std::span(all).subspan(first, std::min(batch_blocks, std::ssize(all) - first));
-      const Outcomes fine = walk(batch, 1, 0);
-      const Outcomes coarse = walk(batch, 2, 0);
-      for (Index k = 0; k < std::ssize(batch); ++k) batch[k].tally->add(fine, coarse, k * block_size, block_size);
+    for (const Index count = std::ssize(tallies); first < std::ranges::max(ends);) {
+      const Index each = std::max(std::min(first / 16, batch_blocks / count), (least_blocks + count - 1) / count);
+      std::vector<Block> all;
+      for (Index j = 0; j < count; ++j) {
+        for (Index k = tallies[j]->blocks(); k < std::min(first + each, ends[j]); ++k) all.push_back({tallies[j], k});
+      }
+      const Vector grid = time_grid(marks_, t_, steps_, first);
+      for (Index k = 0; k < std::ssize(all); k += batch_blocks)
+        add(std::span(all).subspan(k, std::min(batch_blocks, std::ssize(all) - k)), grid);
+      first += each;
     }
   }
 
  private:
   static constexpr Index batch_blocks = 64;
+  static constexpr Index least_blocks = 8;  // in a batch; fewer would not keep the threads busy
 
   struct Block {
     Tally* tally;
@@ -162,7 +171,16 @@ class Corrector {
     return static_cast<Index>(std::clamp(cost_of_reading(run) / cost_of_move(*run.setting), 1.0, 16.0));
   }
 
-  Outcomes walk(std::span<const Block> batch, Index stride, Index snapshots) {
+  HEAP_DIRECTS void add(std::span<const Block> batch, const Vector& grid) {
+    const Outcomes fine = walk(batch, grid, 1, 0);
+    const Outcomes coarse = walk(batch, grid, 2, 0);
+    for (Index first = 0, end = 0; first < std::ssize(batch); first = end) {
+      while (end < std::ssize(batch) && batch[end].tally == batch[first].tally) ++end;
+      batch[first].tally->add(fine, coarse, first * block_size, (end - first) * block_size);
+    }
+  }
+
+  Outcomes walk(std::span<const Block> batch, const Vector& grid, Index stride, Index snapshots) {
     PointSet starts = PointSet::unset(run_.ansatz.dim, std::ssize(batch) * block_size);
     std::vector<std::uint64_t> keys;
     for (const auto& [tally, number] : batch) {
@@ -171,7 +189,7 @@ class Corrector {
       keys.push_back(split_key(tally->key, number));
     }
     budget_.spend(static_cast<double>(batch.size()) * block_cost() / 1.5 / static_cast<double>(stride));
-    return Walk(run_, obstacle_, jets_, rate_, std::move(starts), keys)(grid_, stride, parts_, snapshots);
+    return Walk(run_, obstacle_, jets_, rate_, std::move(starts), keys)(grid, stride, parts_, snapshots);
   }
 
   Obstacle obstacle_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/solution/paths/nonlinearity.hpp>
+#include <heap/solution/paths/ripple.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -41,18 +42,19 @@ class Tally {
     typical_ = moments_of(first);
     if (std::abs(nonlinearity.lambda) * typical_.deviation < 1e-9) nonlinearity_.lambda = 0;
     sums_.clear();
+    ripple_ = {};
     paths_ = 0;
     lost_ = payoffs_ = squared_payoffs_ = 0;
   }
 
   /// Two grids may agree by chance before either is fine enough. Their extrapolation then differs from that of the next
-  /// coarser two, by more than its noise.
+  /// coarser two, by more than its noise. It is called for the first paths, once they are added.
   void compare(const Outcomes& fine, const Outcomes& coarse, const Outcomes& coarsest, Index first, Index count) {
     Vector sums(replicates);
     for (Index p = first; p < first + count; ++p)
       sums[p % replicates] += 2 * fine.rows[0][p] - 3 * coarse.rows[0][p] + coarsest.rows[0][p];
     const Jackknife apart = jackknife_means(sums.data(), static_cast<double>(count) / replicates);
-    unsettled_ = std::max(std::abs(apart.back()) - noise_bar(apart), 0.0) / 2;
+    unsettled_ = std::max(std::abs(apart.back()) - std::hypot(noise_bar(apart), 3 * ripple_.bar()), 0.0) / 2;
   }
 
   void add(const Outcomes& fine, const Outcomes& coarse, Index first, Index count) {
@@ -67,6 +69,7 @@ class Tally {
             lambda != 0 ? std::expm1(std::min(lambda * own, 600.0)) / lambda : own;
       }
     }
+    ripple_.add(fine, first, count);
     lost_ += total(std::span(fine.lost).subspan(first, count));
     payoffs_ += total(std::span(fine.payoffs).subspan(first, count));
     squared_payoffs_ += dot_product(&fine.payoffs[first], &fine.payoffs[first], count);
@@ -104,6 +107,8 @@ class Tally {
     return means;
   }
 
+  double noise_of(const Jackknife& means) const { return std::hypot(noise_bar(means), ripple_.bar()); }
+
   double change(int row) const { return means_of(row).back() - means_of(rows_ + row).back(); }
 
   /// Once the exponent spreads widely, a few paths carry its mean, and most samples lack them.
@@ -114,7 +119,7 @@ class Tally {
 
   Verdict without_obstacle() const {
     const Jackknife best = extrapolated(0, 1);
-    const double noise = noise_bar(best);
+    const double noise = noise_of(best);
     const double bar = noise + std::abs(change(0)) + unsettled_;
     const double steps =
         std::max(std::abs(change(0)) - noise / 2, 0.0) + unsettled_;  // the rest of the change may be noise
@@ -142,13 +147,13 @@ class Tally {
     for (int row = 1; row < policies; ++row) policy = worth(row) > worth(policy) ? row : policy;
     const Jackknife inner = extrapolated(policy, sign * change(policy) > 0 ? shortest_reach : longest_reach);
     const Jackknife outer = hindsight(longest_reach, sign * quadrature_change() > 0 ? 1 : 0);
-    const double low = sign * inner.back() - noise_bar(inner);
-    const double high = std::max(sign * outer.back() + noise_bar(outer), low);
+    const double low = sign * inner.back() - noise_of(inner);
+    const double high = std::max(sign * outer.back() + noise_of(outer), low);
     const double by_policy = sign * extrapolated(policy, 1).back();
     const double gap = std::max(sign * hindsight(1, 1).back() - by_policy, 0.0);
     // A policy's loss is of second order in the field's error, and the gain of hindsight of first.
     const double best = std::clamp(by_policy + 0.2 * gap, low, high);
-    const double noise = std::max(noise_bar(inner), noise_bar(outer));
+    const double noise = std::max(noise_of(inner), noise_of(outer));
     return {sign * best, {sign > 0 ? low : -high, sign > 0 ? high : -low},
             noise,       std::max(sign * (outer.back() - inner.back()) - gap, 0.0),
             0.8 * gap,   policy};
@@ -158,6 +163,7 @@ class Tally {
   Moments typical_{0, 0};
   int rows_ = 1;
   Vector sums_;  // [2, rows, replicates]
+  Ripple ripple_;
   Index paths_ = 0;
   double lost_ = 0;
   double payoffs_ = 0;

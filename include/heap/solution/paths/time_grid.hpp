@@ -11,8 +11,9 @@ namespace heap::detail {
 
 /// Times from `t` down to 0, for paths of about `steps` steps. Every second or fourth one makes a coarser grid with the
 /// same marks. Steps shorten towards each mark and both ends: a kink is still sharp near 0, and a path that starts
-/// beside a boundary meets it at once.
-inline std::vector<double> time_grid(const TimeMarks& marks, double t, Index steps) {
+/// beside a boundary meets it at once. Each `variant` leans the steps towards one end by another amount.
+inline std::vector<double> time_grid(const TimeMarks& marks, double t, Index steps, Index variant = 0) {
+  const double lean = 0.5 * std::remainder(static_cast<double>(variant) * std::numbers::phi, 1.0);
   constexpr std::size_t most_zeros = 16;  // more belong to an oscillation, which equal steps follow as well
   std::vector<double> ends = marks.stops();
   for (const double zero : marks.zeros) {
@@ -29,8 +30,8 @@ inline std::vector<double> time_grid(const TimeMarks& marks, double t, Index ste
     const double share = begin - end < 3 * marks.margin() && end > 0 ? 0 : std::max((begin - end) / t, least_share);
     const Index count = 4 * std::max<Index>(std::lround(share * static_cast<double>(steps) / 4), 1);
     for (Index k = 1; k < count; ++k) {
-      const double angle = std::numbers::pi / 2 * static_cast<double>(k) / static_cast<double>(count);
-      times.push_back(end + (begin - end) * square(std::cos(angle)));
+      const double angle = std::numbers::pi * static_cast<double>(k) / static_cast<double>(count);
+      times.push_back(end + (begin - end) * square(std::cos((angle + lean * std::sin(angle)) / 2)));
     }
     times.push_back(end);
   }

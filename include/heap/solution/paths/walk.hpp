@@ -33,6 +33,8 @@ struct Outcomes {
   Vector lost;     // 1 where a path has met a place at which the equation or the field is not finite
   Vector payoffs;  // the most that g or the obstacle has offered each path
   std::vector<Snapshot> snapshots{};
+  Vector times{};            // at which the field was read
+  Vector block_residuals{};  // [times, blocks, 2]: weighted, and summed over a block's even and its odd paths
 };
 
 /// Follows the equation as it is linearised about the field v, back in time. By Feynman and Kac, u − v is the mean sum
@@ -67,6 +69,7 @@ class Walk {
       read_residuals(t);
       if (k > 0) integrate(grid[k - stride] - t);
       if (obstacle_) consider_stopping(t, grid[0], k % 2 == 0);
+      sum_residuals(t);
       if (std::ssize(out_.snapshots) < snapshots && 2 * snapshots * k >= (2 * std::ssize(out_.snapshots) + 1) * steps)
         out_.snapshots.push_back({t, places_, weights_, residuals_});
       last_residuals_ = residuals_;
@@ -110,6 +113,18 @@ class Walk {
     for (Index p = 0; p < count_; ++p) {
       residuals_[p] = rates[p] - changes[p] / instant / (run_.in_logarithms ? values_[p] : 1);
       if (!std::isfinite(residuals_[p] + growths_[p] + weights_[p])) lose(p);
+    }
+  }
+
+  /// Of the paths that a middling policy has not stopped.
+  void sum_residuals(double t) {
+    const Vector& outcomes = out_.rows[obstacle_ ? policies / 2 : 0];
+    out_.times.push_back(t);
+    for (Index first = 0; first < count_; first += block_size) {
+      std::array<double, 2> sums{};
+      for (Index p = first; p < first + block_size; ++p)
+        sums[p % 2] += outcomes[p] == -HUGE_VAL ? weights_[p] * residuals_[p] : 0;
+      out_.block_residuals.insert(out_.block_residuals.end(), sums.begin(), sums.end());
     }
   }
 
