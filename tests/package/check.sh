@@ -25,10 +25,8 @@ expect_price() {
   "$1" | awk '{ print; if (($2 - 7.3635) ^ 2 < 0.04 ^ 2) right = 1 } END { exit !right }'
 }
 
-build_and_run() {
-  cmake --build "$1" --parallel 1 >"$1.log" || { cat "$1.log" && return 1; }
-  "$1/two_units"
-  expect_price "$1/readme"
+build() {
+  cmake --build "$1" --parallel 1 --target "${@:2}" >"$1.log" || { cat "$1.log" && return 1; }
 }
 
 installed() {
@@ -39,9 +37,10 @@ installed() {
   rmdir prefix/lib # where heap::compiled would be
   diff -r prefix unpacked
   rm -r prefix packing
-  configure installed -DCMAKE_PREFIX_PATH="$work/unpacked" -DCMAKE_CXX_FLAGS="-O1"
+  configure installed -DCMAKE_PREFIX_PATH="$work/unpacked"
   grep -q fopenmp installed/compile_commands.json
-  build_and_run installed
+  build installed two_units
+  installed/two_units
 }
 
 fetched() {
@@ -51,7 +50,8 @@ fetched() {
   git -C origin add --all
   git -C origin -c user.name=heap -c user.email=heap@localhost commit --quiet --message "The library"
   configure fetched -DHEAP_URL="file://$work/origin" -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_FLAGS="-O2"
-  build_and_run fetched
+  build fetched readme
+  expect_price fetched/readme
   cmake --install fetched --prefix nothing >/dev/null
   [[ ! -e nothing ]]
 }
@@ -66,9 +66,10 @@ compiled() {
   expect_price compiled/readme_compiled
 }
 
+# From the installed headers, without CMake.
 bare() {
   TIMEFORMAT="the README's program compiled in %U s"
-  (time g++ -std=c++20 -O2 -I "$source/include" user/readme.cpp -o bare)
+  (time g++ -std=c++20 -O2 -I unpacked/include user/readme.cpp -o bare)
   expect_price ./bare
 }
 

@@ -52,6 +52,21 @@ class Planner {
     return true;
   }
 
+  /// Whether g disagrees with a Dirichlet condition, or is a formula with a kink.
+  HEAP_DIRECTS bool starts_rough() const {
+    const Sampler<double> sampler = setting().sampler(0);
+    const PointSet inside = sample(sampler, 0xFACE, 256);
+    const double size = largest(setting().initial(inside));
+    for (const ConstraintData& constraint : setting().constraints) {
+      if (!constraint.is_dirichlet()) continue;
+      PointSet points = inside;
+      Stencils::move(points, Stencils::anchor_of(constraint, setting()), sampler, 0xFACF);
+      if (largest(difference(constraint.bound_at(points, 0), setting().initial(points))) > tuning::face_jump * size)
+        return true;
+    }
+    return setting().initial.is_recorded() && has_kink(setting().initial.program(setting().dim));
+  }
+
   /// After a pass that stalled between faces: their values are built into the formula if that can be done, and
   /// otherwise the same network is damped more.
   HEAP_DIRECTS Plan with_rough_faces(Plan last) {
@@ -133,24 +148,12 @@ class Planner {
     return g.size() > tuning::most_formula_values || std::ssize(g.terms) > 2 * tuning::most_matrix_entries;
   }
 
-  /// Whether a recorded g has a kink, or disagrees with a Dirichlet condition.
-  HEAP_DIRECTS bool starts_rough() const {
-    const Sampler<double> sampler = setting().sampler(0);
-    const PointSet inside = sample(sampler, 0xFACE, 256);
-    const double size = largest(setting().initial(inside));
-    for (const ConstraintData& constraint : setting().constraints) {
-      if (!constraint.is_dirichlet()) continue;
-      PointSet points = inside;
-      Stencils::move(points, Stencils::anchor_of(constraint, setting()), sampler, 0xFACF);
-      if (largest(difference(constraint.bound_at(points, 0), setting().initial(points))) > tuning::face_jump * size)
-        return true;
-    }
-    const auto is_kink = [](const ProgramNode& node) {
+  static bool has_kink(const Program& g) {
+    return std::ranges::any_of(g.nodes, [](const ProgramNode& node) {
       using enum Operation;
       return node.operation == maximum || node.operation == minimum || node.operation == abs ||
              node.operation == select;
-    };
-    return std::ranges::any_of(setting().initial.program(setting().dim).nodes, is_kink);
+    });
   }
 
   HEAP_DIRECTS bool build_in_faces() {

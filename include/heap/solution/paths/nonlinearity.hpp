@@ -89,7 +89,9 @@ class NonlinearityProbe {
     Vector along(setting_.metric.column_count(dim));
     for (int turn = 0; turn < 2; ++turn) {
       const auto i = static_cast<int>(random_.below(dim));
-      const double reach = std::sqrt(diffusivity * setting_.dynamics->variance(i, local)[0] * t_);
+      // Where a path does not diffuse, as while a bound on the rate binds, the variance arose elsewhere.
+      const double variance = diffusivity * setting_.dynamics->variance(i, local)[0];
+      const double reach = std::sqrt(std::max(variance, square(setting_.scales[i].together)) * t_);
       const double length = length_in_y(setting_, i);
       const double slope = random_.normal() *
                            std::hypot(error.deviation / (reach + 1e-3 * length), error.mean / length) /
