@@ -25,7 +25,7 @@ endforeach()
 target_sources(test_evolve PRIVATE design/formula.cpp design/positivity.cpp finance/price.cpp solution/passes.cpp
                                    solution/answers.cpp solution/known_values.cpp solution/ripple.cpp
                                    solution/solution.cpp solution/solve.cpp)
-target_sources(test_pde PRIVATE design/structure.cpp)
+target_sources(test_pde PRIVATE design/roughness.cpp design/structure.cpp)
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 add_executable(formula_values expr/against_python/values.cpp)

@@ -3,6 +3,7 @@
 #include <heap/design/flow.hpp>
 #include <heap/design/focus.hpp>
 #include <heap/design/positivity.hpp>
+#include <heap/design/roughness.hpp>
 #include <heap/design/shortage.hpp>
 #include <heap/evolve/formula_start.hpp>
 #include <heap/evolve/plan.hpp>
@@ -25,7 +26,7 @@ class Planner {
     if (!adapts || !options.ansatz.use_formula || options.ansatz.own) return;
     if (setting().walls.empty()) {
       consider_formula();
-    } else if (setting().initial.is_recorded() && starts_rough()) {
+    } else if (setting().initial.is_recorded() && is_rough_between_faces(setting())) {
       build_in_faces();
     }
   }
@@ -50,21 +51,6 @@ class Planner {
     if (!formulas_) return false;
     formulas_->is_lean() ? formulas_->enlarge() : formulas_.reset();
     return true;
-  }
-
-  /// Whether g disagrees with a Dirichlet condition, or is a formula with a kink.
-  HEAP_DIRECTS bool starts_rough() const {
-    const Sampler<double> sampler = setting().sampler(0);
-    const PointSet inside = sample(sampler, 0xFACE, 256);
-    const double size = largest(setting().initial(inside));
-    for (const ConstraintData& constraint : setting().constraints) {
-      if (!constraint.is_dirichlet()) continue;
-      PointSet points = inside;
-      Stencils::move(points, Stencils::anchor_of(constraint, setting()), sampler, 0xFACF);
-      if (largest(difference(constraint.bound_at(points, 0), setting().initial(points))) > tuning::face_jump * size)
-        return true;
-    }
-    return setting().initial.is_recorded() && has_kink(setting().initial.program(setting().dim));
   }
 
   /// After a pass that stalled between faces: their values are built into the formula if that can be done, and
@@ -146,14 +132,6 @@ class Planner {
 
   static bool is_too_long(const Program& g) {
     return g.size() > tuning::most_formula_values || std::ssize(g.terms) > 2 * tuning::most_matrix_entries;
-  }
-
-  static bool has_kink(const Program& g) {
-    return std::ranges::any_of(g.nodes, [](const ProgramNode& node) {
-      using enum Operation;
-      return node.operation == maximum || node.operation == minimum || node.operation == abs ||
-             node.operation == select;
-    });
   }
 
   HEAP_DIRECTS bool build_in_faces() {

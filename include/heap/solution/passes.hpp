@@ -109,8 +109,11 @@ class Passes {
   /// Starts again with more damping if the steps stay short. They lengthen about as √t, which tells the work ahead.
   HEAP_DIRECTS Run run_between_faces(Plan& plan) {
     SolveOptions watched = options_;
-    const double patience = planner_.starts_rough() ? tuning::stalling_work : tuning::smooth_stalling_work;
-    const double most_steps = patience * level_of(options_.accuracy).work / (3.3 * plan.work(planner_.setting()));
+    const Setting& setting = planner_.setting();
+    const bool may_jump = std::ranges::any_of(setting.constraints, &ConstraintData::is_dirichlet);
+    const double patience =
+        may_jump || is_rough_between_faces(setting) ? tuning::stalling_work : tuning::smooth_stalling_work;
+    const double most_steps = patience * level_of(options_.accuracy).work / (3.3 * plan.work(setting));
     watched.progress = [&, steps = 0](double share) mutable {
       if (++steps > tuning::least_stalling_steps && steps > most_steps * std::sqrt(share)) throw Stalled();
       if (options_.progress) options_.progress(share);

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <heap/design/probes.hpp>
+#include <heap/design/tuning.hpp>
+#include <heap/pde/constraints/stencils.hpp>
+#include <heap/pde/time_marks.hpp>
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+/// Kinks and jumps in the data of a problem between faces, which a network alone cannot follow.
+namespace heap::detail {
+
+inline bool has_kink(const Program& g) {
+  return std::ranges::any_of(g.nodes, [](const ProgramNode& node) {
+    using enum Operation;
+    return node.operation == maximum || node.operation == minimum || node.operation == abs || node.operation == select;
+  });
+}
+
+/// Whether the Dirichlet values of two faces differ where they meet, at any time.
+HEAP_DIRECTS inline bool jumps_at_a_corner(const Setting& setting, const PointSet& inside, double size_of_g) {
+  std::vector<std::pair<const ConstraintData*, Face>> faces;
+  for (const ConstraintData& constraint : setting.constraints) {
+    for (const Face& face : constraint.is_dirichlet() ? constraint.faces() : std::span<const Face>())
+      faces.emplace_back(&constraint, face);
+  }
+  // Just short of the edge, as one level may tell its faces apart.
+  const auto values_on = [&](std::size_t own, std::size_t other, double t) {
+    PointSet points = inside.first(16);
+    for (const std::size_t k : {own, other}) {
+      const Face& face = faces[k].second;
+      const double end = face.end_of(setting.walls[face.axis]);
+      for (double& x : std::span(points.row(face.axis), points.count)) x = std::lerp(end, x, k == own ? 0 : 1e-6);
+    }
+    return faces[own].first->bound_at(points, t);
+  };
+  double gap = 0;
+  double size = size_of_g;
+  for (std::size_t a = 0; a < faces.size(); ++a) {
+    // Two neighbours in the list link every face to every other, and one of them is across another axis.
+    for (std::size_t b = a + 1; b < std::min(a + 3, faces.size()); ++b) {
+      for (int k = 0; k <= 7 && faces[a].second.axis != faces[b].second.axis; ++k) {
+        const std::vector<double> values = values_on(a, b, setting.horizon * k / 7);
+        gap = std::max(gap, largest(difference(values, values_on(b, a, setting.horizon * k / 7))));
+        size = std::max(size, largest(values));
+      }
+    }
+  }
+  return gap > tuning::face_jump * size;
+}
+
+/// Whether g is a formula with a kink, or Dirichlet values jump: against g, in time or at a corner.
+HEAP_DIRECTS inline bool is_rough_between_faces(const Setting& setting) {
+  const Sampler<double> sampler = setting.sampler(0);
+  const PointSet inside = sample(sampler, 0xFACE, 256);
+  const double size = largest(setting.initial(inside));
+  for (const ConstraintData& constraint : setting.constraints) {
+    if (!constraint.is_dirichlet()) continue;
+    PointSet points = inside;
+    Stencils::move(points, Stencils::anchor_of(constraint, setting), sampler, 0xFACF);
+    if (largest(difference(constraint.bound_at(points, 0), setting.initial(points))) > tuning::face_jump * size)
+      return true;
+    if (constraint.field_moves && !TimeMarks(setting).jumps.empty()) return true;
+  }
+  return jumps_at_a_corner(setting, inside, size) ||
+         (setting.initial.is_recorded() && has_kink(setting.initial.program(setting.dim)));
+}
+
+}  // namespace heap::detail
