@@ -18,6 +18,12 @@ inline bool is_followed(const Run& run) {
          std::ranges::all_of(run.setting->constraints, &ConstraintData::is_followed);
 }
 
+/// Whether paths need no field. Linearised about zero, they would never meet a kink of F or a bound that u reaches.
+inline bool needs_no_field(const Setting& setting) {
+  return is_rational(*Access::data(setting.equation), false) &&
+         std::ranges::none_of(setting.constraints, &ConstraintData::is_local);
+}
+
 /// How large a field is over its region at one time, and how wrong it is thought to be there.
 struct FieldScale {
   double size;
@@ -150,7 +156,8 @@ class Refinement {
     const std::size_t asked = open.size();
     const double each = work / static_cast<double>(std::max<std::size_t>(asked, 1));
     std::erase_if(open, [&](const Inquiry* own) { return outlook(*own, each) <= 2 * targets_[own->point]; });
-    if (!open.empty() && !open[0]->corrector->obstacle()) keep_better(open, inquire_without_field(open), each);
+    if (!open.empty() && !open[0]->corrector->obstacle() && needs_no_field(*open[0]->corrector->run().setting))
+      keep_better(open, inquire_without_field(open), each);
     std::erase_if(open, [&](const Inquiry* own) {
       // Where the field is only as wrong as it is everywhere, a second solve would gain little.
       const double found = own->corrected(own->verdict.error);

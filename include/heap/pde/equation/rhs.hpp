@@ -3,7 +3,9 @@
 #include <heap/expr/derivatives.hpp>
 #include <heap/pde/equation/equation_data.hpp>
 
+#include <algorithm>
 #include <mutex>
+#include <vector>
 
 /// How kernels and host code run an equation's programs.
 namespace heap::detail {
@@ -77,5 +79,24 @@ class RhsCode {
   mutable std::mutex mutex_;
   mutable Bytecode linearised_;
 };
+
+/// Whether u and its derivatives, and x too if `in_x`, enter through sums, products and quotients alone. Such an F
+/// hides no kink from random states.
+inline bool is_rational(const EquationData& equation, bool in_x) {
+  using enum Operation;
+  const Program& rhs = equation.rhs;
+  std::vector<char> state(rhs.entries, in_x ? 1 : 0);
+  state[rhs_t] = 0;
+  state[rhs_u] = state[rhs_diffusion] = 1;
+  std::fill(state.end() - equation.dim, state.end(), 1);
+  const std::vector<char> reads_state = rhs.dependents(std::move(state));
+  for (int value = rhs.entries; value < rhs.size(); ++value) {
+    const ProgramNode& node = rhs.node(value);
+    const Operation own = node.operation;
+    if (reads_state[value] == 0 || own == linear || own == multiply || own == chain || own == divide) continue;
+    if (own != select || reads_state[rhs.terms[node.first].node] != 0) return false;
+  }
+  return true;
+}
 
 }  // namespace heap::detail

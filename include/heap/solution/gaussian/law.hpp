@@ -39,7 +39,7 @@ class LawFinder {
     const EquationData& equation = *Access::data(setting_.equation);
     const bool has_local_sigma = equation.varying != Varying::no;
     if (dim_ > most_dimensions || !setting_.initial.is_recorded()) return std::nullopt;
-    if (!is_rational(equation.rhs) || (has_local_sigma && equation.local_sigma.reads(1, 1 + dim_))) return std::nullopt;
+    if (!is_rational(equation, true) || (has_local_sigma && equation.local_sigma.reads(1, 1 + dim_))) return std::nullopt;
     std::vector<double> ends{0};
     std::ranges::copy_if(marks_.zeros, std::back_inserter(ends), [&](double mark) { return mark < t; });
     ends.push_back(t);
@@ -67,19 +67,6 @@ class LawFinder {
  private:
   using V = Lane<double>;
   static constexpr int most_dimensions = 1024;  // beyond, the covariance takes minutes to factorise
-
-  /// Whether all but t enters through sums, products and quotients. Random points then tell its form for certain.
-  static bool is_rational(const Program& rhs) {
-    using enum Operation;
-    const std::vector<char> reads_state = rhs.dependents(rhs_u, rhs.entries);
-    for (int value = rhs.entries; value < rhs.size(); ++value) {
-      const ProgramNode& node = rhs.node(value);
-      const Operation own = node.operation;
-      if (reads_state[value] == 0 || own == linear || own == multiply || own == chain || own == divide) continue;
-      if (own != select || reads_state[rhs.terms[node.first].node] != 0) return false;
-    }
-    return true;
-  }
 
   /// c, b and Σ, one after another, as they are at x = 1 and u = 0. Without `ito`, b lacks Itô's term, and the
   /// factor on the second-order term follows.

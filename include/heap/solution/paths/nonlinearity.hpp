@@ -70,8 +70,9 @@ class NonlinearityProbe {
     reading.by_gradient = rate_.remainder(at.t, at.places, errors);
     for (Index p = 0; p < count; ++p) {
       const Moments& error = errors_[p / paths_];
-      errors(Index{value_row}, p) = units[p] * std::hypot(error.mean, error.deviation) * random_.normal();
-      errors(Index{diffusion_row}, p) = units[p] * at.residuals[p] * random_.normal();
+      const double size = std::hypot(error.mean, error.deviation);
+      errors(Index{value_row}, p) = units[p] * size * random_.normal();
+      errors(Index{diffusion_row}, p) = units[p] * std::max(std::abs(at.residuals[p]), size / t_) * random_.normal();
     }
     reading.by_all = rate_.remainder(at.t, at.places, errors);
     for (Index p = 0; p < count; ++p) reading.by_all[p] /= units[p];
