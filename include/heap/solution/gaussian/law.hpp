@@ -39,7 +39,8 @@ class LawFinder {
     const EquationData& equation = *Access::data(setting_.equation);
     const bool has_local_sigma = equation.varying != Varying::no;
     if (dim_ > most_dimensions || !setting_.initial.is_recorded()) return std::nullopt;
-    if (!is_rational(equation, true) || (has_local_sigma && equation.local_sigma.reads(1, 1 + dim_))) return std::nullopt;
+    if (!is_rational(equation, true) || (has_local_sigma && equation.local_sigma.reads(1, 1 + dim_)))
+      return std::nullopt;
     std::vector<double> ends{0};
     std::ranges::copy_if(marks_.zeros, std::back_inserter(ends), [&](double mark) { return mark < t; });
     ends.push_back(t);
