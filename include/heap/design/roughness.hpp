@@ -42,9 +42,9 @@ HEAP_DIRECTS inline bool jumps_at_a_corner(const Setting& setting, const PointSe
     // Two neighbours in the list link every face to every other, and one of them is across another axis.
     for (std::size_t b = a + 1; b < std::min(a + 3, faces.size()); ++b) {
       for (int k = 0; k <= 7 && faces[a].second.axis != faces[b].second.axis; ++k) {
-        const std::vector<double> values = values_on(a, b, setting.horizon * k / 7);
-        gap = std::max(gap, largest(difference(values, values_on(b, a, setting.horizon * k / 7))));
-        size = std::max(size, largest(values));
+        const double t = setting.horizon * k / 7;
+        gap = std::max(gap, largest(difference(values_on(a, b, t), values_on(b, a, t))));
+        size = std::max({size, largest(values_on(a, a, t)), largest(values_on(b, b, t))});  // over each whole face
       }
     }
   }
