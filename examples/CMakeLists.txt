@@ -35,7 +35,7 @@ foreach(equation heat burgers reaction_diffusion black_scholes)
 endforeach()
 
 # These check their own answers, which takes too long under the sanitizers.
-foreach(example heat_box fokker_planck hamilton_jacobi_bellman allen_cahn geometric_basket)
+foreach(example heat_box fokker_planck hamilton_jacobi_bellman allen_cahn geometric_basket exposure_profile)
   add_executable(example_${example} ${example}.cpp)
   target_link_libraries(example_${example} PRIVATE heap_development)
   if(NOT HEAP_SANITIZE)

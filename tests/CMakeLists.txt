@@ -23,7 +23,8 @@ endforeach()
 
 # Pricing needs the solver, so it shares that suite's instantiations.
 target_sources(test_evolve PRIVATE design/formula.cpp design/positivity.cpp finance/price.cpp solution/passes.cpp
-                                   solution/answers.cpp solution/known_values.cpp solution/ripple.cpp
+                                   solution/answers.cpp solution/events.cpp
+                                   solution/known_values.cpp solution/ripple.cpp
                                    solution/solution.cpp solution/solve.cpp)
 target_sources(test_pde PRIVATE design/roughness.cpp design/structure.cpp)
 
@@ -38,7 +39,7 @@ add_test(NAME formulas_against_python
 add_test(NAME compile_errors COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CXX_COMPILER} -P
                                      ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/check.cmake)
 
-# These run whole programs from outside, which takes too long under the sanitizers.
+# These run whole programs or solves, which takes too long under the sanitizers.
 if(NOT HEAP_SANITIZE)
   add_executable(test_program program/program.cpp)
   target_link_libraries(test_program PRIVATE heap_flags heap_test_main)
@@ -46,6 +47,12 @@ if(NOT HEAP_SANITIZE)
   target_compile_definitions(test_program PRIVATE HEAP_PROGRAM="$<TARGET_FILE:heap_program>")
   add_dependencies(heap_tests test_program heap_program)
   add_test(NAME program COMMAND test_program)
+
+  add_executable(test_contracts finance/contracts.cpp)
+  target_link_libraries(test_contracts PRIVATE heap_development heap_test_main)
+  target_compile_options(test_contracts PRIVATE -Og)
+  add_dependencies(heap_tests test_contracts)
+  add_test(NAME contracts COMMAND test_contracts)
 
   if(MPI_CXX_FOUND)
     set(launcher ${MPIEXEC_EXECUTABLE})
@@ -56,7 +63,7 @@ if(NOT HEAP_SANITIZE)
   add_dependencies(heap_tests heap_bench_paper)
   add_test(NAME experiments
            COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/reference/experiments.py $<TARGET_FILE:heap_bench_paper>)
-  set_tests_properties(program training experiments PROPERTIES LABELS optimised)
+  set_tests_properties(program contracts training experiments PROPERTIES LABELS optimised)
 endif()
 
 add_subdirectory(device)

@@ -70,6 +70,7 @@ struct QueryArguments {
   bool hessian = false;
   bool rate = false;
   bool greeks = false;
+  bool correlations = false;
   bool csv = false;
   std::vector<std::string> exports;
   std::optional<std::string> report;

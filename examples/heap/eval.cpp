@@ -10,7 +10,7 @@ namespace heap::program {
 ExitStatus eval_command(const EvalArguments& arguments) {
   const Solution solution = load_solution(arguments.file);
   const std::optional<Problem> problem = solution.problem();
-  const Question question(arguments.query, extent_of(solution, problem && problem->equation().is_lognormal()));
+  const Question question(arguments.query, extent_of(solution, problem));
   require_outputs(arguments.query.outputs(), {arguments.file, arguments.query.points});
   const Table table =
       question.ask(choose_engine(arguments.query.field ? "cpu" : arguments.device), solution,

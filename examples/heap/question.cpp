@@ -49,8 +49,9 @@ Question::Question(const QueryArguments& arguments, const Extent& extent)
     : arguments_(arguments),
       options_{arguments.times, arguments.gradient, arguments.hessian, arguments.rate, arguments.greeks} {
   const auto dim = static_cast<int>(extent.region.size());
-  points_ = arguments.points ? read_points(*arguments.points, dim)
-                             : std::vector<std::vector<double>>{centre_of(extent.region)};
+  points_ = arguments.points
+                ? read_points(*arguments.points, dim)
+                : std::vector<std::vector<double>>{extent.spots.empty() ? centre_of(extent.region) : extent.spots};
   for (std::size_t i = 0; extent.has_prices && i < points_.size(); ++i) {
     const double lowest = std::ranges::min(points_[i]);
     insist(lowest > 0, arguments.points.value_or(""), ": point ", i + 1, " has the price ", lowest,
@@ -62,6 +63,8 @@ Question::Question(const QueryArguments& arguments, const Extent& extent)
   insist(arguments.seconds.value_or(1) > 0, "--seconds must be above 0");
   if (!arguments.field)
     options_.answers = {.tolerance = arguments.tolerance.value_or(0), .seconds = arguments.seconds.value_or(0)};
+  options_.correlations = arguments.correlations;
+  insist(extent.has_prices || !arguments.correlations, "--correlations needs a market or a lognormal diffusion");
   validate(options_, points_.size(), dim, extent.horizon);
   for (const std::string& path : arguments.exports) table_format(path);
 }
@@ -89,8 +92,8 @@ void Question::answer(const Solution& solution, bool json, const Json& facts, Pa
 }
 
 void Question::print(const Table& table) const {
-  const bool values_alone =
-      !options_.gradient && !options_.hessian && !options_.rate && !options_.greeks && options_.times.size() <= 1;
+  const bool values_alone = !options_.gradient && !options_.hessian && !options_.rate && !options_.greeks &&
+                            !options_.correlations && options_.times.size() <= 1;
   if (arguments_.csv || !values_alone) {
     std::cout << to_csv(table);
   } else {

@@ -14,11 +14,15 @@ namespace heap::program {
 struct Extent {
   std::vector<Interval> region;
   double horizon;
-  bool has_prices;  // which must be positive
+  bool has_prices;            // which must be positive
+  std::vector<double> spots;  // of an option
 };
 
-Extent extent_of(const auto& problem_or_solution, bool has_prices) {
-  Extent extent{{}, problem_or_solution.horizon(), has_prices};
+Extent extent_of(const auto& problem_or_solution, const std::optional<Problem>& problem) {
+  Extent extent{{},
+                problem_or_solution.horizon(),
+                problem && problem->equation().is_lognormal(),
+                problem ? problem->spots() : std::vector<double>()};
   for (int i = 0; i < problem_or_solution.dim(); ++i) extent.region.push_back(problem_or_solution.region(i));
   return extent;
 }

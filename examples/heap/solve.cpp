@@ -45,7 +45,7 @@ SolveOptions solve_options(const ProblemFile& file, const SolveArguments& argume
 ExitStatus solve_command(const SolveArguments& arguments) {
   const ProblemFile file = read_problem(arguments.file);
   const Problem problem = file.problem();
-  const Question question(arguments.query, extent_of(problem, problem.equation().is_lognormal()));
+  const Question question(arguments.query, extent_of(problem, problem));
   SolveOptions options = solve_options(file, arguments);
   const std::optional<Model> model = arguments.model ? std::optional(load_model(*arguments.model)) : std::nullopt;
   std::vector<Output> outputs = arguments.query.outputs();

@@ -251,7 +251,7 @@ TEST_CASE("a bad problem file names the key") {
 
 TEST_CASE("a bad family stops training but not solving") {
   const auto [patch, cause] = GENERATE(table<std::string, std::string>({
-      {R"({"family": {"initial.k": [1, 2]}})", "initial.strike, horizon"},
+      {R"({"family": {"initial.k": [1, 2]}})", "initial.strike, initial.weights, horizon"},
       {R"({"family": {"equation.dim": [1, 2]}})", "unknown key"},
       {R"({"family": {"initial.strike": 1}})", "family.initial.strike must be [lower, upper]"},
       {R"({"family": {"horizon": [0, 2]}})", "family.horizon: horizon must be positive"},

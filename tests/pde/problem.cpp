@@ -1,4 +1,4 @@
-#include <heap/finance/market.hpp>
+#include <heap/finance/option.hpp>
 #include <heap/finance/payoffs.hpp>
 #include <heap/pde/models/black_scholes.hpp>
 #include <heap/pde/models/burgers.hpp>

@@ -28,7 +28,7 @@ TEST_CASE("the ripple's bar is two deviations of what shared times miss, whateve
   Ripple ripple;
   double squared_misses = 0;
   for (int variant = 0; variant < grids; ++variant) {
-    Outcomes outcomes{{}, Numbers(block_size), {}, {}, time_grid(marks, 1, 32, variant)};
+    Outcomes outcomes{{}, {}, Numbers(block_size), {}, {}, time_grid(marks, 1, 32, variant)};
     REQUIRE(std::ranges::is_sorted(outcomes.times, std::greater{}));
     outcomes.times.pop_back();
     Numbers shared;

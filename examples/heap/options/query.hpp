@@ -21,7 +21,9 @@ inline void add_query_options(CLI::App& command, QueryArguments& query) {
   listed(command.add_flag("--gradient", query.gradient, "Also the derivatives by x"));
   listed(command.add_flag("--hessian", query.hessian, "Also the matrix of second derivatives"));
   listed(command.add_flag("--rate", query.rate, "Also the derivative by t"));
-  listed(command.add_flag("--greeks", query.greeks, "Also delta, gamma and theta, with t the time to maturity"));
+  listed(command.add_flag("--greeks", query.greeks, "Also delta, gamma, theta, vega and rho"));
+  listed(command.add_flag("--correlations", query.correlations, "Also the sensitivity to each correlation"))
+      ->excludes("--field");
   listed(command.add_flag("--csv", query.csv, "Print a table even of values alone"))->excludes("--json");
   listed(command.add_option("--export", query.exports, "Write the results to a .csv or .json file"))
       ->allow_extra_args(false)

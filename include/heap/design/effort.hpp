@@ -23,6 +23,7 @@ inline const tuning::Level& level_of(Accuracy accuracy) {
 struct Effort {
   Index points;
   FitSettings fit;
+  FitSettings restart{};  // for the fit at an event
   double step_tolerance;  // on one step's error in u, over the ansatz's scale
   double regularisation;
   double relaxation;  // as in AssemblySettings, like the next
@@ -54,6 +55,7 @@ struct Effort {
     }
     if (!traits.standard_parameters) divide_by(tuning::arbitrary_parameters);
     if (!setting.walls.empty()) allow_for_faces(traits.features, setting);
+    allow_for_events(setting);
     allow_for_curvature(setting);
   }
 
@@ -67,6 +69,7 @@ struct Effort {
         level.regularisation / std::min<double>(std::pow(free_axes, tuning::ridge_fall), tuning::most_ridge_fall);
     memory = setting.constraints.empty() ? tuning::memory : tuning::memory_with_constraints;
     most_regularisation = tuning::most_regularisation;
+    allow_for_events(setting);
     allow_for_curvature(setting);
   }
 
@@ -88,6 +91,20 @@ struct Effort {
   }
 
  private:
+  /// Many periods share the effort of a few.
+  void allow_for_events(const Setting& setting) {
+    const Timetable& timetable = setting.timetable;
+    const double crowding = std::max(static_cast<double>(timetable.instants().size()) / tuning::few_periods, 1.0);
+    restart = {.iterations = std::max(static_cast<int>(tuning::restart_iterations / std::sqrt(crowding)),
+                                      tuning::least_restart_iterations),
+               .tolerance = fit.tolerance,
+               .regularisation = tuning::restart_regularisation,
+               .least_regularisation = fit.least_regularisation / 10,
+               .softness = fit.softness / 10};
+    step_tolerance *= crowding * (timetable.is_affine(setting.horizon) ? 1 : tuning::bracket_step_share);
+    step_tolerance = std::min(step_tolerance, 10 * tuning::loosest_step_tolerance);
+  }
+
   void allow_for_curvature(const Setting& setting) {
     for (const ConstraintData& constraint : setting.constraints) {
       if (constraint.curvature() <= 0) continue;

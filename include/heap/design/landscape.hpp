@@ -20,37 +20,16 @@ class Terrain {
   static constexpr int most_sites = 16;
 
   /// The function is g − Σ slopes_i x_i. A periodic one is repeated out to `reach` from the origin.
-  HEAP_DIRECTS explicit Terrain(const Setting& setting, const Vector& slopes = {}, double reach = 0) {
-    Program g = setting.initial.program(setting.dim);
-    const int result = g.outputs[0];
-    g.outputs.resize(g.size());
-    std::iota(g.outputs.begin(), g.outputs.end(), 0);
-    Recording recording({{"site"}, {"y", setting.dim}}, any_operands);
-    const std::span<const Symbol> y = recording.entries().subspan(1);
-    std::vector<Symbol> entries{0};
-    for (const Symbol& own : y) entries.push_back(setting.logarithmic ? exp(own) : in_cell(own, setting.period, reach));
-    is_continuous = setting.period == 0 || starts_periodic(setting);
-    const std::vector<Symbol> values = call(g, entries);
-    LinearSum rest;
-    rest.add(1, values[result]);
-    for (std::size_t i = 0; i < slopes.size(); ++i) rest.add(-slopes[i], entries[1 + i]);
-    Symbol chosen = std::move(rest).total();
+  HEAP_DIRECTS explicit Terrain(const Setting& setting, const Vector& slopes = {}, double reach = 0)
+      : is_continuous(setting.period == 0 || starts_periodic(setting)) {
+    record(setting.initial.program(setting.dim), slopes, true,
+           [&](const Symbol& y) { return setting.logarithmic ? exp(y) : in_cell(y, setting.period, reach); });
+  }
 
-    const auto with_gradient = [&](const Symbol& value) {
-      std::vector<Symbol> outputs = gradient(value, y);
-      outputs.insert(outputs.begin(), value);
-      return lower(recording.finish(outputs));
-    };
-    value_code = lower(recording.finish({chosen}));
-    gradient_code = with_gradient(chosen);
-    const std::vector<Site> all = sites_of(g, values);
-    const auto count = std::min<std::size_t>(all.size(), most_sites);
-    for (std::size_t k = 0; k < count; ++k) {
-      const Site& site = all[all.size() - 1 - k * all.size() / count];
-      chosen = select(recording.entries()[0] >= static_cast<double>(k), site.level, chosen);
-      is_peak.push_back(site.is_peak);
-    }
-    site_code = with_gradient(chosen);
+  /// Of a program of y itself, whose exponentials are prices rather than peaks. Any further outputs follow those of
+  /// the first two codes.
+  HEAP_DIRECTS explicit Terrain(const Program& of_y) {
+    record(of_y, {}, false, [](const Symbol& y) { return y; });
   }
 
   // Each reads a site's number, which only the last uses, and then y.
@@ -65,6 +44,37 @@ class Terrain {
     Symbol level;
     bool is_peak;
   };
+
+  HEAP_DIRECTS void record(Program g, const Vector& slopes, bool has_peaks, const std::function<Symbol(Symbol)>& x_of) {
+    const std::vector<int> results = std::exchange(g.outputs, std::vector<int>(g.size()));
+    std::iota(g.outputs.begin(), g.outputs.end(), 0);
+    Recording recording({{"site"}, {"y", g.entries - 1}}, any_operands);
+    const std::span<const Symbol> y = recording.entries().subspan(1);
+    std::vector<Symbol> entries{0};
+    for (const Symbol& own : y) entries.push_back(x_of(own));
+    const std::vector<Symbol> values = call(g, entries);
+    LinearSum rest;
+    rest.add(1, values[results[0]]);
+    for (std::size_t i = 0; i < slopes.size(); ++i) rest.add(-slopes[i], entries[1 + i]);
+    Symbol chosen = std::move(rest).total();
+    const auto code_of = [&](bool has_gradient, std::size_t kept) {
+      std::vector<Symbol> outputs = has_gradient ? gradient(chosen, y) : std::vector<Symbol>();
+      outputs.insert(outputs.begin(), chosen);
+      for (std::size_t k = 1; k < kept; ++k) outputs.push_back(values[results[k]]);
+      return lower(recording.finish(outputs));
+    };
+    value_code = code_of(false, results.size());
+    gradient_code = code_of(true, results.size());
+    std::vector<Site> all = sites_of(g, values);
+    std::erase_if(all, [&](const Site& site) { return site.is_peak && !has_peaks; });
+    const auto count = std::min<std::size_t>(all.size(), most_sites);
+    for (std::size_t k = 0; k < count; ++k) {
+      const Site& site = all[all.size() - 1 - k * all.size() / count];
+      chosen = select(recording.entries()[0] >= static_cast<double>(k), site.level, chosen);
+      is_peak.push_back(site.is_peak);
+    }
+    site_code = code_of(true, 1);
+  }
 
   /// Programs have no rounding, so this takes off 2^k periods for each k in turn.
   static Symbol in_cell(Symbol y, double period, double reach) {

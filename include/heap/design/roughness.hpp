@@ -12,11 +12,13 @@
 /// Kinks and jumps in the data of a problem between faces, which a network alone cannot follow.
 namespace heap::detail {
 
-inline bool has_kink(const Program& g) {
-  return std::ranges::any_of(g.nodes, [](const ProgramNode& node) {
-    using enum Operation;
-    return node.operation == maximum || node.operation == minimum || node.operation == abs || node.operation == select;
-  });
+inline bool starts_with_a_kink(const Setting& setting) {
+  return setting.initial.is_recorded() &&
+         std::ranges::any_of(setting.initial.program(setting.dim).nodes, [](const ProgramNode& node) {
+           using enum Operation;
+           return node.operation == maximum || node.operation == minimum || node.operation == abs ||
+                  node.operation == select;
+         });
 }
 
 /// Whether the Dirichlet values of two faces differ where they meet, at any time.
@@ -56,16 +58,17 @@ HEAP_DIRECTS inline bool is_rough_between_faces(const Setting& setting) {
   const Sampler<double> sampler = setting.sampler(0);
   const PointSet inside = sample(sampler, 0xFACE, 256);
   const double size = largest(setting.initial(inside));
+  bool moves = false;
   for (const ConstraintData& constraint : setting.constraints) {
     if (!constraint.is_dirichlet()) continue;
     PointSet points = inside;
     Stencils::move(points, Stencils::anchor_of(constraint, setting), sampler, 0xFACF);
     if (largest(difference(constraint.bound_at(points, 0), setting.initial(points))) > tuning::face_jump * size)
       return true;
-    if (constraint.field_moves && !TimeMarks(setting).jumps.empty()) return true;
+    moves = moves || constraint.field_moves;
   }
-  return jumps_at_a_corner(setting, inside, size) ||
-         (setting.initial.is_recorded() && has_kink(setting.initial.program(setting.dim)));
+  return (moves && !TimeMarks(setting).jumps.empty()) || jumps_at_a_corner(setting, inside, size) ||
+         starts_with_a_kink(setting);
 }
 
 }  // namespace heap::detail

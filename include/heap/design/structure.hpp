@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <map>
 #include <span>
 #include <tuple>
 #include <utility>
@@ -31,6 +32,7 @@ class Structure {
       if (setting == settings[0]) starts_radial_ = radial_;
       radial_ &= !setting->metric.is_uniform() || setting->metric.common == 0;
       for (const ConstraintData& constraint : setting->constraints) probe_constraint(*setting, constraint, points);
+      probe_events(*setting, points, values);
       // The equation may turn the directions and axes found so far into new ones.
       for (Index known = -1; known < reach();) {
         known = reach();
@@ -216,7 +218,8 @@ class Structure {
     }
     if (constraint.weight() != nullptr) probe_function(setting, *constraint.weight(), points);
     for (const double share : {0.0, 0.29, 0.61, 1.0}) {
-      if (!constraint.field || constraint.follows_initial || (share > 0 && !constraint.field_moves)) break;
+      const bool is_g = constraint.follows_initial && setting.timetable.events().empty();
+      if (!constraint.field || is_g || (share > 0 && !constraint.field_moves)) break;
       probe_function(setting, level_to_probe(setting, constraint, share * setting.horizon), points);
     }
     const auto single_out = [&](int axis) {
@@ -227,6 +230,34 @@ class Structure {
     for (const FormTerm& term : constraint.form()) std::for_each(term.axes.begin(), term.axes.end(), single_out);
     // In log prices, Σ ∂²/∂x_i² has coefficients that depend on every coordinate.
     for (int i = 0; i < dim_ && constraint.curvature() != 0 && setting.logarithmic; ++i) absorb_axis(i);
+  }
+
+  /// Each at a few of its times, and for values of u about those of g. A move may mix the axes in any way.
+  void probe_events(const Setting& setting, const PointSet& points, const Vector& values) {
+    constexpr std::size_t most_probed = 4;
+    const Moments g = moments_of(values);
+    std::map<const EventData*, std::vector<const Jump*>> jumps;
+    for (const Instant& instant : setting.timetable.instants()) {
+      for (const Firing& firing : instant.firings) {
+        std::vector<const Jump*>& own = jumps[firing.event];
+        if (own.empty() || own.back() != instant.jump.get()) own.push_back(instant.jump.get());
+      }
+    }
+    for (const auto& entry : jumps) {
+      const std::vector<const Jump*>& own = entry.second;
+      for (std::size_t k = 0, count = std::min(own.size(), most_probed); k < count; ++k) {
+        const Jump* jump = own[count > 1 ? k * (own.size() - 1) / (count - 1) : 0];
+        for (const double u : {g.mean - g.deviation, g.mean + g.deviation / 3}) {
+          const auto value_at = [&](const PointSet& at) {
+            return (*jump)(Vector(at.pitch(), u), jump->terms(at)).values;
+          };
+          probe_function(setting, value_at, points);
+        }
+      }
+    }
+    if (!setting.timetable.moves()) return;
+    for (int i = 0; i < dim_; ++i) absorb_axis(i);
+    exchangeable_ = radial_ = false;
   }
 
   /// Gradients by y that the solution could have, as far as is known.

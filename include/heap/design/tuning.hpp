@@ -68,6 +68,19 @@ inline constexpr int first_width = 16;           // of the network beside the fo
 inline constexpr int first_knots = 10;
 inline constexpr double resolved_change = 0.25;  // of the scale; a smaller change has the steps held tighter
 
+// Events.
+inline constexpr std::size_t most_layers = 6;  // each is evaluated in every period; further events are fitted
+inline constexpr std::size_t most_echoes = 2;
+inline constexpr std::size_t few_periods = 12;  // with more, they share the effort of this many
+inline constexpr int restart_iterations = 12;
+inline constexpr int least_restart_iterations = 3;
+inline constexpr double restart_regularisation = 1e-6;  // the fit at an event starts close
+inline constexpr double stand_in_slope =
+    0.3;  // of u's change; a kink that starts too narrow is far worse than too wide
+inline constexpr double bracket_step_share = 0.3;  // of the step tolerance, as hindsight finds a field's rare flaws
+inline constexpr double bracket_aim = 0.2;         // of the tolerance, for each half of a bracket between events
+inline constexpr double budget_with_events = 1.6;  // on the work and the seconds of the answers
+
 // Further passes.
 inline constexpr int most_passes = 6;
 inline constexpr double notable_source = 0.1;          // of the squared residual
@@ -86,6 +99,8 @@ inline constexpr double work_for_answers = 0.8;
 inline constexpr double work_for_closer_look = 0.3;       // on top of that
 inline constexpr double seconds_with_answers = 1.3;       // for the field and the answers together
 inline constexpr double least_seconds_for_answers = 0.2;  // of that, however long the field took
+inline constexpr double greeks_over_price = 1.5;          // in work, the field's included
+inline constexpr double few_assets = 3;                   // whose Greeks may take all the budget
 
 // Where the sample goes.
 inline constexpr double notable_drift = 0.5;  // in the sample's lengths over the horizon; its own spread covers less

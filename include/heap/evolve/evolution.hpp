@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heap/evolve/conflicts.hpp>
-#include <heap/evolve/prepare.hpp>
+#include <heap/evolve/restart.hpp>
 #include <heap/evolve/run.hpp>
 #include <heap/evolve/stepping/time_stepper.hpp>
 #include <heap/qp/apdhg/sampled.hpp>
@@ -45,7 +45,12 @@ class Evolution {
       gram.set_regularisation(effort_.regularisation_after(++steps));
       gram.expect(velocity, effort_.memory);
     };
-    return run([&](const View<T, B>& v) { gram.solve(v); }, advance);
+    const auto forget = [&] {
+      steps = 0;
+      const Tensor<T, B> still(Shape{1, 1, start_.ansatz.parameters()});
+      gram.expect(still, 0);
+    };
+    return run([&](const View<T, B>& v) { gram.solve(v); }, advance, forget);
   }
 
   HEAP_DIRECTS Run by_apdhg() {
@@ -58,8 +63,9 @@ class Evolution {
   }
 
  private:
-  HEAP_DIRECTS Run run(const typename TimeStepper<T, B>::Velocity& velocity,
-                       const typename TimeStepper<T, B>::Advance& advance = {}) {
+  HEAP_DIRECTS Run run(
+      const typename TimeStepper<T, B>::Velocity& velocity, const typename TimeStepper<T, B>::Advance& advance = {},
+      const std::function<void()>& at_event = [] {}) {
     const SampledQp<T, B>& qp = assembler_.qp();
     const WorkAlone alone(too_few_to_share(qp.jacobian.points()));
     RowIntervals<T, B> intervals(qp);
@@ -75,11 +81,28 @@ class Evolution {
       return start_.in_logarithms ? 1 : solution_size(setting_, start_.ansatz, t, theta);  // its errors are relative
     };
     TimeStepper<T, B> stepper(assembler_, velocity, inspect, setting_.horizon, split_key(options_.seed, 3));
+    Trajectory path;
+    const auto go_on = [&](const Vector& theta, Interval period) {
+      const double share = (period.upper - period.lower) / setting_.horizon;
+      const int steps = std::max(static_cast<int>(std::lround(share * steps_)), 1);
+      path.append(share == 0   ? stepper.of_no_length(theta)
+                  : steps_ > 0 ? stepper.with_equal_steps(theta, steps, period)
+                               : stepper.with_adaptive_steps(theta, period, effort_.step_tolerance, size, advance));
+    };
+    Vector theta = start_.fit.theta;
+    double begun = 0;
+    std::optional<Restart<B>> restart;
+    for (const Instant& instant : setting_.timetable.instants()) {
+      go_on(theta, {std::exchange(begun, instant.t), instant.t});
+      if (!restart) restart.emplace(setting_, start_, effort_, split_key(options_.seed, 10));
+      theta = (*restart)(instant, path.states.back());
+      at_event();
+    }
+    go_on(theta, {begun, setting_.horizon});
     return {Access::data(assembler_.members()[0]),
             start_.ansatz,
-            steps_ > 0 ? stepper.with_equal_steps(start_.fit.theta, steps_)
-                       : stepper.with_adaptive_steps(start_.fit.theta, effort_.step_tolerance, size, advance),
-            start_.fit.error,
+            std::move(path),
+            std::max(start_.fit.error, restart ? restart->error() : 0),
             assembler_.relaxation(),
             options_.seed,
             {},

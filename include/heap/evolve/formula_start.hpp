@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/design/formula/formula_design.hpp>
+#include <heap/design/sign.hpp>
 #include <heap/evolve/prepare.hpp>
 
 #include <algorithm>
@@ -21,6 +22,9 @@ class FormulaStarts {
     const double scale = std::max(design.scale(), forced_change(setting_) * tuning::scale_over_change);
     brief_ = {std::move(symmetry),    {}, design.offset(), scale, scale, typical, split_key(options.seed, 1),
               !setting_.walls.empty()};
+    // A bound on u may undo at once what a layer does.
+    brief_.has_layers = std::ranges::none_of(setting_.constraints, bounds_u) && !setting_.timetable.empty();
+    brief_.is_nonnegative = brief_.has_layers && stays_nonnegative(setting_);
     if (!setting_.initial.is_recorded() && typical == 0) pools_ = design.leading_pools();
   }
 
@@ -36,12 +40,16 @@ class FormulaStarts {
     const double change = change_of(lean);
     if (!std::isfinite(change)) return false;
     if (change > 0) brief_.change = std::min(change + forced_change(setting_), brief_.scale);
-    const bool may_suffice = !lean.has_kinks && (setting_.constraints.empty() || brief_.typical > 0);
+    const bool may_suffice =
+        !lean.has_kinks && setting_.timetable.empty() && (setting_.constraints.empty() || brief_.typical > 0);
     if (lean.has_kinks || !choose_matrices(lean) || !may_suffice || !options_.ansatz.widths.empty()) enlarge();
     return true;
   }
 
   bool is_lean() const { return brief_.capacity.widths.empty(); }
+
+  /// Leaves all events to fits. False if they already are.
+  bool drop_layers() { return std::exchange(brief_.has_layers, false); }
 
   /// Adds the expansions and the network, or makes them larger.
   void enlarge() {
@@ -70,7 +78,7 @@ class FormulaStarts {
       effort.memory = 1;
       effort.most_regularisation = 0;
     }
-    return {{std::move(made.ansatz), fit, brief_.typical > 0, brief_.meets_faces}, effort};
+    return {{std::move(made.ansatz), fit, brief_.typical > 0, brief_.meets_faces, std::move(made.layers)}, effort};
   }
 
  private:

@@ -49,6 +49,7 @@ class Planner {
   /// After a first pass that diverged. False if there is nothing else to try.
   bool fall_back() {
     if (!formulas_) return false;
+    if (formulas_->drop_layers()) return true;
     formulas_->is_lean() ? formulas_->enlarge() : formulas_.reset();
     return true;
   }
@@ -61,8 +62,10 @@ class Planner {
     return last;
   }
 
-  /// The first pass with a fitted network instead, unless that is what there is, or u is positive.
+  /// The first pass with fitted events instead, or else with a fitted network, unless that is what there is, or u is
+  /// positive.
   std::optional<Plan> without_formula(const Plan& last) {
+    if (formulas_ && formulas_->drop_layers()) return first();
     if (!formulas_ || last.start.in_logarithms || last.start.meets_faces) return std::nullopt;
     formulas_.reset();
     return first();
@@ -152,7 +155,7 @@ class Planner {
   HEAP_DIRECTS void consider_formula() {
     const bool is_recorded = setting().initial.is_recorded();
     if (is_recorded && is_too_long(setting().initial.program(setting().dim))) return;
-    const bool is_positive = spans_magnitudes(setting());
+    const bool is_positive = setting().timetable.empty() && spans_magnitudes(setting());
     if (const std::optional<Cloud> cloud = is_positive && !setting().own_sampler ? Cloud::of(setting()) : std::nullopt)
       problem_ = problem_.sampled_by(*cloud);
     if (!is_positive) problem_ = focused(with_own_flow(problem_));

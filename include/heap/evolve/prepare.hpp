@@ -3,6 +3,7 @@
 #include <heap/ansatz/product/product_fit.hpp>
 #include <heap/design/constraint_scale.hpp>
 #include <heap/design/effort.hpp>
+#include <heap/design/layer_places.hpp>
 #include <heap/design/network_design.hpp>
 #include <heap/evolve/assembly/assembler.hpp>
 #include <heap/qp/gram/gram.hpp>
@@ -19,6 +20,7 @@ struct Start {
   FitResult fit;
   bool in_logarithms = false;  // as in `Run`
   bool meets_faces = false;    // the ansatz does, whatever its parameters, so the Dirichlet conditions need no rows
+  LayerPlaces layers{};
 };
 
 /// Whether `float` has the range for the problem's scales, and the digits to tell its points apart. A product spans
@@ -167,9 +169,11 @@ class Preparer {
     return fitted(rich, product.parameters(rich), false);
   }
 
-  /// Whether one product can follow each member's rate of change at the start. A cap or a reaction breaks the form.
+  /// Whether one product can follow each member's rate of change at the start. A cap, a reaction or an event
+  /// breaks the form.
   HEAP_DIRECTS bool stays_a_product(const ProductFit& base, const std::vector<int>& axes) const {
     for (const Problem& member : members_) {
+      if (!setting_of(member).timetable.empty()) return false;
       const ProductFit product = product_fit(setting_of(member), axes);
       const Ansatz ansatz = product.ansatz(1, base.modes());
       const Effort effort(Accuracy::standard, ansatz, setting_of(member));

@@ -30,6 +30,7 @@ struct Run {
   double tolerance = 0;
   double allowed_seconds = 0;
   double seconds = 0;
+  double work = 0;  // of the passes whose error was estimated, as in `Plan::work`
 };
 
 }  // namespace heap::detail

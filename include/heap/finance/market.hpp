@@ -1,14 +1,23 @@
 #pragma once
 
-#include <heap/finance/payoffs.hpp>
+#include <heap/pde/equation/recorded_equation.hpp>
 #include <heap/pde/models/percentages.hpp>
-#include <heap/pde/problem.hpp>
 
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace heap {
+
+/// values[k] holds up to the date until[k], and from the date before. An empty curve is none.
+template <class Value>
+requires std::same_as<Value, double> || std::same_as<Value, PerAxis>
+struct SteppedCurve {
+  std::vector<double> until{};
+  std::vector<Value> values{};
+
+  bool empty() const { return until.empty() && values.empty(); }
+};
 
 /// Assets that follow dS_i = S_i ((rate − dividend_i) dt + volatility_i dW_i) under the pricing measure. Rates, yields
 /// and volatilities are per unit of time, usually a year, and compounding is continuous.
@@ -18,15 +27,13 @@ struct Market {
   PerAxis dividends = 0;
   Correlation correlation = 0;
   double rate = 0;
-};
 
-enum class Exercise { european, american };
+  // Each takes the place of one of the above, which must then be left unset. Its values are forward ones.
+  SteppedCurve<PerAxis> volatility_curve{};
+  SteppedCurve<PerAxis> dividend_curve{};
+  SteppedCurve<double> rate_curve{};
 
-struct Option {
-  Function payoff{};  // of the assets' prices; in a formula, t is calendar time
-  double maturity = 0;
-  Exercise exercise = Exercise::european;
-  double range = 0.2;  // today's answers are wanted for prices within this share of the spots
+  bool has_curves() const { return !volatility_curve.empty() || !dividend_curve.empty() || !rate_curve.empty(); }
 };
 
 /// The Black–Scholes equation of a market, with t the time to maturity.
@@ -40,6 +47,7 @@ class RiskNeutral {
   explicit RiskNeutral(const Market& market)
       : dim(static_cast<int>(market.spots.size())), rate(market.rate), correlation_(market.correlation) {
     detail::require_between(static_cast<double>(market.spots.size()), 1, detail::max_dimension, "the number of spots");
+    detail::require(!market.has_curves(), "a market with curves needs a maturity, so state it by pricing_problem");
     for (const double spot : market.spots) detail::require_positive(spot, "each of spots");
     detail::require_finite(rate, "rate");
     detail::require_spreads(market.volatilities, "each of volatilities");
@@ -82,22 +90,5 @@ class RiskNeutral {
   std::vector<double> dividends_;
   Correlation correlation_;
 };
-
-/// The problem whose solution, at the time to maturity t, is the option's price.
-inline Problem pricing_problem(const Market& market, const Option& option) {
-  const RiskNeutral dynamics(market);
-  detail::require(static_cast<bool>(option.payoff), "payoff is an empty function");
-  detail::require(std::isfinite(option.maturity) && option.maturity >= 0,
-                  "maturity must be finite and not negative, got ", option.maturity);
-  detail::require(option.range >= 0 && option.range < 1, "range must be at least 0 and below 1, got ", option.range);
-  detail::require_between(static_cast<int>(option.exercise), 0, 1, "exercise");
-  const detail::FunctionData payoff = detail::Access::data(option.payoff).retimed(option.maturity, -1);
-  detail::require_finite(payoff(market.spots), "the payoff at the spots");
-  std::vector<Interval> region;
-  for (const double spot : market.spots) region.push_back({spot * (1 - option.range), spot * (1 + option.range)});
-  const Problem european{dynamics, detail::Access::make<Function>(payoff), {option.maturity, std::move(region)}};
-  if (option.exercise == Exercise::european) return european;
-  return european.subject_to(payoff.moves(dynamics.dim) ? at_least(detail::Access::make<Level>(payoff)) : obstacle());
-}
 
 }  // namespace heap

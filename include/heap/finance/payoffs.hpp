@@ -27,12 +27,16 @@ Function payoff(Underlying underlying, double sign, double strike) {
   return [=](const Symbols& x) { return max(sign * (underlying(x) - strike), 0); };
 }
 
-inline Function weighted_payoff(std::vector<double> weights, double sign, double strike) {
+/// The same on `combine` of the weighted prices.
+inline Function weighted_payoff(Symbol (*combine)(const Symbols&), std::vector<double> weights, double sign,
+                                double strike) {
   for (const double weight : weights) require_finite(weight, "each of weights");
-  const auto basket = [weights = std::move(weights)](const Symbols& x) {
+  const auto basket = [combine, weights = std::move(weights)](const Symbols& x) {
     require(std::ssize(weights) == x.size(), "weights has ", weights.size(), " entries, but there are ", x.size(),
             " assets");
-    return dot(weights, x);
+    std::vector<Symbol> weighted(x.begin(), x.end());
+    for (int i = 0; i < x.size(); ++i) weighted[i] *= weights[i];
+    return combine({weighted.data(), x.size(), "x"});
   };
   return payoff(basket, sign, strike);
 }
@@ -45,10 +49,10 @@ inline Function basket_put(double strike) { return detail::payoff(detail::arithm
 
 /// On Σ weights_i x_i. Weights may be negative.
 inline Function basket_call(double strike, std::vector<double> weights) {
-  return detail::weighted_payoff(std::move(weights), 1, strike);
+  return detail::weighted_payoff(sum, std::move(weights), 1, strike);
 }
 inline Function basket_put(double strike, std::vector<double> weights) {
-  return detail::weighted_payoff(std::move(weights), -1, strike);
+  return detail::weighted_payoff(sum, std::move(weights), -1, strike);
 }
 
 /// On the geometric mean.
@@ -62,6 +66,28 @@ inline Function max_put(double strike) { return detail::payoff(detail::greatest_
 /// On min x_i.
 inline Function min_call(double strike) { return detail::payoff(detail::smallest_of, 1, strike); }
 inline Function min_put(double strike) { return detail::payoff(detail::smallest_of, -1, strike); }
+
+/// On max weights_i x_i and on min weights_i x_i. With 1 / spot for each, that is the best or the worst performance.
+inline Function max_call(double strike, std::vector<double> weights) {
+  return detail::weighted_payoff(detail::greatest_of, std::move(weights), 1, strike);
+}
+inline Function max_put(double strike, std::vector<double> weights) {
+  return detail::weighted_payoff(detail::greatest_of, std::move(weights), -1, strike);
+}
+inline Function min_call(double strike, std::vector<double> weights) {
+  return detail::weighted_payoff(detail::smallest_of, std::move(weights), 1, strike);
+}
+inline Function min_put(double strike, std::vector<double> weights) {
+  return detail::weighted_payoff(detail::smallest_of, std::move(weights), -1, strike);
+}
+
+/// Pays the cash where the condition holds, as in `digital("min(x) > 80", 10)`.
+inline Function digital(const Function& when, double cash = 1) {
+  detail::require(detail::Access::data(when).is_recorded(), "when must be a formula or a function of heap::Symbols");
+  detail::require_finite(cash, "cash");
+  return detail::Access::make<Function>(detail::FunctionData::recorded(
+      [when, cash](const Symbols& x, const Symbol& t) { return select(detail::Access::data(when)(x, t), cash, 0); }));
+}
 
 /// (strike − Π x_i)⁺
 inline Function product_put(double strike) {

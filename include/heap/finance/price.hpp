@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/finance/market.hpp>
+#include <heap/finance/option.hpp>
 #include <heap/finance/payoffs.hpp>
 #include <heap/finance/valuation.hpp>
 #include <heap/solution/solve.hpp>

@@ -58,7 +58,7 @@ class Valuation {
   }
 
   /// ∂V/∂x_i
-  std::vector<double> delta() const { return first_greeks().gradients.values; }
+  std::vector<double> delta() const { return greeks().gradients.values; }
   std::vector<double> delta(Point x, double t = 0) const { return solution_.gradient(x, to_go(t)); }
   std::vector<double> deltas(std::span<const double> points, double t = 0) const {
     return solution_.gradients(points, to_go(t));
@@ -72,12 +72,27 @@ class Valuation {
   }
 
   /// ∂V/∂t per unit of calendar time, with the prices held: negative for an option that loses value as time passes.
-  double theta() const { return first_greeks().rates.values[0]; }
+  double theta() const { return greeks().rates.values[0]; }
   double theta(Point x, double t = 0) const { return -solution_.rate(x, to_go(t)); }
   std::vector<double> thetas(std::span<const double> points, double t = 0) const {
     std::vector<double> all = solution_.rates(points, to_go(t));
     for (double& rate : all) rate = -rate;
     return all;
+  }
+
+  /// ∂V/∂σ_i and ∂V/∂rate at the spots, with whole curves moved, and per unit: divide by 100 for one point.
+  std::vector<double> vega() const { return found(greeks().vegas); }
+  double rho() const { return found(greeks().rhos)[0]; }
+
+  /// ∂V/∂ρ_ij, with ρ_ji moved too, at i · assets() + j. The diagonal is 0.
+  std::vector<double> correlation_sensitivity() const {
+    return found(today(today_->correlations, {.correlation = true}).correlations);
+  }
+
+  /// Delta, theta, vega and rho at the spots, with their bars.
+  Answers greeks() const {
+    const bool has_market = solution_.problem() && solution_.problem()->equation().has_volatilities();
+    return today(today_->first_greeks, {.gradient = true, .rate = true, .vega = has_market, .rho = has_market});
   }
 
  private:
@@ -86,6 +101,7 @@ class Valuation {
     std::optional<Answers> price;
     std::optional<Answers> first_greeks;
     std::optional<Answers> gamma;
+    std::optional<Answers> correlations;
   };
 
   const Answers& today(std::optional<Answers>& kept, const AnswerOptions& options) const {
@@ -94,7 +110,10 @@ class Valuation {
     return *kept;
   }
 
-  const Answers& first_greeks() const { return today(today_->first_greeks, {.gradient = true, .rate = true}); }
+  static std::vector<double> found(const Estimates& estimates) {
+    if (estimates.values.empty()) throw RunError("no paths can follow this problem to find its sensitivities");
+    return estimates.values;
+  }
 
   double to_go(double t) const {
     detail::require_between(t, 0, maturity(), "t");

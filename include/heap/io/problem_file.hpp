@@ -78,8 +78,8 @@ class ProblemFile {
     const auto text_of = [](const detail::Json& value) {
       return value.is_string() ? value.get<std::string>() : value.dump();
     };
-    for (const char* key :
-         {"option", "market", "equation", "initial", "horizon", "region", "constraints", "define", "constants"}) {
+    for (const char* key : {"option", "market", "equation", "initial", "horizon", "region", "constraints", "events",
+                            "define", "constants"}) {
       if (!json_.contains(key)) continue;
       const detail::Json& part = json_.at(key);
       if (!part.is_object()) entries.emplace_back(key, text_of(part));

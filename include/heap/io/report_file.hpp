@@ -51,6 +51,7 @@ inline std::string residual_section(const Solution& solution) {
   const std::vector<double>& times = Access::data(solution)->surface().trajectory().times;
   Curve steps;
   for (std::size_t k = 0; k + 1 < times.size(); ++k) {
+    if (times[k] == times[k + 1]) continue;  // an event
     steps.x.push_back(times[k]);
     steps.y.push_back(times[k + 1] - times[k]);
   }

@@ -62,7 +62,7 @@ struct StoredSolution {
     require(coverage.dim() == ansatz.dim && coverage.logarithmic == ansatz.logarithmic,
             "the region does not match the ansatz");
     require(!times.empty() && !slopes.empty() && times[0] == 0 &&
-                std::ranges::adjacent_find(times, std::greater_equal{}) == times.end(),
+                std::ranges::adjacent_find(times, std::greater{}) == times.end(),
             "times must rise from 0");
     require(count > 0 && std::ssize(states) == std::ssize(times) * count, "states has ", states.size(),
             " numbers, expected ", times.size(), " rows of ", count);
@@ -71,6 +71,20 @@ struct StoredSolution {
     require(report.residual_times.size() == report.residuals.size(), "the residuals do not match their times");
   }
 };
+
+/// The times of the events must stand twice in the trajectory, and no others.
+inline void require_event_steps(const Run& run) {
+  const Trajectory& path = run.trajectory;
+  std::vector<double> repeated;
+  for (Index k = 0; k < path.steps(); ++k) {
+    if (path.times[k] == path.times[k + 1]) repeated.push_back(path.times[k]);
+  }
+  const std::span<const Instant> instants =
+      run.setting != nullptr ? run.setting->timetable.instants() : std::span<const Instant>();
+  require(std::ranges::equal(repeated, instants, {}, {}, &Instant::t) &&
+              (repeated.empty() || path.slopes.size() == path.states.size()),
+          "times must rise from 0, and repeat only at the events");
+}
 
 inline std::vector<double> joined(const std::vector<std::vector<double>>& rows) {
   std::vector<double> numbers;
@@ -135,6 +149,7 @@ inline Solution load_solution(const std::filesystem::path& path) {
                           problem->horizon() == stored.times.back() && run.relaxation > 0,
                       "the problem does not match the solution");
     }
+    detail::require_event_steps(run);
     return detail::Access::make<Solution>(
         std::make_shared<const detail::SolvedRun>(stored.coverage, stored.report, std::move(run)));
   });

@@ -117,6 +117,36 @@ inline Constraint loaded_constraint(const StoredConstraint& stored, int dim) {
   return made;
 }
 
+struct StoredEvent {
+  bool moves = false;
+  std::vector<double> times{}, dates{}, value{}, move{};
+
+  Event loaded(int dim) const {
+    const auto is_finite = [](double date) { return std::isfinite(date); };
+    require(dates.size() == times.size() && std::ranges::all_of(dates, is_finite), "an event's dates are damaged");
+    const auto run = [](const Program& program, const Symbol& u, const Symbols& x, const Symbol& t) {
+      std::vector<Symbol> entries{t};
+      entries.insert(entries.end(), x.begin(), x.end());
+      entries.push_back(u);
+      return call(program, entries);
+    };
+    EventRecipe recipe{times, {}, {}, dates};
+    recipe.value = [run, program = unflattened(value, event_inputs(dim), 1)](
+                       const Symbol& u, const Symbols& x, const Symbol& t) { return run(program, u, x, t)[0]; };
+    if (moves) {
+      recipe.move = [run, program = unflattened(move, place_inputs(dim), dim)](const Symbols& x, const Symbol& t) {
+        return run(program, 0, x, t);
+      };
+    }
+    return Access::make<Event>(std::move(recipe));
+  }
+};
+
+template <>
+struct Members<StoredEvent> {
+  static void visit(auto& event, const auto& visit) { visit("moves", event.moves); }
+};
+
 class StoredProblem {
  public:
   StoredProblem() = default;
@@ -131,10 +161,14 @@ class StoredProblem {
     rhs_ = flattened(equation_.rhs);
     if (equation_.varying != Varying::no) local_sigma_ = flattened(equation_.local_sigma);
     if (!equation_.local_drift.outputs.empty()) local_drift_ = flattened(equation_.local_drift);
-    initial_ = stored_function(setting.initial, setting.dim);
+    initial_ = stored_function(setting.stated_initial, setting.dim);
     horizon_ = setting.horizon;
+    spots_ = setting.spots;
     for (const auto& [lower, upper] : setting.region.intervals()) lower_.push_back(lower), upper_.push_back(upper);
     for (const ConstraintData& c : setting.constraints) constraints_.push_back(stored_constraint(c, setting.dim));
+    for (const EventData& event : setting.timetable.events()) {
+      events_.push_back({event.moves(), event.times, event.dates, flattened(event.value), flattened(event.move)});
+    }
   }
 
   template <class Visitor>
@@ -152,6 +186,12 @@ class StoredProblem {
     field("constraints", constraints_);
     for (std::size_t k = 0; k < constraints_.size(); ++k)
       field(concat("constraints[", k, ']'), constraints_[k].function);
+    field("spots", spots_), field("events", events_);
+    for (std::size_t k = 0; k < events_.size(); ++k) {
+      const std::string key = concat("events[", k, "].");
+      field(key + "times", events_[k].times), field(key + "dates", events_[k].dates);
+      field(key + "value", events_[k].value), field(key + "move", events_[k].move);
+    }
   }
 
   /// Checks everything that was read.
@@ -164,7 +204,13 @@ class StoredProblem {
                  Access::make<Function>(loaded_function(initial_, equation.dim, "the initial condition")),
                  {horizon_, region});
     for (const StoredConstraint& stored : constraints_) made = made.subject_to(loaded_constraint(stored, equation.dim));
-    return made;
+    for (const StoredEvent& stored : events_) made = made.with_event(stored.loaded(equation.dim));
+    Setting whole = setting_of(made);
+    const auto is_price = [](double spot) { return spot > 0 && spot < HUGE_VAL; };
+    require(spots_.empty() || (std::ssize(spots_) == whole.dim && std::ranges::all_of(spots_, is_price)),
+            "the spots are damaged");
+    whole.spots = spots_;
+    return Access::make<Problem>(std::make_shared<const Setting>(std::move(whole)));
   }
 
  private:
@@ -190,9 +236,10 @@ class StoredProblem {
 
   EquationData equation_;  // but for what follows
   std::vector<std::string> names_;
-  std::vector<double> values_, scales_, drifts_, rhs_, local_sigma_, local_drift_, initial_, lower_, upper_;
+  std::vector<double> values_, scales_, drifts_, rhs_, local_sigma_, local_drift_, initial_, lower_, upper_, spots_;
   double horizon_ = 0;
   std::vector<StoredConstraint> constraints_;
+  std::vector<StoredEvent> events_;
 };
 
 /// `stored` must outlive the writer.

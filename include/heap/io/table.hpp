@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -17,9 +18,11 @@ struct TableOptions {
   bool gradient = false;
   bool hessian = false;
   bool rate = false;    // ∂t u
-  bool greeks = false;  // delta and gamma for each asset, and theta, which is −∂t u as t is the time to maturity
+  bool greeks = false;  // delta and gamma for each asset, and theta, which is −∂t u as t is the time to maturity;
+                        // with `answers` and a lognormal diffusion also vega for each asset, and rho
   /// With these, the numbers are those of `Solution::at`, with their bars. Without, they are the field's.
   std::optional<AnswerOptions> answers{};
+  bool correlations = false;  // the sensitivity to each, which needs `answers`
 };
 
 /// One quantity through all rows of a table.
@@ -111,7 +114,7 @@ inline Estimates estimates_of(const Answers& answers, Quantity quantity) {
 }
 
 /// The times share the points that may be refined, and any seconds that are given.
-inline AnswerOptions answer_options(const TableOptions& options, double t) {
+inline AnswerOptions answer_options(const TableOptions& options, double t, bool has_market) {
   AnswerOptions asked = *options.answers;
   const auto times = static_cast<int>(std::max<std::size_t>(options.times.size(), 1));
   asked.time = t;
@@ -119,6 +122,8 @@ inline AnswerOptions answer_options(const TableOptions& options, double t) {
   asked.hessian = options.hessian;
   asked.hessian_diagonal = options.greeks;
   asked.rate = options.rate || options.greeks;
+  asked.vega = asked.rho = options.greeks && has_market;
+  asked.correlation = options.correlations;
   asked.most_points /= times;
   asked.seconds /= times;
   return asked;
@@ -131,6 +136,13 @@ inline void append_answers(Table& table, const std::vector<ColumnKind>& kinds, c
   if (!answers.lower.empty()) append(table, "lower", 0, answers.lower), append(table, "upper", 0, answers.upper);
   for (const ColumnKind& kind : std::span(kinds).subspan(1))
     append(table, kind.name + std::string("_error"), kind.rank, estimates_of(answers, kind.quantity).errors);
+  for (const auto& [name, rank, estimates] :
+       {std::tuple("vega", 1, &answers.vegas), std::tuple("rho", 0, &answers.rhos),
+        std::tuple("correlation", 2, &answers.correlations)}) {
+    if (estimates->values.empty()) continue;
+    append(table, name, rank, estimates->values);
+    append(table, name + std::string("_error"), rank, estimates->errors);
+  }
   std::vector<std::string>& warnings = table.report.warnings;
   if (answers.is_refined)
     std::erase_if(warnings, [](const std::string& text) { return text.starts_with(field_warning); });
@@ -145,7 +157,8 @@ inline void validate(const TableOptions& options, std::size_t points, int dim, d
   constexpr double most_numbers = 1e8;
   for (const double t : options.times) require_between(t, 0, horizon, "each time");
   if (options.answers) heap::validate(*options.answers);
-  double numbers = 1 + dim;
+  require(options.answers || !options.correlations, "correlations come from paths, so the field alone has none");
+  double numbers = 1 + dim + (options.correlations ? 2.0 * dim * dim : 0);
   for (const ColumnKind& kind : column_kinds(options)) numbers += std::pow(dim, kind.rank) * (options.answers ? 2 : 1);
   numbers *= static_cast<double>(points * std::max<std::size_t>(options.times.size(), 1));
   require(numbers <= most_numbers, "the results would hold ", numbers, " numbers, and the limit is ", most_numbers,
@@ -167,12 +180,14 @@ Table tabulate(const Solution& solution, const std::vector<std::vector<double>>&
   Table table{solution.dim(), {}, solution.report()};
   const std::vector<ColumnKind> kinds = column_kinds(options);
   const std::vector<double> times = options.times.empty() ? std::vector{solution.horizon()} : options.times;
+  const std::optional<Problem> problem = solution.problem();
+  const bool has_market = problem && problem->equation().has_volatilities();
   bool are_refined = false;
   for (const double t : times) {
     append(table, "time", 0, std::vector(points.size(), t));
     append(table, "point", 1, flat);
     if (options.answers) {
-      const Answers answers = solution.at<B>(flat, answer_options(options, t));
+      const Answers answers = solution.at<B>(flat, answer_options(options, t, has_market));
       append_answers(table, kinds, answers);
       are_refined = answers.is_refined;
       continue;
@@ -180,6 +195,9 @@ Table tabulate(const Solution& solution, const std::vector<std::vector<double>>&
     for (const ColumnKind& kind : kinds)
       append(table, kind.name, kind.rank, field_of(solution, kind.quantity, flat, t), kind.negated ? -1 : 1);
   }
+  // Paths may have found the sensitivities at some of the times only.
+  std::erase_if(table.columns,
+                [&](const Column& own) { return std::ssize(own.numbers) != table.rows() * table.width(own); });
   if (const auto warning = far_points(solution, points, std::ranges::max(times), are_refined))
     table.report.warnings.push_back(*warning);
   return table;

@@ -2,6 +2,7 @@
 
 #include <heap/pde/constraints/constraint.hpp>
 #include <heap/pde/equation/recorded_equation.hpp>
+#include <heap/pde/events/event.hpp>
 #include <heap/pde/sampling/draws.hpp>
 
 #include <memory>
@@ -21,6 +22,9 @@ class Problem {
   /// A copy of the problem with one more constraint.
   [[nodiscard]] HEAP_API Problem subject_to(const Constraint& constraint) const;
 
+  /// A copy of the problem with one more event. Events at the same time act on u in the order in which they were added.
+  [[nodiscard]] HEAP_API Problem with_event(const Event& event) const;
+
   /// A copy of the problem that holds the equation at these points, rather than along its drift and diffusion.
   [[nodiscard]] HEAP_API Problem sampled_by(PointSampler sampler) const;
 
@@ -29,6 +33,9 @@ class Problem {
   HEAP_API int dim() const;
   HEAP_API double horizon() const;
   HEAP_API Interval region(int axis) const;
+
+  /// Of a `pricing_problem`; otherwise empty.
+  HEAP_API std::vector<double> spots() const;
 
  private:
   friend detail::Access;

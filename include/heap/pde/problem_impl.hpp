@@ -14,6 +14,12 @@ HEAP_API Problem Problem::subject_to(const Constraint& constraint) const {
   return Problem(std::make_shared<const detail::Setting>(std::move(constrained)));
 }
 
+HEAP_API Problem Problem::with_event(const Event& event) const {
+  detail::Setting changed = *data_;
+  changed.add({detail::EventData::of(detail::Access::data(event), dim())});
+  return Problem(std::make_shared<const detail::Setting>(std::move(changed)));
+}
+
 HEAP_API Problem Problem::sampled_by(PointSampler sampler) const {
   detail::require(static_cast<bool>(sampler), "the sampler is an empty function");
   detail::Setting sampled = *data_;
@@ -23,7 +29,8 @@ HEAP_API Problem Problem::sampled_by(PointSampler sampler) const {
 }
 
 HEAP_API RecordedEquation Problem::equation() const { return data_->equation; }
-HEAP_API Function Problem::initial() const { return detail::Access::make<Function>(data_->initial); }
+HEAP_API Function Problem::initial() const { return detail::Access::make<Function>(data_->stated_initial); }
+HEAP_API std::vector<double> Problem::spots() const { return data_->spots; }
 HEAP_API int Problem::dim() const { return data_->dim; }
 HEAP_API double Problem::horizon() const { return data_->horizon; }
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <heap/pde/absent_callback.hpp>
 #include <heap/pde/constraints/faces.hpp>
 #include <heap/pde/equation/recorded_equation.hpp>
+#include <heap/pde/events/timetable.hpp>
 #include <heap/pde/sampling/scales.hpp>
 
 #include <algorithm>
@@ -14,13 +16,16 @@ namespace heap::HEAP_SIMD::detail {
 /// A problem as the solvers see it.
 struct Setting : Space {
   RecordedEquation equation;
-  FunctionData initial;
+  FunctionData stated_initial;
+  FunctionData initial;  // after any events at time 0
+  Timetable timetable{};
+  std::vector<double> spots{};                // of an option, whose barrier may take the region's centre from them
   std::vector<ConstraintData> constraints{};  // those on the rate first
   std::shared_ptr<const RhsCode> rhs_code{};
 
   /// Checks what is given, and derives the rest.
   HEAP_DIRECTS Setting(const RecordedEquation& given, const FunctionData& g, const Domain& domain)
-      : equation(given), initial(g.retimed(0, 0)) {
+      : equation(given), stated_initial(g.retimed(0, 0)), initial(stated_initial) {
     const EquationData& data = *Access::data(equation);
     dim = data.dim;
     logarithmic = data.diffusion.logarithmic;
@@ -77,6 +82,39 @@ struct Setting : Space {
     return names;
   }
 
+  /// For what cannot follow them.
+  void require_no_events(const char* subject) const {
+    require(timetable.empty(), subject, " cannot follow events, and the problem has one at t = ",
+            timetable.empty() ? 0 : timetable.instants()[0].t);
+  }
+
+  /// Where a jump reads u for these points. One that would cross a boundary stays on it.
+  PointSet moved(const Jump& jump, const PointSet& points) const {
+    PointSet places = jump.moved(points);
+    for (int i = 0; i < dim && jump.moves(); ++i) {
+      for (double& x : std::span(places.row(i), places.pitch()))
+        x = period > 0 ? std::remainder(x, period) : clamp_to_walls(i, x);
+    }
+    return places;
+  }
+
+  HEAP_DIRECTS void add(const std::vector<EventData>& more) {
+    std::vector<EventData> all(timetable.events().begin(), timetable.events().end());
+    for (const EventData& event : more) {
+      require_event_times(event.times, horizon, concat("events[", all.size(), "].times"), "the horizon");
+      all.push_back(event);
+    }
+    require(std::ssize(all) <= most_events, "a problem may have at most ", most_events, " events");
+    timetable = Timetable(std::move(all), dim, horizon);
+    initial = is_absent(stated_initial) ? stated_initial : timetable.start_from(stated_initial);
+    initial.record(dim);
+    later_moves.clear();
+    for (const Instant& instant : timetable.instants()) {
+      if (instant.jump->moves()) later_moves.push_back({instant.t, instant.jump});
+    }
+    if (!later_moves.empty()) measure(*this);
+  }
+
   HEAP_DIRECTS void add(ConstraintData constraint) {
     const auto require_axis = [&](int axis) { require_between(axis, 0, dim - 1, constraint.name + ": axis"); };
     for (const FormTerm& term : constraint.form()) std::for_each(term.axes.begin(), term.axes.end(), require_axis);
@@ -84,7 +122,7 @@ struct Setting : Space {
       require_axis(axis);
       require(!logarithmic || interval.upper > 0, constraint.name, ": the interval holds no positive price");
     }
-    if (constraint.follows_initial && !constraint.is_integral()) constraint.field = initial;
+    if (constraint.follows_initial && !constraint.is_integral()) constraint.field = stated_initial;
     constraint.field_moves = constraint.field.moves(dim);
     if (constraint.weight() != nullptr) {
       require(!constraint.weight()->moves(dim), constraint.name, ": the weight cannot depend on t");

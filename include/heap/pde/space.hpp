@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/pde/equation/dynamics.hpp>
+#include <heap/pde/events/jump.hpp>
 #include <heap/pde/region.hpp>
 #include <heap/pde/sampling/draws.hpp>
 #include <heap/pde/sampling/point_set.hpp>
@@ -34,6 +35,8 @@ struct Space {
   std::shared_ptr<const Dynamics>
       flow;  // what the sample follows: the dynamics, unless the equation has others within it
   PointSampler own_sampler;
+  std::vector<std::pair<double, std::shared_ptr<const Jump>>>
+      later_moves;                        // events that move the point, by their times
   std::shared_ptr<const PointSet> focus;  // points of the region from which half of the sample starts, or null
   std::vector<AxisScales> scales;         // for each axis; like `stiffness`, set by `measure`
   double stiffness = 0;                   // the fastest rate at which the drift pulls paths together or turns them
@@ -42,7 +45,8 @@ struct Space {
 
   /// Whether one formula gives the sample on all axes, the walls aside.
   bool is_uniform() const {
-    return region.is_uniform() && dynamics->is_uniform() && flow == dynamics && !own_sampler && !focus;
+    return region.is_uniform() && dynamics->is_uniform() && flow == dynamics && !own_sampler && !focus &&
+           later_moves.empty();
   }
 
   /// The constant part of the drift, with Itô's term in log x.

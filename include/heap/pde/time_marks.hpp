@@ -13,8 +13,10 @@ class TimeMarks {
  public:
   std::vector<double> jumps;  // where a condition on t alone changes; in order, like the next
   std::vector<double> zeros;  // where any part of a formula in t alone changes sign, as at the middle of a narrow bump
+  std::vector<double> events;
 
   HEAP_DIRECTS explicit TimeMarks(const Setting& setting) : horizon_(setting.horizon) {
+    for (const Instant& instant : setting.timetable.instants()) events.push_back(instant.t);
     const EquationData& equation = *Access::data(setting.equation);
     for (const Program* program : {&equation.rhs, &equation.local_sigma, &equation.local_drift}) scan(*program);
     for (const ConstraintData& constraint : setting.constraints) {

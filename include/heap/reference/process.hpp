@@ -47,7 +47,10 @@ struct LocalState {
 /// horizon down to 0.
 class Process {
  public:
-  explicit Process(Setting setting) : setting_(std::move(setting)) { require_positive(setting_.horizon, "horizon"); }
+  explicit Process(Setting setting) : setting_(std::move(setting)) {
+    require_positive(setting_.horizon, "horizon");
+    setting_.require_no_events("a reference solver");
+  }
   explicit Process(const Problem& problem) : Process(setting_of(problem)) {}
 
   int dim() const { return setting_.dim; }

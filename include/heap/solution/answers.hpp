@@ -21,6 +21,11 @@ struct AnswerOptions {
   bool rate = false;      // ∂t u
   int most_points = 256;  // that are refined one by one; more get the field's values, with a bar for those
   std::uint64_t seed = 0;
+
+  // For a lognormal diffusion, at points that are refined:
+  bool vega = false;         // ∂u/∂σ_i, with the whole curve moved
+  bool rho = false;          // by the rate of interest, in the drift and in the discount
+  bool correlation = false;  // ∂u/∂ρ_ij, with ρ_ji moved too
 };
 
 /// Numbers laid out like those of `Solution::gradients` and its kin, and a bar for each.
@@ -42,6 +47,11 @@ struct Answers {
   Estimates rates{};
   bool is_refined = false;  // by paths from each point
   std::vector<std::string> warnings{};
+
+  /// With dim, 1 and dim² numbers a point. They are also empty, with a warning, where no paths could find them.
+  Estimates vegas{};
+  Estimates rhos{};
+  Estimates correlations{};
 };
 
 /// Throws the `InputError` that `at` would, for a caller who wants it sooner.

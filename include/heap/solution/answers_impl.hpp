@@ -21,11 +21,15 @@ class Answerer {
         backend_(backend),
         points_(points),
         options_(completed(options, solution)),
-        wanted_{solution.dim(), options.gradient ? solution.dim() : 0,
+        wanted_{solution.dim(),
+                options.gradient ? solution.dim() : 0,
                 options.hessian            ? square<Index>(solution.dim())
                 : options.hessian_diagonal ? solution.dim()
                                            : 0,
-                options.rate ? 1 : 0},
+                options.rate ? 1 : 0,
+                options.vega ? solution.dim() : 0,
+                options.rho ? 1 : 0,
+                options.correlation ? square<Index>(solution.dim()) : 0},
         known_(solved_, *options_.time),
         count_(std::ssize(points) / wanted_.dim) {}
 
@@ -42,8 +46,10 @@ class Answerer {
     std::vector<Index> open = open_points();
     if (can_run_paths() && !open.empty()) answers.is_refined ? refine(open) : spot_check(open);
     judge(answers);
-    if (answers.is_refined && is_followed(run_) && !run_.in_logarithms && Obstacle::of(*run_.setting))
+    if (answers.is_refined && is_followed(run_) && !run_.in_logarithms &&
+        (Obstacle::of(*run_.setting) || !run_.setting->timetable.is_affine(run_.setting->horizon)))
       add_brackets(answers);
+    add_sensitivities(answers);
     auto column = columns_.begin();
     answers.values = std::move(column->values);
     answers.errors = std::move(column->errors);
@@ -62,11 +68,24 @@ class Answerer {
   static constexpr double failing_share = 0.1;
   static constexpr Index checked_points = 32;
 
+  static void require_market(const Setting* setting, bool for_correlation) {
+    constexpr int most_correlated = 256;
+    require(
+        setting != nullptr && setting->equation.has_volatilities(),
+        "vega, rho and correlation need a problem with a lognormal diffusion, given by volatilities and a correlation");
+    if (!for_correlation) return;
+    require(setting->dim <= most_correlated, "correlation is for at most ", most_correlated, " assets, not ",
+            setting->dim);
+    require(!MarketFactors(*setting).precision.empty(), "correlation: a singular one cannot be moved both ways");
+  }
+
   static AnswerOptions completed(AnswerOptions options, const Solution& solution) {
     validate(options);
     const Run& run = Access::data(solution)->run();
     options.time = options.time.value_or(solution.horizon());
     require_between(*options.time, 0, solution.horizon(), "time");
+    if (run.setting != nullptr) options.time = run.setting->timetable.snapped(*options.time);
+    if (options.vega || options.rho || options.correlation) require_market(run.setting.get(), options.correlation);
     if (options.tolerance == 0)
       options.tolerance = run.tolerance > 0 ? run.tolerance : level_of(run.accuracy).tolerance;
     return options;
@@ -145,19 +164,51 @@ class Answerer {
       places.insert(places.end(), x(p).begin(), x(p).end());
       guesses.push_back(entry(p, 0).first);
     }
-    return Refinement(run_, scale_, wanted_, options, backend_)(places, guesses);
+    Wanted wanted = wanted_;
+    if (count_ > options_.most_points) wanted.vegas = wanted.rhos = wanted.correlations = 0;
+    return Refinement(run_, scale_, wanted, options, backend_)(places, guesses);
   }
 
   void refine(const std::vector<Index>& open) {
     const std::vector<Finding> findings = findings_at(open, options_);
-    for (std::size_t k = 0; k < open.size(); ++k) adopt(open[k], findings[k]);
+    for (std::size_t k = 0; k < open.size(); ++k) {
+      adopt(open[k], findings[k]);
+      findings_[open[k]] = findings[k];
+    }
+  }
+
+  /// They are zero where u is certain.
+  void add_sensitivities(Answers& answers) const {
+    const auto is_known = [&](const std::optional<Finding>& own) {
+      return !own || std::ranges::count(std::span(own->bars).subspan(wanted_.size()), HUGE_VAL) == 0;
+    };
+    if (wanted_.with_sensitivities() == wanted_.size()) return;
+    if (!answers.is_refined || !is_followed(run_) || !std::ranges::all_of(findings_, is_known)) {
+      answers.warnings.push_back(concat(
+          "there is no vega, rho or sensitivity to correlation, as ",
+          count_ > options_.most_points ? "so many points are not refined" : "paths cannot follow this problem"));
+      return;
+    }
+    Index first = wanted_.size();
+    for (const auto& [estimates, width] :
+         {std::pair(&answers.vegas, wanted_.vegas), std::pair(&answers.rhos, wanted_.rhos),
+          std::pair(&answers.correlations, wanted_.correlations)}) {
+      for (const std::optional<Finding>& own : findings_) {
+        for (Index k = first; k < first + width; ++k) {
+          estimates->values.push_back(own ? own->values[k] : 0);
+          estimates->errors.push_back(own ? own->bars[k] : 0);
+        }
+      }
+      first += width;
+    }
   }
 
   /// Where no paths ran, the bar is the bracket.
   void add_brackets(Answers& answers) {
     for (Index p = 0; p < count_; ++p) {
       const auto [value, bar] = entry(p, 0);
-      const Interval bracket = brackets_[p].value_or(Interval{value - bar, value + bar});
+      const Interval bracket =
+          findings_[p] && findings_[p]->bracket ? *findings_[p]->bracket : Interval{value - bar, value + bar};
       answers.lower.push_back(std::min(within_bounds(p, bracket.lower), value));
       answers.upper.push_back(std::max(within_bounds(p, bracket.upper), value));
     }
@@ -185,7 +236,6 @@ class Answerer {
       if (!stands) value = finding.values[k];
       bar = finding.bars[k] + (stands ? apart : 0);
     }
-    brackets_[p] = finding.bracket;
     meet_bounds(p, finding);
   }
 
@@ -267,7 +317,7 @@ class Answerer {
   Wanted wanted_;
   KnownValues known_;
   Index count_;
-  std::vector<std::optional<Interval>> brackets_ = std::vector<std::optional<Interval>>(count_);
+  std::vector<std::optional<Finding>> findings_ = std::vector<std::optional<Finding>>(count_);  // of refined points
   FieldScale scale_{};
   std::vector<Estimates> columns_;  // one for each of the wanted quantities
 };

@@ -9,14 +9,14 @@
 
 namespace heap::detail {
 
-/// Between boundaries the run's own steps are too long for paths, so the error is that which `Solution::at` would find
-/// at random points.
-HEAP_DIRECTS inline double error_between_walls(const Run& run) {
+/// The error that `Solution::at` would find at random points. Only those paths follow events, and between boundaries
+/// the run's own steps are too long for others.
+HEAP_DIRECTS inline double error_by_correction(const Run& run) {
   constexpr Index starts = 32;
   constexpr Index most_blocks = 4;
   Budget unlimited(HUGE_VAL, HUGE_VAL);
   Corrector corrector(run, run.setting->horizon, field_jets<Cpu>, unlimited);
-  corrector.set_steps(32);
+  corrector.set_steps(std::max<Index>(32, corrector.least_steps()));
   const PointSet origins = sample(run.setting->region_sampler(), split_key(run.seed, 4), starts);
   std::vector<Tally> tallies;
   std::vector<Tally*> all;
@@ -43,7 +43,8 @@ HEAP_DIRECTS inline double error_between_walls(const Run& run) {
 }
 
 HEAP_API double estimated_error(const Run& run, double negligible) {
-  return run.setting->walls.empty() ? ErrorEstimate(run)(negligible) : error_between_walls(run);
+  return run.setting->walls.empty() && run.setting->timetable.empty() ? ErrorEstimate(run)(negligible)
+                                                                      : error_by_correction(run);
 }
 
 HEAP_API Shortage shortage_of(const Run& run, Index points) {
@@ -75,7 +76,7 @@ HEAP_API Shortage shortage_of(const Run& run, Index points) {
   return {.points = unseen - seen > tuning::notable_source * within,
           .capacity = seen > tuning::notable_source * within,
           .steps = within > 2 * unseen,
-          .damping = path.steps() > tuning::restless_steps};
+          .damping = path.steps() > tuning::restless_steps * (1 + std::ssize(run.setting->timetable.instants()))};
 }
 
 }  // namespace heap::detail

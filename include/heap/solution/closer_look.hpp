@@ -32,11 +32,12 @@ inline std::optional<Region> closer_region(const Setting& setting, const std::ve
 /// money for good. Its European prices at those dates are then all `negligible`. Otherwise `t`.
 HEAP_DIRECTS inline double useful_life(const Setting& setting, Point x, double t, double negligible,
                                        const PathBackend& backend, Budget& budget) {
-  const bool is_american = setting.constraints.size() == 1 && setting.constraints[0].follows_initial &&
-                           Obstacle::of(setting).pays_first && LawFinder::is_autonomous(setting);
+  const bool is_american = setting.timetable.events().empty() && setting.constraints.size() == 1 &&
+                           setting.constraints[0].follows_initial && Obstacle::of(setting).pays_first &&
+                           LawFinder::is_autonomous(setting);
   double life = t;
   for (double date = t; is_american && date > 1e-6 * t; date /= std::numbers::sqrt2) {
-    const std::optional<GaussianLaw> law = LawFinder(setting)(date);
+    const std::optional<PathLaw> law = PathLaw::of(setting, date);
     if (!law) break;
     const Finding european =
         GaussianEstimator(setting, *law, {setting.dim}, backend.add_gaussian_sums)(x, 1, 0, 0, 0, budget);
@@ -54,7 +55,8 @@ HEAP_DIRECTS inline std::optional<Run> solve_closer(const Run& first, const Doma
     if (budget.seconds() < seconds / 3) throw RunError("out of time");
   };
   try {
-    Setting setting(first.setting->equation, first.setting->initial, domain);
+    Setting setting(first.setting->equation, first.setting->stated_initial, domain);
+    setting.add(first.setting->timetable.events_up_to(domain.horizon));
     for (const ConstraintData& constraint : first.setting->constraints) setting.add(constraint);
     const auto problem = Access::make<Problem>(std::make_shared<const Setting>(std::move(setting)));
     return backend.solve(

@@ -13,15 +13,23 @@
 namespace heap::detail {
 
 /// The order of the numbers that are wanted at a point: the value, the gradient, second derivatives and ∂t u.
+/// After those come the sensitivities, of which the field knows nothing.
 struct Wanted {
   Index dim = 0;
-  Index slopes = 0;      // 0 or dim
-  Index curvatures = 0;  // 0, dim for the diagonal, or dim²
-  Index rates = 0;       // 0 or 1
+  Index slopes = 0;        // 0 or dim
+  Index curvatures = 0;    // 0, dim for the diagonal, or dim²
+  Index rates = 0;         // 0 or 1
+  Index vegas = 0;         // 0 or dim
+  Index rhos = 0;          // 0 or 1
+  Index correlations = 0;  // 0 or dim²
 
   Index first_curvature() const { return 1 + slopes; }
   Index first_rate() const { return first_curvature() + curvatures; }
   Index size() const { return first_rate() + rates; }
+  Index first_vega() const { return size(); }
+  Index first_rho() const { return first_vega() + vegas; }
+  Index first_correlation() const { return first_rho() + rhos; }
+  Index with_sensitivities() const { return first_correlation() + correlations; }
 
   std::vector<Quantity> quantities() const {
     std::vector<Quantity> all{Quantity::value};
@@ -47,7 +55,7 @@ struct Finding {
   Vector bars;
   std::optional<Interval> bracket{};
 
-  explicit Finding(const Wanted& wanted) : values(wanted.size()), bars(wanted.size(), HUGE_VAL) {}
+  explicit Finding(const Wanted& wanted) : values(wanted.with_sensitivities()), bars(values.size(), HUGE_VAL) {}
 };
 
 /// Estimates come in this many independent replicates, whose spread gives the noise.
@@ -89,6 +97,7 @@ class Budget {
     return std::max(std::min(work_, seconds() * pace), 0.0);
   }
 
+  double spent() const { return spent_; }
   double seconds() const { return std::max(end_ - now(), 0.0); }
 
  private:

@@ -12,8 +12,9 @@
 
 namespace heap::HEAP_SIMD::detail {
 
-/// Overrides the field where the problem itself says what u is: g at time 0, a boundary's value on its face, a bound
-/// that the field would cross or that binds, and zero for a u that cannot be negative. It refers to the run.
+/// Overrides the field where the problem itself says what u is: g at time 0, what an event makes of u, a boundary's
+/// value on its face, a bound that the field would cross or that binds, and zero for a u that cannot be negative. It
+/// refers to the run.
 class KnownValues {
  public:
   /// u = scale · (level + field).
@@ -27,14 +28,21 @@ class KnownValues {
   };
   using Rules = std::vector<std::optional<Rule>>;
 
-  KnownValues(const SolvedRun& solved, double t) : solved_(solved), run_(solved.run()), dim_(run_.ansatz.dim), t_(t) {}
+  KnownValues(const SolvedRun& solved, double t)
+      : solved_(solved),
+        run_(solved.run()),
+        dim_(run_.ansatz.dim),
+        t_(run_.setting != nullptr ? run_.setting->timetable.snapped(t) : t) {}
 
   /// The field with every rule that applies.
   HEAP_DIRECTS Vector operator()(Quantity quantity, std::span<const double> points) const {
     Vector answers = solved_.surface()(quantity, points, t_);
     if (run_.setting == nullptr) return answers;
-    const bool is_value = quantity == Quantity::value;
-    const Vector values = is_value ? answers : solved_.surface()(Quantity::value, points, t_);
+    const Instant* instant = run_.setting->timetable.at(t_);
+    if (instant != nullptr && quantity != Quantity::rate) answers = after_events(*instant, quantity, points);
+    const Vector values = quantity == Quantity::value ? answers
+                          : instant != nullptr        ? after_events(*instant, Quantity::value, points)
+                                                      : solved_.surface()(Quantity::value, points, t_);
     impose(rules(points, values, quantity), quantity, points, answers);
     return answers;
   }
@@ -98,6 +106,38 @@ class KnownValues {
   /// A bound binds where the equation would push u across it within this share of the horizon.
   static constexpr double binding_time = 5e-3;
 
+  /// From the field just before them.
+  HEAP_DIRECTS Vector after_events(const Instant& instant, Quantity quantity, std::span<const double> points) const {
+    const Evaluator<double, Cpu> evaluate(run_.ansatz);
+    const auto values_at = [&](std::span<const double> places) {
+      const PointSet set = PointSet::of(dim_, places);
+      Vector u = evaluate.values(run_.trajectory.before(t_), run_.setting->moved(*instant.jump, set));
+      u = (*instant.jump)(u, instant.jump->terms(set)).values;
+      u.resize(set.count);
+      if (!std::isfinite(total(u))) throw RunError("the solution is not finite at one of the points");
+      return u;
+    };
+    const auto gradients_at = [&](std::span<const double> places) { return differences(values_at, places); };
+    if (points.empty() || quantity == Quantity::value) return points.empty() ? Vector() : values_at(points);
+    if (quantity == Quantity::gradient) return gradients_at(points);
+    return solved_.surface().curvatures(points, quantity == Quantity::hessian, gradients_at);
+  }
+
+  /// Central ones, for gradients.
+  Vector differences(const std::function<Vector(std::span<const double>)>& values_at,
+                     std::span<const double> points) const {
+    Vector gradients;
+    const std::size_t stride = std::max(2048 / dim_, 1) * static_cast<std::size_t>(dim_);
+    for (std::size_t first = 0; first < points.size(); first += stride) {
+      const auto [moved, spans] =
+          solved_.surface().neighbours(points.subspan(first, std::min(stride, points.size() - first)));
+      const Vector values = values_at(moved);
+      for (std::size_t k = 0; k < spans.size(); ++k)
+        gradients.push_back((values[2 * k] - values[2 * k + 1]) / spans[k]);
+    }
+    return gradients;
+  }
+
   bool holds_at(const ConstraintData& constraint, Point x) const {
     const auto is_on = [&](const Face& face) { return x[face.axis] == face.end_of(run_.setting->walls[face.axis]); };
     return constraint.on_faces() ? std::ranges::any_of(constraint.faces(), is_on) : constraint.covers(x);
@@ -139,12 +179,8 @@ class KnownValues {
   Vector gradients_of(const Rule& rule, std::span<const double> points) const {
     Vector gradients(points.size());
     if (rule.field == nullptr) return gradients;
-    if (!rule.field->is_recorded()) {
-      const auto [moved, spans] = solved_.surface().neighbours(points);
-      const Vector values = value_of(rule, moved, t_);
-      for (std::size_t k = 0; k < spans.size(); ++k) gradients[k] = (values[2 * k] - values[2 * k + 1]) / spans[k];
-      return gradients;
-    }
+    if (!rule.field->is_recorded())
+      return differences([&](std::span<const double> moved) { return value_of(rule, moved, t_); }, points);
     Recording recording(place_inputs(dim_), any_operands);
     const Symbol value = rule.scale * call(rule.field->program(dim_), recording.entries())[0];
     const Bytecode code = lower(recording.finish(gradient(value, recording.entries().subspan(1))));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/design/focus.hpp>
+#include <heap/design/sign.hpp>
 #include <heap/pde/absent_callback.hpp>
 
 #include <algorithm>
@@ -9,40 +9,8 @@
 
 namespace heap::HEAP_SIMD::detail {
 
-/// Whether a constraint bounds u itself at each point on its own.
-inline bool bounds_u(const ConstraintData& constraint) { return constraint.is_local() && !constraint.on_rate(); }
-
-/// F where u is zero, at random times of a sample.
-inline Vector sampled_sources(const Setting& setting) {
-  using V = Packet<double>;
-  PointSet points(setting.dim, 2048);
-  sample_unchecked(points, setting.sampler(0), 0x2E22);
-  const Vector zeros(V::size);
-  Vector sources(points.pitch());
-  for (Index first = 0; first < points.pitch(); first += V::size) {
-    const V t = draw_uniform<V>(0x2E21, first, 0) * setting.horizon;
-    setting.rhs({setting.dim, t, 0, 0, read_only(points.packet(first)), {zeros.data(), 0}}).store(&sources[first]);
-  }
-  return sources;
-}
-
-/// Whether u cannot fall below zero: g does not on a sample or at its extremes, and nothing else pulls it there.
-HEAP_DIRECTS inline bool stays_nonnegative(const Setting& setting) {
-  const auto is_harmless = [&](const ConstraintData& c) {
-    if (c.is_local() && !c.is_equality && c.factor() > 0) return c.curvature() == 0;
-    return (c.is_dirichlet() || bounds_u(c)) && !c.field && c.sign * c.level / c.factor() >= 0;
-  };
-  if (is_absent(setting.initial) || !std::ranges::all_of(setting.constraints, is_harmless)) return false;
-  const auto is_nonnegative = [](const Vector& values) {
-    return std::ranges::all_of(values, [](double value) { return value >= 0; });
-  };
-  PointSet points(setting.dim, 2048);
-  sample_unchecked(points, setting.sampler(0), 0x2E20);
-  return is_nonnegative(setting.initial(points)) && is_nonnegative(sampled_sources(setting)) &&
-         is_nonnegative(setting.initial(PointSet::of(setting.dim, unseen_extremes(setting))));
-}
-
-/// Whether, besides, all of u comes from what paths are paid at their end or at an obstacle, as for an option.
+/// Whether, besides, all of u comes from what paths are paid at their end, at an event or at an obstacle, as for an
+/// option.
 HEAP_DIRECTS inline bool comes_from_payoffs(const Setting& setting) {
   const auto adds_nothing = [](const ConstraintData& c) { return bounds_u(c) || (c.is_dirichlet() && c.level == 0); };
   return std::ranges::all_of(setting.constraints, adds_nothing) && largest(sampled_sources(setting)) == 0 &&

@@ -44,6 +44,7 @@ class Passes {
     best.tolerance = options_.tolerance;
     best.allowed_seconds = options_.seconds;
     best.seconds = elapsed();
+    best.work = work_done_;
     return std::move(best);
   }
 
@@ -112,7 +113,7 @@ class Passes {
     const Setting& setting = planner_.setting();
     const bool may_jump = std::ranges::any_of(setting.constraints, &ConstraintData::is_dirichlet);
     const double patience =
-        may_jump || is_rough_between_faces(setting) ? tuning::stalling_work : tuning::smooth_stalling_work;
+        may_jump || starts_with_a_kink(setting) ? tuning::stalling_work : tuning::smooth_stalling_work;
     const double most_steps = patience * level_of(options_.accuracy).work / (3.3 * plan.work(setting));
     watched.progress = [&, steps = 0](double share) mutable {
       if (++steps > tuning::least_stalling_steps && steps > most_steps * std::sqrt(share)) throw Stalled();
@@ -170,6 +171,7 @@ class Passes {
     velocities_ = 3.3 * static_cast<double>(done.trajectory.steps());
     const double work = velocities_ * plan.work(planner_.setting());
     work_left_ -= work;
+    work_done_ += work;
     work_per_second_ = work / std::max(solved - pass_begun_, 1e-6);
   }
 
@@ -189,6 +191,7 @@ class Passes {
   double tolerance_;
   double seconds_;
   double work_left_;
+  double work_done_ = 0;
   const Problem& given_;
   Planner<T, B> planner_;
   // Of the last pass:

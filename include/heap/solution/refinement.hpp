@@ -4,6 +4,7 @@
 #include <heap/solution/closer_look.hpp>
 #include <heap/solution/paths/inquiry.hpp>
 #include <heap/solution/paths/stencil.hpp>
+#include <heap/solution/sensitivities/path_sensitivities.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -18,9 +19,10 @@ inline bool is_followed(const Run& run) {
          std::ranges::all_of(run.setting->constraints, &ConstraintData::is_followed);
 }
 
-/// Whether paths need no field. Linearised about zero, they would never meet a kink of F or a bound that u reaches.
+/// Whether paths need no field. Linearised about zero, they would never meet a kink of F or of an event, or a bound
+/// that u reaches.
 inline bool needs_no_field(const Setting& setting) {
-  return is_rational(*Access::data(setting.equation), false) &&
+  return is_rational(*Access::data(setting.equation), false) && setting.timetable.is_affine(setting.horizon) &&
          std::ranges::none_of(setting.constraints, &ConstraintData::is_local);
 }
 
@@ -43,7 +45,8 @@ class Refinement {
         t_(*options.time),
         tolerance_(options.tolerance),
         key_(split_key(split_key(run.seed, 9), options.seed)),
-        budget_(budget_of(run, options)) {}
+        budget_(budget_of(run, options)),
+        has_own_budget_(options.seconds > 0 || run.allowed_seconds > 0) {}
 
   /// `guesses` are the field's values.
   HEAP_DIRECTS std::vector<Finding> operator()(std::span<const double> points, const Vector& guesses) {
@@ -51,8 +54,8 @@ class Refinement {
     guesses_ = guesses;
     findings_.assign(guesses.size(), Finding(wanted_));
     aim_at(guesses);
-    const std::optional<GaussianLaw> law =
-        run_.setting->constraints.empty() ? LawFinder(*run_.setting)(t_) : std::nullopt;
+    const std::optional<PathLaw> law =
+        run_.setting->constraints.empty() ? PathLaw::of(*run_.setting, t_) : std::nullopt;
     if (law) sample_exactly(*law);
     const auto first = std::make_shared<Corrector>(run_, t_, backend_.jets, budget_);
     for (Index p = 0; p < count(); ++p) {
@@ -70,8 +73,10 @@ class Refinement {
   static Budget budget_of(const Run& run, const AnswerOptions& options) {
     if (options.seconds > 0) return {HUGE_VAL, options.seconds};
     const tuning::Level& level = level_of(run.accuracy);
-    const double whole = run.allowed_seconds > 0 ? run.allowed_seconds : tuning::seconds_with_answers * level.seconds;
-    return {run.allowed_seconds > 0 ? HUGE_VAL : tuning::work_for_answers * level.work,
+    const double more = run.setting->timetable.empty() ? 1 : tuning::budget_with_events;
+    const double whole =
+        run.allowed_seconds > 0 ? run.allowed_seconds : more * tuning::seconds_with_answers * level.seconds;
+    return {run.allowed_seconds > 0 ? HUGE_VAL : more * tuning::work_for_answers * level.work,
             std::max(whole - run.seconds, tuning::least_seconds_for_answers * whole)};
   }
 
@@ -83,13 +88,16 @@ class Refinement {
   void aim_at(const Vector& values) {
     const double typical = std::sqrt(inner(values, values) / static_cast<double>(values.size()));
     const double least = std::max(0.3 * typical, run_.in_logarithms ? 0 : 0.01 * scale_.size);
+    const bool is_bracketed = run_.setting->constraints.empty() && !run_.setting->timetable.is_affine(t_);
+    const double aim = is_bracketed ? tuning::bracket_aim : 0.5;
     targets_.clear();
-    for (const double value : values) targets_.push_back(tolerance_ / 2 * std::max(std::abs(value), least));
+    for (const double value : values) targets_.push_back(aim * tolerance_ * std::max(std::abs(value), least));
   }
 
-  void sample_exactly(const GaussianLaw& law) {
+  void sample_exactly(const PathLaw& law) {
     const GaussianEstimator estimate(*run_.setting, law, wanted_, backend_.add_gaussian_sums);
-    const double reserved = budget_.work() / 4;
+    // The jumps of events leave Sobol points little better than random ones, so the field may well do better.
+    const double reserved = budget_.work() * (law.payments ? 0.6 : 0.25);
     Vector values;
     for (Index p = 0; p < count(); ++p) {
       const double work = (budget_.work() - reserved) / static_cast<double>(count() - p);
@@ -101,7 +109,7 @@ class Refinement {
 
   void correct() {
     std::vector<Inquiry*> open = pointers_to(inquiries_);
-    const double share = wanted_.size() > 1 ? 0.5 : 1;  // the rest is for the derivatives
+    const double share = wanted_.with_sensitivities() > 1 ? 0.5 : 1;  // the rest is for the derivatives
     open_inquiries(open, share * budget_.work());
     if (is_followed(run_)) {
       aim_at(best_values());
@@ -112,8 +120,18 @@ class Refinement {
       aim_at(best_values());
       pursue_all(open, share * budget_.work());
     }
-    for (std::size_t k = 0; k < inquiries_.size(); ++k)
-      conclude(inquiries_[k], budget_.work() / static_cast<double>(inquiries_.size() - k));
+    const double most = budget_.spent() + work_for_derivatives();
+    for (std::size_t k = 0; k < inquiries_.size(); ++k) {
+      const double left = std::clamp(most - budget_.spent(), 0.0, budget_.work());
+      conclude(inquiries_[k], left / static_cast<double>(inquiries_.size() - k));
+    }
+  }
+
+  /// The Greeks of many assets would take any budget, so the default one keeps them in proportion to the price.
+  double work_for_derivatives() const {
+    if (has_own_budget_ || !run_.setting->equation.has_volatilities()) return HUGE_VAL;
+    return std::max(tuning::greeks_over_price * (run_.work + budget_.spent()),
+                    budget_.work() * tuning::few_assets / static_cast<double>(wanted_.dim));
   }
 
   void pursue_all(std::vector<Inquiry*> open, double work) {
@@ -228,6 +246,7 @@ class Refinement {
     const double apart = std::abs(value - finding.values[0]);
     const bool agree = apart <= 1.5 * (bar + finding.bars[0]);
     const bool is_settled = finding.bars[0] <= 2 * targets_[inquiry.point];
+    const bool is_far_better = !is_settled && bar < finding.bars[0] / 3;
     if (bar < finding.bars[0] && agree) {
       finding.values[0] = value;
       // Rare paths may carry a part of the field's error, so an exact estimate is not undercut on their word alone.
@@ -235,8 +254,24 @@ class Refinement {
     } else if (!agree && !is_settled) {
       finding.bars[0] = std::max(finding.bars[0], apart);
     }
-    if (inquiry.corrector->obstacle()) finding.bracket = range;
-    Stencil(*inquiry.corrector, inquiry.tally, verdict, wanted_).complete(finding, tolerance_, work);
+    if (inquiry.corrector->layout().has_bracket()) finding.bracket = range;
+    Finding others = is_far_better ? Finding(wanted_) : finding;
+    find_derivatives(inquiry, others, work);
+    for (Index k = 1; k < wanted_.with_sensitivities(); ++k) {
+      if (others.bars[k] < finding.bars[k]) finding.values[k] = others.values[k], finding.bars[k] = others.bars[k];
+    }
+  }
+
+  /// Those that `finding` lacks.
+  void find_derivatives(const Inquiry& inquiry, Finding& finding, double work) {
+    const auto sensitivities = std::span(finding.bars).subspan(wanted_.size());
+    const bool lacks_some = std::ranges::count(sensitivities, HUGE_VAL) > 0 && !inquiry.corrector->run().in_logarithms;
+    const double most = budget_.spent() + work;
+    Stencil(*inquiry.corrector, inquiry.tally, inquiry.verdict, wanted_)
+        .complete(finding, tolerance_, lacks_some ? work / 2 : work);
+    if (lacks_some)
+      PathSensitivities(inquiry, wanted_)
+          .complete(finding, tolerance_, std::min(most - budget_.spent(), budget_.work()));
   }
 
   const Run& run_;
@@ -247,6 +282,7 @@ class Refinement {
   double tolerance_;
   std::uint64_t key_;
   Budget budget_;
+  bool has_own_budget_;
   std::span<const double> points_;
   Vector guesses_;
   Vector targets_;  // of each value's bar

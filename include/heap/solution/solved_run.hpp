@@ -38,7 +38,7 @@ class SolvedRun {
   std::unique_lock<std::recursive_mutex> guard_callbacks() const {
     const auto is_callback = [](const FunctionData& function) { return function && !function.is_recorded(); };
     const bool has_callback = run_.setting != nullptr &&
-                              (is_callback(run_.setting->initial) ||
+                              (is_callback(run_.setting->stated_initial) ||
                                std::ranges::any_of(run_.setting->constraints, is_callback, &ConstraintData::field));
     return has_callback ? std::unique_lock(mutex_) : std::unique_lock(mutex_, std::defer_lock);
   }

@@ -35,6 +35,7 @@ Scenarios all_scenarios() {
           {"a whole solve", whole_solve<B>},
           {"a solve from the formula", formula_solve<B>},
           {"answers at points", answers<B>},
+          {"events", events<B>},
           {"training and solving", train_and_solve<B>},
           {"a learned solve", learned_solve<B>},
           {"a solve in a box", solve_in_box<B>},

@@ -4,7 +4,7 @@
 #include <heap/design/formula/formula_design.hpp>
 #include <heap/evolve/assembly/assembler.hpp>
 #include <heap/evolve/prepare.hpp>
-#include <heap/finance/market.hpp>
+#include <heap/finance/option.hpp>
 #include <heap/finance/payoffs.hpp>
 #include <heap/pde/equation/lambda_equation.hpp>
 #include <heap/pde/models/black_scholes.hpp>
@@ -176,6 +176,20 @@ void answers(Notebook& book) {
                          "2 + cos(x[0] + 2 * x[1])",
                          {.horizon = 0.05}};
   book.note("by paths", solve(reacting, options).template at<B>(market.spots, {.tolerance = 0.1}).values, 1e-7);
+}
+
+/// The fit and the layer at an event, and Sobol points over two periods with all sensitivities.
+template <Backend B>
+void events(Notebook& book) {
+  const Market market{{1, 1.1}, {0.2, 0.3}, 0, 0.3, 0.03};
+  const Option note{.payoff = "x[0] + x[1]", .maturity = 0.02, .events = {coupon({0.01}, "max(x[0] - 1, 0)")}};
+  const Solution solution =
+      solve<B>(pricing_problem(market, note), {.accuracy = Accuracy::draft, .points = 32, .ansatz = {.widths = {3}}});
+  book.note("the field", solution.values(market.spots), 1e-5);
+  const Answers found =
+      solution.template at<B>(market.spots, {.tolerance = 0.3, .vega = true, .rho = true, .correlation = true});
+  for (const Estimates& own : {found.vegas, found.rhos, found.correlations})
+    book.note("sensitivities", own.values, 1e-8);
 }
 
 }  // namespace heap::test

@@ -128,7 +128,7 @@ class FormulaKernel {
         const T* weights = sum_weights(node);
         for (int k = 0; k < node.count; ++k) adjoint_.add(terms[k].operand, adjoint * weights[k]);
         if (node.operation != Operation::unit) continue;
-        const V delta = adjoint * weight;
+        const V delta = in_.numbers[v] < 0 ? V(0) : adjoint * weight;  // such a unit is held
         for (int k = 0; k <= node.count; ++k)
           lone.set(node.place + k, k < node.count ? operand(node, k) * delta : delta);
       } else if (is_function(node)) {

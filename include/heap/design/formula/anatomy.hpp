@@ -55,7 +55,7 @@ class Anatomy {
     }
     for (const int output : program.outputs) values_[output].is_argument = true;
     for (int v = program.size() - 1; v >= program.entries; --v) mark_operands(v);
-    sort_into_kinds(exchangeable);
+    sort_into_kinds(exchangeable, dim);
   }
 
   const Program& program() const { return program_; }
@@ -174,7 +174,7 @@ class Anatomy {
     }
   }
 
-  void sort_into_kinds(bool exchangeable) {
+  void sort_into_kinds(bool exchangeable, int dim) {
     std::map<std::tuple<Operation, double, std::vector<std::pair<int, double>>>, int> known;
     members_.assign(size(), 0);
     for (int v = 0; v < size(); ++v) {
@@ -183,7 +183,7 @@ class Anatomy {
       if (is_reduction(operation(v))) std::sort(operands.begin(), operands.end());
       values_[v].kind = !exchangeable ? v
                         : v < program_.entries
-                            ? std::min(v, 1)
+                            ? (v > dim ? v : std::min(v, 1))
                             : known.try_emplace({operation(v), program_.node(v).number, operands}, v).first->second;
       ++members_[values_[v].kind];
     }

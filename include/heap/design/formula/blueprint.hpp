@@ -28,8 +28,22 @@ class Blueprint {
   /// Σ θ_k inputs_k + θ_last. Units on the same inputs that are made one after another form a layer.
   HEAP_DIRECTS Symbol unit(std::span<const Symbol> inputs, Vector start) {
     start.resize(inputs.size() + 1);
-    starts_.push_back(std::move(start));
-    return {graph(), graph().add(Operation::unit, terms_of(inputs), static_cast<double>(starts_.size() - 1))};
+    return add_unit(inputs, std::move(start), 1);
+  }
+
+  /// A parameter that the solver sets, and no velocity or fit moves.
+  HEAP_DIRECTS Symbol held(double start = 0) { return add_unit({}, {start}, -1); }
+
+  const std::vector<Symbol>& units() const { return units_; }
+
+  /// Where θ has the parameters of some units, once the ansatz is finished.
+  HEAP_DIRECTS std::vector<int> places_of(std::span<const Symbol> units) const {
+    std::vector<int> all;
+    for (const Symbol& own : units) {
+      const std::vector<int>& places = places_[index_of(graph().program().node(own.value_in(graph())).number)];
+      all.insert(all.end(), places.begin(), places.end());
+    }
+    return all;
   }
 
   /// What tells a parameter from the others: the kind of node that it belongs to, its role there, and an operand.
@@ -37,10 +51,11 @@ class Blueprint {
   /// What stands for the kind where there is no node.
   enum Part : int { head = -1, frame = -2, faces = -3 };
 
-  /// The same one for the same key, which is how nodes that a symmetry exchanges share theirs.
-  HEAP_DIRECTS Symbol parameter(const Key& key, double start = 0) {
-    if (!parameters_.contains(key)) parameters_[key] = unit({}, {start});
-    return parameters_[key];
+  /// The same one for the same key, which is how nodes that a symmetry exchanges share theirs. Each formula of the
+  /// ansatz has its own `scope`.
+  HEAP_DIRECTS Symbol parameter(const Key& key, double start = 0, int scope = 0) {
+    if (!parameters_.contains({scope, key})) parameters_[{scope, key}] = unit({}, {start});
+    return parameters_[{scope, key}];
   }
 
   Symbol log_sum_exp(const std::vector<Symbol>& exponents) const {
@@ -74,13 +89,25 @@ class Blueprint {
     FormulaForm form(recording_.finish({u, row_weight}));
     const FactorBlock last = form.sweeps->blocks.back();
     Vector theta(last.offset + last.inputs * last.deltas);
-    form.sweeps->for_each_parameter(
-        [&](double id, int k, int place) { theta[place] = starts_[static_cast<std::size_t>(id)][k]; });
+    places_.resize(starts_.size());
+    form.sweeps->for_each_parameter([&](double id, int k, int place) {
+      theta[place] = starts_[index_of(id)][k];
+      places_[index_of(id)].push_back(place);
+    });
     return {std::move(form), std::move(theta)};
   }
 
  private:
   Graph& graph() const { return *time().graph(); }
+
+  static std::size_t index_of(double id) { return static_cast<std::size_t>(std::abs(id)) - 1; }
+
+  /// Units are numbered from 1, and the number of one that is held is negated.
+  Symbol add_unit(std::span<const Symbol> inputs, Vector start, double sign) {
+    starts_.push_back(std::move(start));
+    const double id = sign * static_cast<double>(starts_.size());
+    return units_.emplace_back(graph(), graph().add(Operation::unit, terms_of(inputs), id));
+  }
 
   std::vector<Term> terms_of(std::span<const Symbol> symbols) const {
     std::vector<Term> terms;
@@ -91,8 +118,10 @@ class Blueprint {
   Recording recording_;
   Symbol root_of_time_;
   Random random_;
-  std::vector<Vector> starts_;  // by a unit's number
-  std::map<Key, Symbol> parameters_;
+  std::vector<Symbol> units_;
+  std::vector<Vector> starts_;  // of each unit, like the next
+  std::vector<std::vector<int>> places_;
+  std::map<std::pair<int, Key>, Symbol> parameters_;
 };
 
 }  // namespace heap::detail

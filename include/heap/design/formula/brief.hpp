@@ -29,7 +29,9 @@ struct Brief {
   double change = 1;   // over the horizon
   double typical = 0;  // above 0, u stays positive and is solved for in logarithms; this is its size where it matters
   std::uint64_t seed = 0;
-  bool meets_faces = false;  // the Dirichlet conditions are built in
+  bool meets_faces = false;     // the Dirichlet conditions are built in
+  bool has_layers = false;      // and so are the events
+  bool is_nonnegative = false;  // u is, which only the layers ask
 };
 
 }  // namespace heap::detail

@@ -3,6 +3,7 @@
 #include <heap/ansatz/ansatz.hpp>
 #include <heap/core/linkage.hpp>
 #include <heap/design/formula/brief.hpp>
+#include <heap/design/layer_places.hpp>
 #include <heap/pde/setting.hpp>
 
 #include <vector>
@@ -16,6 +17,7 @@ struct FormulaAnsatz {
   int free_axes;  // the directions along which it has numbers of their own
   bool has_kinks = false;
   bool is_smooth = true;  // once they are soft
+  LayerPlaces layers{};
 };
 
 /// For a recorded initial condition, which `theta` gives exactly.

@@ -1,11 +1,10 @@
 #pragma once
 
+#include <heap/design/formula/event_layers.hpp>
 #include <heap/design/formula/faces.hpp>
 #include <heap/design/formula/formula_design.hpp>
 #include <heap/design/formula/remainder.hpp>
-#include <heap/design/formula/soft_kinks.hpp>
 
-#include <map>
 #include <utility>
 #include <vector>
 
@@ -19,33 +18,31 @@ class FormulaDesign {
         brief_(brief),
         blueprint_(setting.dim, setting.horizon, brief.seed),
         frame_(setting, brief.symmetry, blueprint_),
-        survey_(setting),
-        g_(setting.initial.program(setting.dim), 1, setting.dim, setting.logarithmic, frame_.is_tied()),
-        roles_(g_, setting.logarithmic, brief.typical > 0, !brief.capacity.widths.empty()),
-        numbers_{g_, roles_, survey_, frame_, blueprint_, setting.horizon},
-        kinks_(numbers_, features_) {}
+        formula_(setting.initial.program(setting.dim), {}, setting, frame_, blueprint_,
+                 {blueprint_.time(), 0, brief.typical > 0, !brief.capacity.widths.empty()}),
+        events_(setting, brief, frame_, blueprint_) {}
 
   HEAP_DIRECTS FormulaAnsatz operator()() {
-    numbers_.record_affine(brief_.capacity.dense_forms);
-    record_values(false);
-    for (const int site : roles_.sites()) kinks_.prepare(site);
+    formula_.record_early(brief_.capacity.dense_forms);
     Symbol rest = expansions();
     if (brief_.capacity.quadratic) rest += free_quadratic(blueprint_, frame_);
-    if (!brief_.capacity.widths.empty()) rest += network();
-    record_values(true);
+    const std::vector<Symbol> outputs = brief_.capacity.widths.empty() ? std::vector<Symbol>(1) : network();
+    rest += outputs[0];
 
-    const Symbol g = numbers_.values[output()];
+    const Symbol g = formula_.record_late(std::span(outputs).subspan(1, formula_.modulations()));
     const Symbol level = blueprint_.parameter({Blueprint::head, 0, 0});
     const Symbol gain = blueprint_.parameter({Blueprint::head, 1, 0}, 1);
-    const Symbol u = brief_.typical > 0
-                         ? g * exp(level + rest)
-                         : g + (gain - 1) * (g - brief_.offset) + brief_.scale * level + brief_.change * rest;
+    const Symbol core = brief_.typical > 0
+                            ? g * exp(level + rest)
+                            : g + (gain - 1) * (g - brief_.offset) + brief_.scale * level + brief_.change * rest;
+    const Symbol u = events_(core, std::span(outputs).last(events_.outputs()));
     auto [form, theta] = brief_.meets_faces ? between_faces(u) : blueprint_.finish(u, row_weight(u, brief_));
     return {{setting_.dim, setting_.logarithmic, std::move(form), 0, brief_.scale},
             std::move(theta),
             frame_.free_axes(),
             roles_.kinks() > 0,
-            roles_.is_smooth()};
+            roles_.is_smooth(),
+            events_.places()};
   }
 
  private:
@@ -53,26 +50,9 @@ class FormulaDesign {
 
   /// The residual is unbounded where two faces meet, and matters least there, as paths end so soon.
   std::pair<FormulaForm, Vector> between_faces(const Symbol& inner) {
-    const DirichletLayers layers(setting_, blueprint_, survey_.diffusivity());
+    const DirichletLayers layers(setting_, blueprint_, numbers_.survey.diffusivity());
     const Symbol u = layers(inner);
     return blueprint_.finish(u, row_weight(u, brief_) * (abs(layers.interior()) + 1e-3));
-  }
-
-  void record_values(bool late) {
-    for (int v = 1; v < g_.size(); ++v) {
-      if (g_[v].affine || roles_.is_late(v) != late) continue;
-      numbers_.values[v] = value(v);
-      if (g_.terms(v).size() == 1 && !roles_.is_kink(v)) kinks_.pass_rate(v);
-    }
-  }
-
-  Symbol value(int v) {
-    if (v <= setting_.dim) return exp(blueprint_.y(v - 1));
-    if (g_.operation(v) == Operation::linear) return numbers_.sum(v);
-    if (g_.operation(v) == Operation::select && g_[g_.operand(v, 0)].is_indicator) return kinks_.blend(v);
-    if (!roles_.is_kink(v)) return numbers_.as_written(v);
-    if (!modulations_.contains(v)) kinks_.prepare(v);
-    return kinks_.value(v, modulations_[v]);
   }
 
   /// Along each form that stands under a curve, in the initial condition or in the equation.
@@ -112,33 +92,28 @@ class FormulaDesign {
     if (terms.size() == 1) terms.clear();
     for (const std::vector<int>& list : {{output()}, sums, terms}) {
       for (const int v : list) {
-        if (list.size() <= tuning::most_intermediates && is_fit(v)) features_.push_back(numbers_.standard(v));
+        if (list.size() <= tuning::most_intermediates && is_fit(v)) formula_.features.push_back(numbers_.standard(v));
       }
     }
   }
 
-  /// Its first output, which adds to u. The others modulate the sites.
-  Symbol network() {
+  /// Its first output adds to u, the next modulate the sites, and the last serve the events.
+  std::vector<Symbol> network() {
     add_intermediates();
-    const std::vector<int>& sites = roles_.sites();
-    const std::vector<Symbol> outputs =
-        network_on(blueprint_, frame_, features_, brief_.capacity.widths, 1 + 2 * static_cast<int>(sites.size()));
-    for (std::size_t k = 0; k < sites.size(); ++k)
-      modulations_[sites[k]] = {tuning::modulation * outputs[1 + 2 * k], tuning::modulation * outputs[2 + 2 * k]};
-    return outputs[0];
+    events_.add_features(formula_.features);
+    return network_on(blueprint_, frame_, formula_.features, brief_.capacity.widths,
+                      1 + formula_.modulations() + events_.outputs());
   }
 
   const Setting& setting_;
   const Brief& brief_;
   Blueprint blueprint_;
   Frame frame_;
-  Survey survey_;
-  Anatomy g_;
-  Roles roles_;
-  FreeNumbers numbers_;
-  std::vector<Symbol> features_;
-  SoftKinks kinks_;
-  std::map<int, Modulation> modulations_;
+  SoftFormula formula_;
+  EventLayers events_;
+  const FreeNumbers& numbers_ = formula_.numbers();
+  const Anatomy& g_ = numbers_.g;
+  const Roles& roles_ = numbers_.roles;
 };
 
 HEAP_API FormulaAnsatz formula_ansatz(const Setting& setting, const Brief& brief) {

@@ -9,7 +9,7 @@
 
 namespace heap::detail {
 
-/// The values of the initial condition's program as the ansatz has them, with the numbers of its sums set free. Each
+/// The values of a program as the ansatz has them, with the numbers of its sums set free. Each
 /// parameter is in units such that a change of 1 moves its sum by about that sum's spread.
 class FreeNumbers {
  public:
@@ -22,10 +22,13 @@ class FreeNumbers {
   const Frame& frame;
   Blueprint& blueprint;
   double horizon;
+  Symbol age;                                        // the time for which its kinks have diffused
+  int scope;                                         // of its parameters
+  Symbol root_of_age = sqrt(age + 1e-14 * horizon);  // just after the start, so that a width is never zero
   std::vector<Symbol> values = std::vector<Symbol>(g.size());
 
   Symbol parameter(int value, int role, double start = 0, int operand = -1) const {
-    return blueprint.parameter({g[value].kind, role, operand < 0 ? -1 : g[operand].kind}, start);
+    return blueprint.parameter({g[value].kind, role, operand < 0 ? -1 : g[operand].kind}, start, scope);
   }
 
   /// Centred, and of unit spread.
@@ -129,7 +132,7 @@ class FreeNumbers {
     const Symbol total = positive_part(v, whole, 1, gain);
     if (g[v].sign == Sign::positive || !g[v].is_argument) return total;
     // Diffusion lifts a sum of squares off zero, which rounds the tip of a cone.
-    return total + blueprint.time() * exp(parameter(v, offset)) * (tuning::first_lift * moments(v).mean / horizon);
+    return total + age * exp(parameter(v, offset)) * (tuning::first_lift * moments(v).mean / horizon);
   }
 };
 

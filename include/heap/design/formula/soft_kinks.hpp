@@ -11,11 +11,13 @@
 
 namespace heap::detail {
 
-/// Gives each kink of the initial condition its soft shape, and the network the features that describe it.
+/// Gives each kink of a formula its soft shape, and the network the features that describe it.
 class SoftKinks {
  public:
   SoftKinks(FreeNumbers& numbers, std::vector<Symbol>& features)
       : in_(numbers), g_(numbers.g), roles_(numbers.roles), features_(features), log_rates_(g_.size()) {}
+
+  bool is_prepared(int kink) const { return pools_.contains(kink) || edges_.contains(kink); }
 
   /// Once its operands are recorded.
   HEAP_DIRECTS void prepare(int kink) {
@@ -57,7 +59,7 @@ class SoftKinks {
     });
     const double height =
         mean_near_zero(measured[0].values, measured[1].covariances) / rates_.at(g_[condition].kind).own;
-    const Symbol bump = in_.blueprint.root_of_time() * normal_density(edges_.at(condition).distance());
+    const Symbol bump = in_.root_of_age * normal_density(edges_.at(condition).distance());
     return mean + height * in_.parameter(v, FreeNumbers::gain, 1) * bump;
   }
 
@@ -147,7 +149,7 @@ class SoftKinks {
       own.upper *= exp(unit * in_.parameter(kink, FreeNumbers::gain));
       own.lower *= exp(unit * in_.parameter(kink, FreeNumbers::lower_gain));
     }
-    own.width = in_.blueprint.root_of_time() * rates_[g_[kink].kind].over_leader *
+    own.width = in_.root_of_age * rates_[g_[kink].kind].over_leader *
                 exp(in_.parameter(kink, FreeNumbers::width) + leader.value);
     return own.in_logarithms ? own : own.modulated({in_.parameter(kink, FreeNumbers::shift)});
   }
@@ -218,7 +220,7 @@ class SoftKinks {
   /// softer, how close the race is.
   SoftPool pool(int kink) {
     const Race own = race(kink);
-    const Symbol unit = in_.blueprint.root_of_time() * (tuning::pool_width * own.rate);
+    const Symbol unit = in_.root_of_age * (tuning::pool_width * own.rate);
     const Symbol leading = pooled(kink, own, unit, 0);
     const auto lead_of = [&](int index) { return (pooled(kink, own, unit, index) - leading) * (1 / unit); };
     const Symbol faster = lead_of(1);

@@ -8,7 +8,7 @@
 
 namespace heap::HEAP_SIMD::detail {
 
-/// Measures the values of the initial condition's program on the problem's sample, and how fast they diffuse.
+/// Measures the values of a program on the problem's sample, and how fast they diffuse.
 class Survey {
  public:
   static constexpr Index count = 512;
@@ -23,9 +23,11 @@ class Survey {
     Vector covariances = Vector(count);  // with the first probe
   };
 
-  HEAP_DIRECTS explicit Survey(const Setting& setting)
+  /// The program reads t and x, and then an entry for each of `stand_ins`.
+  HEAP_DIRECTS Survey(const Setting& setting, Program program, std::vector<FunctionData> stand_ins)
       : setting_(setting),
-        program_(setting.initial.program(setting.dim)),
+        program_(std::move(program)),
+        stand_ins_(std::move(stand_ins)),
         points_(sample(setting.sampler(0), 0xF0E1, count)),
         diffusivity_(mean_diffusivity()) {
     program_.outputs.resize(program_.size());
@@ -73,10 +75,14 @@ class Survey {
 
   std::vector<Vector> run(const Bytecode& code, int outputs, const PointSet& points) const {
     std::vector<Vector> results(outputs, Vector(count));
+    std::vector<Vector> others;
+    for (const FunctionData& function : stand_ins_) others.push_back(function(points));
     const Interpreter<V> interpreter = host_interpreter<V>(code);
     for (Index first = 0; first < count; first += V::size) {
       interpreter.rows.set(0, 0);
       interpreter.set(1, setting_.dim, points.packet(first));
+      for (Index k = 0; k < std::ssize(others); ++k)
+        interpreter.rows.set(1 + setting_.dim + k, V::load(&others[k][first]));
       interpreter.run();
       for (int j = 0; j < outputs; ++j) interpreter.output(j).store(results[j].data() + first);
     }
@@ -116,6 +122,7 @@ class Survey {
 
   const Setting& setting_;
   Program program_;  // with every value as an output
+  std::vector<FunctionData> stand_ins_;
   PointSet points_;
   double diffusivity_;
   std::vector<Moments> moments_;

@@ -42,43 +42,53 @@ class TimeStepper {
         horizon_(horizon),
         random_{seed},
         shape_{1, 1, assembler.qp().parameters()},
-        has_clock_(assembler.ansatz().traits().has_clock) {}
+        has_clock_(assembler.ansatz().traits().has_clock),
+        stops_(TimeMarks(setting_of(assembler.members()[0])).stops()) {}
 
   HEAP_DIRECTS Trajectory with_equal_steps(std::span<const double> start, int steps) {
+    return with_equal_steps(start, steps, {0, horizon_});
+  }
+
+  HEAP_DIRECTS Trajectory with_equal_steps(std::span<const double> start, int steps, Interval period) {
     Tensor<T, B> theta = to_tensor<T, B>(shape_, start);
-    Trajectory path{{0}, {to_doubles(theta)}, {}};
+    Trajectory path{{period.lower}, {to_doubles(theta)}, {}};
+    const double length = (period.upper - period.lower) / horizon_ / steps;
     Rk4<T, B> rk4(shape_);
     for (int step = 0; step < steps; ++step) {
-      const double progress = static_cast<double>(step) / steps;
-      begin_step(theta, progress, 1.0 / steps);
-      rk4.step(theta.view(), horizon_ / steps, [&](ConstView<T, B> state, double share, View<T, B> out) {
-        slope(state, share / steps, out);
+      const double progress = period.lower / horizon_ + step * length;
+      begin_step(theta, progress, length);
+      rk4.step(theta.view(), horizon_ * length, [&](ConstView<T, B> state, double share, View<T, B> out) {
+        slope(state, share * length, out);
         if (share == 0) inspect_(progress * horizon_);
       });
       if (!all_finite(theta)) diverged(progress, "the parameters are no longer finite; try more time_steps");
-      record(path, (step + 1.0) / steps, theta, rk4.first_slope());
+      record(path, progress + length, theta, rk4.first_slope());
     }
+    path.times.back() = period.upper;
+    if (!setting_of(assembler_.members()[0]).timetable.empty()) path.slopes.push_back(path.slopes.back());
     return path;
   }
 
   /// Ralston's third-order method, with the midpoint rule inside it as the yardstick. Their difference is measured
   /// through J, that is in u: the parameters have many directions that hardly change the solution. Short steps then
   /// carry a kinked payoff through its stiff start, and lengthen as it smooths. They stop where a coefficient jumps.
-  HEAP_DIRECTS Trajectory with_adaptive_steps(std::span<const double> start, double tolerance, const Size& size,
-                                              const Advance& advance = {}) {
+  HEAP_DIRECTS Trajectory with_adaptive_steps(std::span<const double> start, Interval period, double tolerance,
+                                              const Size& size, const Advance& advance = {}) {
     Tensor<T, B> theta = to_tensor<T, B>(shape_, start);
     Tensor<T, B> first(shape_);
     Tensor<T, B> second(shape_);
     Tensor<T, B> third(shape_);
     Tensor<T, B> stage(shape_);
     Tensor<T, B> image(Shape{1, 1, assembler_.qp().jacobian.points()});
-    Trajectory path{{0}, {to_doubles(theta)}, {}};
-    const double first_size = size(0, path.states[0]) + 1e-100;
-    const std::vector<double> stops = TimeMarks(setting_of(assembler_.members()[0])).stops();
+    Trajectory path{{period.lower}, {to_doubles(theta)}, {}};
+    if (period.lower == 0) first_size_ = size(0, path.states[0]) + 1e-100;
+    std::vector<double> stops = stops_;
+    std::erase_if(stops, [&](double t) { return t <= period.lower || t >= period.upper; });
     auto stop = stops.begin();
+    const double finish = period.upper / horizon_;
     double share = 1e-3;
-    for (double progress = 0; progress < 1;) {
-      const double end = stop != stops.end() ? *stop / horizon_ : 1;
+    for (double progress = period.lower / horizon_; progress < finish;) {
+      const double end = stop != stops.end() ? *stop / horizon_ : finish;
       if (path.steps() >= most_steps + 2 * std::ssize(stops))
         diverged(progress, concat("it is too stiff to follow in ", most_steps, " steps"));
       begin_step(theta, progress, std::min(share, longest_share));
@@ -86,7 +96,7 @@ class TimeStepper {
       if (!all_finite(first)) diverged(progress, "the equation's right-hand side is not finite");
       inspect_(progress * horizon_);
       // A solution that has grown or decayed is judged by its present size.
-      const double allowed = tolerance * (size(path.times.back(), path.states.back()) + 1e-100) / first_size;
+      const double allowed = tolerance * (size(path.times.back(), path.states.back()) + 1e-100) / first_size_;
       for (bool accepted = false; !accepted;) {
         if (share < 1e-10) diverged(progress, "the step has shrunk to nothing, as it does when u blows up");
         share = std::min(share, longest_share);
@@ -115,8 +125,19 @@ class TimeStepper {
       }
     }
     slope(theta, path.times.back() / horizon_ - path.times.end()[-2] / horizon_, first.view());
-    if (all_finite(first)) path.slopes.push_back(to_doubles(first));
+    path.slopes.push_back(all_finite(first) ? to_doubles(first) : path.slopes.back());
+    path.times.back() = period.upper;
     return path;
+  }
+
+  /// The period after an event at the horizon.
+  HEAP_DIRECTS Trajectory of_no_length(std::span<const double> start) {
+    const Tensor<T, B> theta = to_tensor<T, B>(shape_, start);
+    Tensor<T, B> velocity(shape_);
+    begin_step(theta, 1, 0);
+    slope(theta, 0, velocity.view());
+    if (!all_finite(velocity)) diverged(1, "the equation's right-hand side is not finite");
+    return {{horizon_}, {to_doubles(theta)}, {to_doubles(velocity)}};
   }
 
  private:
@@ -153,6 +174,8 @@ class TimeStepper {
   Random random_;
   Shape shape_;
   bool has_clock_;
+  std::vector<double> stops_;
+  double first_size_ = 1;
 };
 
 }  // namespace heap::detail

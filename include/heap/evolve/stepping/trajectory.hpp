@@ -8,7 +8,7 @@
 
 namespace heap::detail {
 
-/// θ(t) on the host, from the ends of the steps.
+/// θ(t) on the host, from the ends of the steps. The time of an event stands twice: before it, and then after it.
 struct Trajectory {
   std::vector<double> times;                // from 0 to the horizon
   std::vector<std::vector<double>> states;  // θ at each time
@@ -23,8 +23,25 @@ struct Trajectory {
   /// Within a step, Hermite's cubic; without the slope at its end, the parabola.
   std::vector<double> at(double t) const { return t >= times.back() ? states.back() : interpolate(t, false); }
 
+  /// At the time of an event, as it has yet to act.
+  const std::vector<double>& before(double t) const {
+    return states[std::lower_bound(times.begin(), times.end(), t) - times.begin()];
+  }
+
   /// The derivative of `at`.
-  std::vector<double> slope_at(double t) const { return steps() > 0 ? interpolate(t, true) : slopes[0]; }
+  std::vector<double> slope_at(double t) const {
+    const bool ends_a_step = steps() > 0 && times.end()[-2] < times.back();
+    return t < times.back() || ends_a_step ? interpolate(t, true) : slopes.back();
+  }
+
+  /// Goes on with the period after an event. Its own last slope must be there.
+  void append(const Trajectory& next) {
+    if (!times.empty()) keys.push_back(0);
+    times.insert(times.end(), next.times.begin(), next.times.end());
+    states.insert(states.end(), next.states.begin(), next.states.end());
+    slopes.insert(slopes.end(), next.slopes.begin(), next.slopes.end());
+    keys.insert(keys.end(), next.keys.begin(), next.keys.end());
+  }
 
  private:
   std::vector<double> interpolate(double t, bool derivative) const {

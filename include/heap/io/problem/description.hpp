@@ -1,8 +1,8 @@
 #pragma once
 
-#include <heap/finance/market.hpp>
-#include <heap/io/problem/constraints.hpp>
+#include <heap/finance/option.hpp>
 #include <heap/io/problem/equations.hpp>
+#include <heap/io/problem/events.hpp>
 #include <heap/pde/problem.hpp>
 
 #include <optional>
@@ -17,7 +17,7 @@ namespace detail {
 /// What a file with a market and an option says in place of an equation and a region.
 struct Pricing {
   Market market;
-  Option option;  // its payoff and maturity are the description's initial condition and horizon
+  Option option;  // its payoff, maturity and events are in the description
 };
 
 /// What a problem file says, and the problem that it means.
@@ -27,6 +27,8 @@ struct ProblemDescription {
   std::optional<Pricing> pricing;
   Part initial;
   std::vector<Part> constraints;
+  std::vector<EventPart> events;
+  std::vector<EventPart> contract_events;  // of the option
   Domain domain;
   Definitions definitions;
 
@@ -48,6 +50,7 @@ struct ProblemDescription {
           reject(key, ": ", error.what());
         }
       }
+      for (const EventPart& event : events) problem = problem.with_event(make_event(event, context));
       return problem;
     };
     const Function start = make_function(initial, context);
@@ -55,7 +58,8 @@ struct ProblemDescription {
       Option option = pricing->option;
       option.payoff = start;
       option.maturity = domain.horizon;
-      context.rate = pricing->market.rate;
+      for (const EventPart& event : contract_events) option.events.push_back(make_event(event, context));
+      if (pricing->market.rate_curve.empty()) context.rate = pricing->market.rate;
       return constrained(pricing_problem(pricing->market, option));
     }
     if (formulas) {

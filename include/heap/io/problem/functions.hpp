@@ -23,6 +23,16 @@ Function weighted(const Part& given, const PartContext& context) {
   return Payoff(given.numbers.at("strike"), given.per_axis("weights", context.dim, 1.0 / context.dim));
 }
 
+template <Function (*Payoff)(double, std::vector<double>)>
+Function extreme(const Part& given, const PartContext& context) {
+  return Payoff(given.numbers.at("strike"), given.per_axis("weights", context.dim, 1));
+}
+
+inline Function digital_of(const Part& given, const PartContext& context) {
+  require(given.function("when") != nullptr, "a digital's when must be a formula in quotes");
+  return digital(make_function(*given.function("when"), context), given.get("cash", 1));
+}
+
 inline Function quadratic_of(const Part& given, const PartContext& context) {
   return [constant = given.get("constant", 0), linear = given.per_axis("linear", context.dim, 0),
           squares = given.per_axis("square", context.dim, 0)](const Symbols& x) {
@@ -79,13 +89,14 @@ inline const auto& function_kinds() {
       {"min_asset", {"k"}, {}, [](Given given, Context) { return min_asset(given.numbers.at("k")); }},
       {"basket_call", {"strike"}, {"weights"}, weighted<basket_call>},
       {"basket_put", {"strike"}, {"weights"}, weighted<basket_put>},
-      {"max_call", {"strike"}, {}, struck<max_call>},
-      {"max_put", {"strike"}, {}, struck<max_put>},
-      {"min_call", {"strike"}, {}, struck<min_call>},
-      {"min_put", {"strike"}, {}, struck<min_put>},
+      {"max_call", {"strike"}, {"weights"}, extreme<max_call>},
+      {"max_put", {"strike"}, {"weights"}, extreme<max_put>},
+      {"min_call", {"strike"}, {"weights"}, extreme<min_call>},
+      {"min_put", {"strike"}, {"weights"}, extreme<min_put>},
       {"geometric_call", {"strike"}, {}, struck<geometric_call>},
       {"geometric_put", {"strike"}, {}, struck<geometric_put>},
       {"product_put", {"strike"}, {}, struck<product_put>},
+      {"digital", {"when"}, {"cash"}, digital_of},
       {"spread_call", {"strike"}, {}, struck<spread_call>}};
   return kinds;
 }

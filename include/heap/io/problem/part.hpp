@@ -53,10 +53,11 @@ enum class FieldType { real, per_axis, level, terms, dim, axis_count, axis, flag
 inline FieldType type_of_field(std::string_view field) {
   using enum FieldType;
   static const std::map<std::string_view, FieldType> others{
-      {"weights", per_axis},  {"linear", per_axis}, {"square", per_axis}, {"mean", per_axis},
-      {"variance", per_axis}, {"limit", level},     {"value", level},     {"weight", level},
-      {"terms", terms},       {"dim", dim},         {"axes", axis_count}, {"axis", axis},
-      {"default_risk", flag}, {"form", form},       {"on", subdomain},    {"faces", faces}};
+      {"weights", per_axis},  {"linear", per_axis}, {"square", per_axis},  {"mean", per_axis},
+      {"variance", per_axis}, {"limit", level},     {"value", level},      {"weight", level},
+      {"terms", terms},       {"dim", dim},         {"axes", axis_count},  {"axis", axis},
+      {"default_risk", flag}, {"form", form},       {"on", subdomain},     {"when", level},
+      {"amount", level},      {"rebate", level},    {"amounts", per_axis}, {"faces", faces}};
   return others.contains(field) ? others.at(field) : real;
 }
 

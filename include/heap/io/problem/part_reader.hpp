@@ -25,16 +25,19 @@ class PartReader {
  public:
   explicit PartReader(Index dim) : dim_(dim) {}
 
+  /// The caller reads the key `other`, if there is one.
   template <class Kinds>
-  Part operator()(const JsonValue& object, const Kinds& kinds) const {
+  Part operator()(const JsonValue& object, const Kinds& kinds, std::string_view other = "") const {
     std::vector<std::string_view> names;
     for (const auto& kind : kinds) names.push_back(kind.name);
     Part part{static_cast<std::size_t>(object.at("name").choice(names))};
     const auto& kind = kinds[part.kind];
     std::vector<std::string_view> keys{"name"};
     for (const auto* fields : {&kind.required, &kind.optional}) keys.insert(keys.end(), fields->begin(), fields->end());
+    const std::size_t own = keys.size();
+    if (!other.empty()) keys.push_back(other);
     object.allow_keys(keys);
-    for (std::size_t i = 1; i < keys.size(); ++i) {
+    for (std::size_t i = 1; i < own; ++i) {
       const std::string key(keys[i]);
       if (i <= kind.required.size() || object.has(key)) read_field(key, object.at(key), part);
     }

@@ -28,6 +28,11 @@ inline Statement statement_of(const Solution& solution) {
   entries.emplace_back("equation", setting.name());
   for (const ConstraintData& constraint : setting.constraints)
     entries.emplace_back("constraint", constraint.signature());
+  for (const EventData& event : setting.timetable.events()) {
+    std::string times;
+    for (const double t : event.times) times += (times.empty() ? "[" : ", ") + number(t, 6);
+    entries.emplace_back(event.moves() ? "event that moves the point, at t" : "event at t", times + ']');
+  }
   const std::vector<Coefficient>& numbers = Access::data(setting.equation)->coefficients;
   for (std::size_t k = 0; k < std::min(numbers.size(), most_numbers); ++k)
     entries.emplace_back(numbers[k].name, number(numbers[k].value, 6));

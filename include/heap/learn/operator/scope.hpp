@@ -18,6 +18,7 @@ inline std::string listed(const std::vector<std::string>& names) {
 
 /// Throws unless the problem has the form that the model has. `subject` is what the message calls the model.
 inline void require_same_form(const Model& model, const Setting& setting, const char* subject) {
+  setting.require_no_events("a trained operator");
   require(model.equation == setting.name(), subject, " is for the equation ", model.equation, ", not ", setting.name());
   require(model.dim == setting.dim, subject, " is for dim ", model.dim, ", not ", setting.dim);
   require(model.constraints == setting.constraint_names(), subject, " is for the constraints (",

@@ -73,6 +73,9 @@ class RecordedEquation {
   /// Whether its diffusion is in log x, so that it lives on positive x.
   bool is_lognormal() const { return data_->diffusion.logarithmic; }
 
+  /// Whether it is, and has a volatility for each axis rather than a whole σ that varies.
+  bool has_volatilities() const { return is_lognormal() && data_->varying != detail::Varying::entries; }
+
  private:
   friend detail::Access;
 

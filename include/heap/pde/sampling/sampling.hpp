@@ -108,12 +108,28 @@ inline void sample_by_user(PointSet& points, const Sampler<double>& sampler, std
   }
 }
 
+/// Carries most points through the events that move a path from the horizon before it reaches time `t`. The rest stay
+/// about the region.
+inline void follow_moves(const Space& space, double t, PointSet& points) {
+  for (auto move = space.later_moves.rbegin(); move != space.later_moves.rend() && move->first > t; ++move) {
+    const PointSet moved = move->second->moved(points);
+    for (int i = 0; i < space.dim; ++i) {
+      for (Index p = 0; p < points.pitch(); ++p) {
+        const double x = moved.row(i)[p];
+        if (p % 4 != 0 && std::isfinite(x) && (x > 0 || !space.logarithmic))
+          points.row(i)[p] = space.period > 0 ? std::remainder(x, space.period) : space.clamp_to_walls(i, x);
+      }
+    }
+  }
+}
+
 /// Paths that run off to infinity are left there.
 inline void sample_unchecked(PointSet& points, const Sampler<double>& sampler, std::uint64_t key) {
   const Space* host = sampler.host;
   if (host != nullptr && host->own_sampler && !sampler.of_region) return sample_by_user(points, sampler, key);
   Cpu::for_each_point<double>(1, points.pitch(), sampler.dim + (host != nullptr ? host->dynamics->work_rows() : 0),
                               SampleKernel{sampler, key, points.coordinates.data(), points.pitch()});
+  if (host != nullptr && !sampler.of_region) follow_moves(*host, sampler.time, points);
 }
 
 /// The points that a kernel sees for `key`.

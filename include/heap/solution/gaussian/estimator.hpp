@@ -1,7 +1,6 @@
 #pragma once
 
-#include <heap/solution/gaussian/kernel.hpp>
-#include <heap/solution/gaussian/law.hpp>
+#include <heap/solution/gaussian/moments.hpp>
 #include <heap/solution/gaussian/proposal.hpp>
 
 #include <algorithm>
@@ -13,32 +12,38 @@ namespace heap::HEAP_SIMD::detail {
 
 using AddGaussianSums = decltype(&add_gaussian_sums<Cpu>);
 
-/// Answers from a `GaussianLaw`, by scrambled Sobol points on g itself. They have no bias and owe nothing to the field.
+/// Answers from a `PathLaw`, by scrambled Sobol points on the payments. They have no bias and owe nothing to the field.
 /// It refers to the setting.
 class GaussianEstimator {
  public:
-  HEAP_DIRECTS GaussianEstimator(const Setting& setting, GaussianLaw law, const Wanted& wanted, AddGaussianSums add)
+  HEAP_DIRECTS GaussianEstimator(const Setting& setting, PathLaw path, const Wanted& wanted, AddGaussianSums add)
       : setting_(setting),
-        law_(std::move(law)),
+        path_(std::move(path)),
         wanted_(wanted),
         add_(add),
         dim_(setting.dim),
-        noises_(static_cast<int>(law_.root.size()) / dim_),
+        noises_(static_cast<int>(path_.root.size() / path_.shift.size())),
         forwards_(growing_slopes()),
-        terrain_(setting, forwards_, setting.period / 2 + 12 * largest_deviation()),
+        terrain_(path_.payments ? Terrain(*path_.payments)
+                                : Terrain(setting, forwards_, setting.period / 2 + 12 * largest_deviation())),
+        moments_(setting, path_, wanted_),
         directions_(sobol_directions(noises_)) {}
+
+  GaussianEstimator(const GaussianEstimator&) = delete;  // its parts refer to each other
+  GaussianEstimator& operator=(const GaussianEstimator&) = delete;
 
   /// Doubles the samples until each bar is within the tolerance, or within `enough`, or `work` is spent.
   HEAP_DIRECTS Finding operator()(Point x, double tolerance, double enough, std::uint64_t key, double work,
                                   Budget& budget) const {
-    Vector centre = law_.shift;
+    Vector centre = path_.shift;
     for (int i = 0; i < dim_; ++i) centre[i] += setting_.logarithmic ? std::log(x[i]) : x[i];
     for (double& y : centre) y = setting_.period > 0 ? std::remainder(y, setting_.period) : y;
-    const Proposal proposal(terrain_, centre, law_.root, law_.lambda, key);
+    const Proposal proposal(terrain_, centre, path_.root, law_.lambda, key);
     const GaussianTask task = task_of(centre, proposal, key);
     const Index parts = std::bit_ceil(proposal.components.size());
     const double cost = replicates * sample_cost(task);
     double spent = 200 * cost;
+    budget.spend(spent);
     Vector sums(task.plan.rows() * replicates);
     Finding finding(wanted_);
     for (Index done = 0, more = first_samples;; more = done) {
@@ -47,23 +52,28 @@ class GaussianEstimator {
       add_(task, ranges, sums);
       done += more;
       const double count = static_cast<double>(done) * total_share(proposal);
-      spent += count * cost * static_cast<double>(more) / static_cast<double>(done);
+      const double round = count * cost * static_cast<double>(more) / static_cast<double>(done);
+      spent += round;
+      budget.spend(round);
       finding = conclude(x, task, sums, count);
       // A jump beside the edge of a stratum may look the same in every replicate.
       const double unit =
           law_.lambda != 0 ? 1 / std::abs(law_.lambda * (proposal.baseline + total(std::span(sums).first(replicates)) /
                                                                                  (count * replicates)))
+          : path_.payments ? 1
                            : law_.growth;
       if (!terrain_.is_continuous) finding.bars[0] += 2 * unit * proposal.span / (count * replicates);
       const double next = spent + count * cost;
       const bool needs_more =
           misses(finding, 0, 1, tolerance / 2, done < 8 * first_samples ? 0 : enough) ||
           misses(finding, 1, wanted_.slopes, 2 * tolerance, 0) ||
+          misses(finding, wanted_.first_vega(), wanted_.vegas, 3 * tolerance, 0) ||
+          (next < work / 3 && misses(finding, wanted_.first_rho(), wanted_.rhos, 3 * tolerance, 0)) ||
+          (next < work / 3 && misses(finding, wanted_.first_correlation(), wanted_.correlations, 10 * tolerance, 0)) ||
           (next < work / 3 && misses(finding, wanted_.first_curvature(), wanted_.curvatures, 10 * tolerance, 0)) ||
           (next < work / 3 && misses(finding, wanted_.first_rate(), wanted_.rates, 5 * tolerance, 0));
-      if (!needs_more || next > work || done >= Index{1} << (sobol_bits - 1)) break;
+      if (!needs_more || next > work || next - spent > budget.work() || done >= Index{1} << (sobol_bits - 1)) break;
     }
-    budget.spend(spent);
     return finding;
   }
 
@@ -73,7 +83,7 @@ class GaussianEstimator {
 
   double variance(int axis) const {
     double sum = 0;
-    for (Index k = 0; k < noises_; ++k) sum += square(law_.root[k * dim_ + axis]);
+    for (std::size_t k = axis; k < law_.root.size(); k += dim_) sum += square(law_.root[k]);
     return sum;
   }
 
@@ -89,7 +99,7 @@ class GaussianEstimator {
     Vector slopes(dim_);
     Vector x;
     for (int i = 0; i < dim_; ++i) x.push_back(setting_.region[i].upper);
-    for (int i = 0; i < dim_ && setting_.logarithmic && law_.lambda == 0; ++i) {
+    for (int i = 0; i < dim_ && setting_.logarithmic && law_.lambda == 0 && !path_.payments; ++i) {
       if (variance(i) < 1) continue;
       const auto slope_at = [&](double factor) {
         Vector far = x;
@@ -109,14 +119,15 @@ class GaussianEstimator {
   }
 
   GaussianTask task_of(const Vector& centre, const Proposal& proposal, std::uint64_t key) const {
-    const bool has_scores = !law_.precision.empty();
-    const bool has_slopes = wanted_.size() > 1 && (terrain_.is_continuous || has_scores);
-    GaussianTask task{
-        {dim_, noises_, 1 + static_cast<int>(proposal.components.size()), has_slopes, terrain_.is_continuous,
-         has_scores ? static_cast<int>(wanted_.curvatures) : 0, proposal.baseline, law_.lambda, proposal.offset},
-        has_slopes && terrain_.is_continuous ? &terrain_.gradient_code : &terrain_.value_code,
-        centre,
-        directions_};
+    GaussianPlan plan{static_cast<int>(centre.size()),
+                      noises_,
+                      1 + static_cast<int>(proposal.components.size()),
+                      proposal.baseline,
+                      law_.lambda,
+                      proposal.offset};
+    moments_.plan(plan, terrain_.is_continuous);
+    GaussianTask task{plan, plan.has_slopes && plan.is_pathwise ? &terrain_.gradient_code : &terrain_.value_code,
+                      centre, directions_};
     const auto append = [&](const Vector& numbers) {
       task.table.insert(task.table.end(), numbers.begin(), numbers.end());
     };
@@ -130,8 +141,7 @@ class GaussianEstimator {
     append_component(1, {Vector(noises_), Vector(noises_, 1)});
     for (const auto& component : proposal.components)
       append_component(1.0 / static_cast<double>(std::bit_ceil(proposal.components.size())), component);
-    for (Index k = 0; k < Index{noises_} * dim_ && task.plan.has_scores(); ++k)
-      task.table.push_back(dot_product(&law_.precision[k % dim_ * dim_], &proposal.root[k / dim_ * dim_], dim_));
+    moments_.add_tables(plan, proposal.root, task.table);
     Random random{split_key(key, 2)};
     for (Index k = 0; k < replicates * noises_ * task.plan.components; ++k)
       task.words.push_back(static_cast<std::uint32_t>(random.next_key()));
@@ -140,8 +150,9 @@ class GaussianEstimator {
 
   double sample_cost(const GaussianTask& task) const {
     const GaussianPlan& plan = task.plan;
-    return noises_ * (50.0 + 5 * plan.components + dim_ * (plan.has_scores() ? 1.0 : 0.5)) + 8.0 * plan.rows() +
-           4.0 * static_cast<double>(task.code->words.size()) + 0.5 * static_cast<double>(task.code->numbers.size());
+    return noises_ * (50.0 + 5 * plan.components + 0.5 * (plan.dim + plan.mapped())) + 8.0 * plan.rows() +
+           (plan.has_pairs ? 4.0 * plan.dim * plan.leading : 0) + 4.0 * static_cast<double>(task.code->words.size()) +
+           0.5 * static_cast<double>(task.code->numbers.size());
   }
 
   /// Whether the bars of some entries are above the tolerance, in the Euclidean norm. Unknown ones are not.
@@ -153,34 +164,6 @@ class GaussianEstimator {
     return bar < HUGE_VAL && bar > std::max(tolerance * length(finding.values), enough);
   }
 
-  /// The wanted numbers from the means of the kernel's rows, or NaN for those that they do not give.
-  Vector derive(Point x, const GaussianTask& task, Vector means, const Vector& forwards) const {
-    const GaussianPlan& plan = task.plan;
-    const double lambda = law_.lambda;
-    Vector found(wanted_.size(), std::nan(""));
-    const double whole = plan.baseline + means[0];
-    found[0] = lambda != 0 ? (plan.offset + std::log(whole)) / lambda : law_.growth * (whole + total(forwards));
-    if (!plan.has_slopes) return found;
-    const double factor = lambda != 0 ? 1 / (lambda * whole) : law_.growth;
-    const double stein = plan.is_pathwise ? 0 : means[0];
-    const auto unit = [&](Index i) { return setting_.logarithmic ? x[i] : 1; };
-    Vector by_y;
-    for (int i = 0; i < dim_; ++i) by_y.push_back(factor * (means[1 + i] + forwards[i]));
-    for (Index i = 0; i < wanted_.slopes; ++i) found[1 + i] = by_y[i] / unit(i);
-    for (Index k = 0; k < plan.curvatures; ++k) {
-      const auto [i, j] = wanted_.axes(k);
-      const double product = (means[2 + dim_ + k] + means[2 + dim_ + (i == j ? k : j * dim_ + i)]) / 2;
-      double second = factor * (product - stein * law_.precision[i * dim_ + j]) - lambda * by_y[i] * by_y[j];
-      if (i == j && setting_.logarithmic) second -= factor * means[1 + i];
-      found[wanted_.first_curvature() + k] = second / (unit(i) * unit(j));
-    }
-    if (wanted_.rates == 0 || !law_.spreading) return found;
-    double spread = means[1 + dim_] - stein * noises_;
-    for (int i = 0; i < dim_; ++i) spread += forwards[i] == 0 ? 0 : forwards[i] * variance(i);
-    found.back() = law_.reaction * found[0] + inner(law_.drift, by_y) + *law_.spreading * factor * spread / 2;
-    return found;
-  }
-
   Finding conclude(Point x, const GaussianTask& task, const Vector& sums, double count) const {
     Vector forwards = forwards_;
     for (int i = 0; i < dim_; ++i) forwards[i] *= forwards[i] == 0 ? 0 : std::exp(task.table[i] + variance(i) / 2);
@@ -189,9 +172,9 @@ class GaussianEstimator {
       const Jackknife own = jackknife_means(&sums[row * replicates], count);
       for (Index r = 0; r <= replicates; ++r) means[r].push_back(own[r]);
     }
-    for (Vector& own : means) own = derive(x, task, std::move(own), forwards);
+    for (Vector& own : means) own = moments_(x, task.plan, own, forwards);
     Finding finding(wanted_);
-    for (Index k = 0; k < wanted_.size(); ++k) {
+    for (Index k = 0; k < wanted_.with_sensitivities(); ++k) {
       Jackknife estimates{};
       for (Index r = 0; r <= replicates; ++r) estimates[r] = means[r][k];
       if (!std::isfinite(total(estimates))) continue;
@@ -204,13 +187,15 @@ class GaussianEstimator {
   }
 
   const Setting& setting_;
-  GaussianLaw law_;
+  PathLaw path_;
+  const GaussianLaw& law_ = path_.periods[0];
   Wanted wanted_;
   AddGaussianSums add_;
   int dim_;
   int noises_;
   Vector forwards_;  // the slopes that the terrain lacks
   Terrain terrain_;
+  GaussianMoments moments_;
   std::vector<std::uint32_t> directions_;
 };
 

@@ -11,20 +11,39 @@
 namespace heap::detail {
 
 /// What is summed at each sample z, times its weight. With h the integrand, G its gradient by y, and s the score of y,
-/// the rows of the sums are h − baseline, then G, G·(y − centre), and G_i s_j.
+/// the rows of the sums are h − baseline, then G, and then as many of these as are asked for:
+///
+///     curvatures   G_i s_j in the first period
+///     rate         G·(a linear map of z), likewise
+///     vegas        G_i (another map of z)_i, over all periods
+///     pairs        G_i s_j times a weight, likewise
+///     timed        the integrand's last output
 struct GaussianPlan {
-  int dim = 0;
+  int dim = 0;  // of y, in all periods
   int noises = 0;
   int components = 1;
-  bool has_slopes = false;
-  bool is_pathwise = true;  // or else G stands for (h − baseline) s, which a jump cannot spoil
-  int curvatures = 0;       // as in `Wanted`
   double baseline = 0;
   double lambda = 0;  // unless 0, h is exp(λ g − offset)
   double offset = 0;
+  int leading = 0;  // the coordinates of one period
+  bool has_slopes = false;
+  bool is_pathwise = true;  // or else G stands for (h − baseline) s, which a jump cannot spoil
+  int curvatures = 0;       // as in `Wanted`
+  bool has_rate = false;
+  bool has_vegas = false;
+  bool has_pairs = false;
+  bool has_timed = false;
 
-  HEAP_INLINE bool has_scores() const { return curvatures > 0 || (has_slopes && !is_pathwise); }
-  HEAP_INLINE int rows() const { return has_slopes ? 2 + dim + curvatures : 1; }
+  HEAP_INLINE bool has_scores() const { return curvatures > 0 || has_pairs || (has_slopes && !is_pathwise); }
+  HEAP_INLINE int curvature_row() const { return 1 + dim; }
+  HEAP_INLINE int rate_row() const { return curvature_row() + curvatures; }
+  HEAP_INLINE int vega_row() const { return rate_row() + (has_rate ? 1 : 0); }
+  HEAP_INLINE int pair_row() const { return vega_row() + (has_vegas ? leading : 0); }
+  HEAP_INLINE int timed_row() const { return pair_row() + (has_pairs ? leading * leading : 0); }
+  HEAP_INLINE int rows() const { return has_slopes ? timed_row() + (has_timed ? 1 : 0) : 1; }
+
+  /// The outputs of the linear maps of z: the scores, the rate's and the vegas'.
+  HEAP_INLINE int mapped() const { return (has_scores() ? dim : 0) + (has_rate ? leading : 0) + (has_vegas ? dim : 0); }
   /// Of a component: the logarithm of its share over its volume, its mean, and its deviation along each axis.
   HEAP_INLINE int component_size() const { return 1 + 2 * noises; }
 };
@@ -40,7 +59,7 @@ struct SobolRange {
 struct GaussianTask {
   GaussianPlan plan;
   const Bytecode* code;
-  Vector table;  // the centre, the root, the mixture, and any scores' matrix, laid out like the root
+  Vector table;  // the centre, the root, the mixture, any maps, laid out like the root, and any weights
   std::vector<std::uint32_t> words;  // the directions, and then the seeds: [components, noises, replicates]
 };
 
@@ -58,11 +77,10 @@ struct GaussianKernel {
   HEAP_HD void operator()(Index /*member*/, Index point, Rows<V> scratch) const {
     const int dim = plan.dim;
     const Rows<V> z = scratch;
-    const Rows<V> scores = z.from(plan.noises);
-    const Rows<V> own = scores.from(dim);  // the sums, apart from those of other threads
+    const Rows<V> mapped = z.from(plan.noises);
+    const Rows<V> own = mapped.from(plan.mapped());  // the sums, apart from those of other threads
     const Interpreter<V> integrand{code, own.from(plan.rows())};
     const Rows<V> y = integrand.rows.from(1);
-    const double* score_matrix = mixture() + plan.components * plan.component_size();
     for (int row = 0; row < plan.rows(); ++row) own.set(row, 0);
     const Index count = range.count / slices;
     for (Index k = 0; k < count; ++k) {
@@ -70,8 +88,7 @@ struct GaussianKernel {
       dense_into<V>(y, {table + dim, dim, 1}, plan.noises, dim, read_only(z));
       for (int i = 0; i < dim; ++i) y.add(i, table[i]);
       integrand.run();
-      if (plan.has_scores()) dense_into<V>(scores, {score_matrix, dim, 1}, plan.noises, dim, read_only(z));
-      add(integrand, weight, read_only(scores), own);
+      add(integrand, weight, read_only(z), mapped, own);
     }
     for (int row = 0; row < plan.rows(); ++row) own[row].store(sums + row * slices * replicates + point);
   }
@@ -102,20 +119,42 @@ struct GaussianKernel {
   }
 
   template <LaneType V>
-  HEAP_HD void add(const Interpreter<V>& integrand, const V& weight, ConstRows<V> scores, Rows<V> own) const {
+  HEAP_HD void add(const Interpreter<V>& integrand, const V& weight, ConstRows<V> z, Rows<V> mapped,
+                   Rows<V> own) const {
     const int dim = plan.dim;
+    const int leading = plan.leading;
     const V h = plan.lambda != 0 ? exp(plan.lambda * integrand.output(0) - plan.offset) : integrand.output(0);
     const V excess = select(weight, weight * (h - plan.baseline), 0);
     own.add(0, excess);
     if (!plan.has_slopes) return;
     const V factor = plan.lambda != 0 ? weight * h * plan.lambda : weight;
-    for (int i = 0; i < dim; ++i) {
-      const V slope = select(weight, plan.is_pathwise ? factor * integrand.output(1 + i) : excess * scores[i], 0);
-      own.add(1 + i, slope);
-      own.add(1 + dim, slope * (integrand.rows[1 + i] - table[i]));
-      if (plan.curvatures == dim) own.add(2 + dim + i, slope * scores[i]);
-      for (int j = 0; plan.curvatures > dim && j < dim; ++j) own.add(2 + dim + i * dim + j, slope * scores[j]);
+    const double* matrix = mixture() + plan.components * plan.component_size();
+    const auto map = [&](bool is_needed, int outputs) {
+      const Rows<V> out = mapped;
+      if (!is_needed) return out;
+      dense_into<V>(out, {matrix, outputs, 1}, plan.noises, outputs, z);
+      matrix += plan.noises * outputs;
+      mapped = mapped.from(outputs);
+      return out;
+    };
+    const Rows<V> scores = map(plan.has_scores(), dim);
+    const Rows<V> for_rate = map(plan.has_rate, leading);
+    const Rows<V> for_vegas = map(plan.has_vegas, dim);
+    for (int k = 0; k < dim; ++k) {
+      const int i = k % leading;
+      const V slope = select(weight, plan.is_pathwise ? factor * integrand.output(1 + k) : excess * scores[k], 0);
+      own.add(1 + k, slope);
+      if (plan.has_vegas) own.add(plan.vega_row() + i, slope * for_vegas[k]);
+      for (int j = 0; plan.has_pairs && j < leading; ++j)
+        own.add(plan.pair_row() + i * leading + j, slope * scores[k - i + j] * matrix[k * leading + j]);
+      if (k >= leading) continue;
+      if (plan.has_rate) own.add(plan.rate_row(), slope * for_rate[i]);
+      if (plan.curvatures == leading) own.add(plan.curvature_row() + i, slope * scores[i]);
+      for (int j = 0; plan.curvatures > leading && j < leading; ++j)
+        own.add(plan.curvature_row() + i * leading + j, slope * scores[j]);
     }
+    if (plan.has_timed)
+      own.add(plan.timed_row(), select(weight, weight * integrand.output(plan.is_pathwise ? 1 + dim : 1), 0));
   }
 };
 
@@ -133,7 +172,7 @@ void add_gaussian_sums(const GaussianTask& task, std::span<const SobolRange> ran
     const Buffer<double, B> parts(plan.rows() * slices * replicates);
     // A lane's work is far more than its rows suggest to the CPU's test for sharing it, so it asks for some to spare.
     const Index rows =
-        std::max<Index>(plan.noises + plan.dim + plan.rows() + code.rows(), B::name == Cpu::name ? 256 : 0);
+        std::max<Index>(plan.noises + plan.mapped() + plan.rows() + code.rows(), B::name == Cpu::name ? 256 : 0);
     B::template for_each_point<double>(
         1, slices * replicates, rows,
         GaussianKernel{plan, code[0], table.data(), words.data(), range, slices, parts.data()});

@@ -22,11 +22,16 @@ struct GaussianLaw {
   Vector root;  // [noises, dim]
   double growth = 1;
   double lambda = 0;
-  Vector precision{};  // the inverse of the covariance; empty if that is singular
-  // At the time asked for:
+  double length = 0;   // of the period
+  Vector precision{};  // the inverse of the covariance; a generalised one unless it is regular
+  bool is_regular = false;
+  // At the later end of the period:
   Vector drift{};
   double reaction = 0;
-  std::optional<double> spreading{};  // Σ(t) over the covariance, if the two are proportional
+  Vector covariance_rate{};
+  // For a market: ∫ σ_i dt and ∫ σ_i σ_j dt, each with the equation's factor on its second-order term.
+  Vector volatility_sums{};
+  Vector volatility_products{};
 };
 
 /// Finds an equation's `GaussianLaw`. It refers to the setting.
@@ -35,28 +40,36 @@ class LawFinder {
   explicit LawFinder(const Setting& setting) : setting_(setting), dim_(setting.dim), marks_(setting) {}
 
   /// Of the equation alone, whatever the constraints.
-  HEAP_DIRECTS std::optional<GaussianLaw> operator()(double t) const {
+  HEAP_DIRECTS std::optional<GaussianLaw> operator()(Interval period) const {
+    const double t = period.upper;
     const EquationData& equation = *Access::data(setting_.equation);
     const bool has_local_sigma = equation.varying != Varying::no;
     if (dim_ > most_dimensions || !setting_.initial.is_recorded()) return std::nullopt;
     if (!is_rational(equation, true) || (has_local_sigma && equation.local_sigma.reads(1, 1 + dim_)))
       return std::nullopt;
-    std::vector<double> ends{0};
-    std::ranges::copy_if(marks_.zeros, std::back_inserter(ends), [&](double mark) { return mark < t; });
+    std::vector<double> ends{period.lower};
+    std::ranges::copy_if(marks_.zeros, std::back_inserter(ends),
+                         [&](double mark) { return mark > period.lower && mark < t; });
     ends.push_back(t);
     const std::optional<double> lambda = common_lambda(ends);
     if (!lambda) return std::nullopt;
 
-    const Vector now = rates_at(t - std::min(marks_.margin(), t / 2));
+    const Vector now = rates_at(t - std::min(2 * marks_.margin(), (t - period.lower) / 2));
     Vector sums(now.size());
-    if (is_autonomous(setting_)) add_scaled(sums.data(), t, now.data(), std::ssize(now));
+    if (is_autonomous(setting_)) add_scaled(sums.data(), t - period.lower, now.data(), std::ssize(now));
     for (std::size_t k = 1; k < ends.size() && !is_autonomous(setting_); ++k) integrate(ends[k - 1], ends[k], sums);
     if (!std::isfinite(total(sums))) return std::nullopt;
-    GaussianLaw law{Vector(&sums[1], &sums[1 + dim_]), {}, std::exp(sums[0]), *lambda};
+    GaussianLaw law{Vector(&sums[1], &sums[1 + dim_]), {}, std::exp(sums[0]), *lambda, t - period.lower};
     law.drift.assign(&now[1], &now[1 + dim_]);
     law.reaction = now[0];
-    const Vector covariance(sums.begin() + 1 + dim_, sums.end());
-    law.spreading = ratio_of(Vector(now.begin() + 1 + dim_, now.end()), covariance);
+    const Index entries = Index{dim_} * dim_;
+    const auto covariances = sums.begin() + 1 + dim_;
+    const Vector covariance(covariances, covariances + entries);
+    law.covariance_rate.assign(now.begin() + 1 + dim_, now.begin() + 1 + dim_ + entries);
+    if (setting_.equation.has_volatilities()) {
+      law.volatility_sums.assign(covariances + entries, covariances + entries + dim_);
+      law.volatility_products.assign(covariances + entries + dim_, sums.end());
+    }
     return factorise(covariance, law) ? std::optional(law) : std::nullopt;
   }
 
@@ -69,8 +82,8 @@ class LawFinder {
   using V = Lane<double>;
   static constexpr int most_dimensions = 1024;  // beyond, the covariance takes minutes to factorise
 
-  /// c, b and Σ, one after another, as they are at x = 1 and u = 0. Without `ito`, b lacks Itô's term, and the
-  /// factor on the second-order term follows.
+  /// c, b and Σ, one after another, as they are at x = 1 and u = 0, and for a market then σ_i and σ_i σ_j. Without
+  /// `ito`, b lacks Itô's term, and the factor on the second-order term follows.
   Vector rates_at(double t, bool ito = true) const {
     const Vector ones(dim_, 1);
     const Vector zeros(dim_);
@@ -93,6 +106,13 @@ class LawFinder {
       for (Index j = 0; j < dim_; ++j)
         rates.push_back(diffusivity * dot_product(&sigma[i * columns], &sigma[j * columns], columns));
       if (ito && setting_.logarithmic) rates[1 + i] -= rates[1 + dim_ + i * (dim_ + 1)] / 2;
+    }
+    if (setting_.equation.has_volatilities()) {
+      Vector volatilities = on_each_axis(Access::data(setting_.equation)->diffusion.scales, dim_, "volatility");
+      for (std::size_t i = 0; i < local.size(); ++i) volatilities[i] *= local[i];
+      for (const double own : volatilities) rates.push_back(diffusivity * own);
+      for (Index k = 0; k < Index{dim_} * dim_; ++k)
+        rates.push_back(diffusivity * volatilities[k / dim_] * volatilities[k % dim_]);
     }
     if (!ito) rates.push_back(diffusivity);
     return rates;
@@ -175,12 +195,20 @@ class LawFinder {
     }
   }
 
-  static std::optional<double> ratio_of(Vector part, const Vector& whole) {
-    const double squares = inner(whole, whole);
-    const double ratio = squares > 0 ? inner(part, whole) / squares : 0;
-    const double size = largest(part);
-    add_scaled(part.data(), -ratio, whole.data(), std::ssize(part));
-    return largest(part) <= 1e-9 * size ? std::optional(ratio) : std::nullopt;
+  /// L (LᵀL)⁻² Lᵀ, for the columns of an L that is of full rank. That is the pseudo-inverse of L Lᵀ.
+  Vector pseudo_inverse(const Vector& columns) const {
+    const Index rank = std::ssize(columns) / dim_;
+    Vector gram;
+    for (Index k = 0; k < rank * rank; ++k)
+      gram.push_back(dot_product(&columns[k / rank * dim_], &columns[k % rank * dim_], dim_));
+    cpu_invert_positive(gram.data(), rank);
+    Vector inverse(static_cast<std::size_t>(dim_) * dim_);
+    for (Index k = 0; k < rank; ++k) {
+      Vector dual(dim_);
+      for (Index m = 0; m < rank; ++m) add_scaled(dual.data(), gram[k * rank + m], &columns[m * dim_], dim_);
+      for (Index i = 0; i < dim_; ++i) add_scaled(&inverse[i * dim_], dual[i], dual.data(), dim_);
+    }
+    return inverse;
   }
 
   /// Sets the root and the precision. False if the paths would run backwards somewhere.
@@ -197,10 +225,9 @@ class LawFinder {
     for (Index k = 0; k < std::ssize(covariance); ++k)
       correlation[k / dim_].push_back(over_deviations(covariance[k], k));
     law.root = square_root(correlation, "the covariance");
+    law.is_regular = law.root.size() == covariance.size() && largest(deviations) > 0;
+    law.precision = largest(deviations) > 0 ? pseudo_inverse(law.root) : Vector(covariance.size());
     for (std::size_t k = 0; k < law.root.size(); ++k) law.root[k] *= deviations[k % dim_];
-    if (law.root.size() < covariance.size() || largest(deviations) == 0) return true;
-    for (const Vector& row : correlation) law.precision.insert(law.precision.end(), row.begin(), row.end());
-    cpu_invert_positive(law.precision.data(), dim_);
     for (Index k = 0; k < std::ssize(covariance); ++k) law.precision[k] = over_deviations(law.precision[k], k);
     return true;
   }

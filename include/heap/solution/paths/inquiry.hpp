@@ -50,14 +50,14 @@ struct Inquiry {
 
 /// Runs the first paths of inquiries that share a corrector, with a small part of `work`.
 HEAP_DIRECTS inline void open_inquiries(std::span<Inquiry* const> inquiries, double work) {
-  constexpr Index least_steps = 16;
   Corrector& corrector = *inquiries[0]->corrector;
   const auto cost = [&] { return static_cast<double>(inquiries.size()) * corrector.block_cost(); };
-  while (cost() > work && corrector.steps() > least_steps) corrector.set_steps(corrector.steps() / 2);
+  while (cost() > work && corrector.steps() >= 2 * corrector.least_steps()) corrector.set_steps(corrector.steps() / 2);
   std::vector<Tally*> tallies;
   for (Inquiry* inquiry : inquiries) tallies.push_back(&inquiry->tally);
   const double most = std::min(work / 16 / cost(), 128.0 / static_cast<double>(inquiries.size()));
-  corrector.begin(tallies, static_cast<Index>(std::clamp(most, 1.0, 16.0)));
+  corrector.begin(
+      tallies, static_cast<Index>(std::clamp(most, 1.0, corrector.is_exact() ? Corrector::first_exact_blocks : 16.0)));
   for (Inquiry* inquiry : inquiries) inquiry->judge();
 }
 
@@ -68,6 +68,10 @@ HEAP_DIRECTS inline void pursue(std::vector<Inquiry*> inquiries, const Vector& t
   for (;;) {
     std::erase_if(inquiries, [&](const Inquiry* inquiry) {
       const Verdict& own = inquiry->verdict;
+      // Until each group of shifts has had a grid, the bar is only a guess.
+      if (inquiry->corrector->is_exact() && inquiry->tally.blocks() < Corrector::first_exact_blocks * shift_groups &&
+          own.bar() < HUGE_VAL)
+        return false;
       return own.bar() * inquiry->unit() <= targets[inquiry->point] || !(own.noise + own.steps > own.lasting / 3);
     });
     std::erase_if(inquiries, [](const Inquiry* own) { return own->tally.grid != own->corrector->steps(); });
@@ -88,7 +92,7 @@ HEAP_DIRECTS inline void pursue(std::vector<Inquiry*> inquiries, const Vector& t
     const double last_noise = noise / std::sqrt(1 + affordable);
     const bool is_steady = blocks >= 4 * static_cast<double>(tallies.size());
     if (is_steady && steps > 1.4 * last_noise && steps > noise / 3 && affordable > 3 &&
-        corrector.steps() < most_steps) {
+        corrector.steps() < std::max(most_steps, 8 * corrector.least_steps())) {
       corrector.set_steps(2 * corrector.steps());
       corrector.begin(tallies, static_cast<Index>(std::min(blocks / static_cast<double>(tallies.size()), 16.0)));
     } else if (affordable * blocks >= static_cast<double>(tallies.size()) && affordable > 0.25 && noise > steps / 4) {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <heap/solution/paths/walk.hpp>
+#include <heap/solution/local_rate.hpp>
+#include <heap/solution/paths/outcomes.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -43,7 +44,8 @@ class NonlinearityProbe {
       };
       const double quadratic = mean_of([](const Reading& r, Index p) { return r.quadratic[p]; });
       const double bend = mean_of([](const Reading& r, Index p) { return r.by_gradient[p]; });
-      const double lambda = quadratic > 0 && !run_.in_logarithms ? bend / quadratic : 0;
+      const double lambda =
+          quadratic > 0 && !run_.in_logarithms && setting_.timetable.up_to(t_).empty() ? bend / quadratic : 0;
       const double rest =
           mean_of([&](const Reading& r, Index p) { return std::abs(r.by_all[p] - lambda * r.quadratic[p]); });
       all[start] = {run_.in_logarithms ? 1 : lambda, rest * t_};

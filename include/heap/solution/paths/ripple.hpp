@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/solution/paths/walk.hpp>
+#include <heap/solution/paths/outcomes.hpp>
 
 #include <algorithm>
 #include <array>

@@ -4,6 +4,7 @@
 #include <heap/solution/surface.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <deque>
 #include <optional>
@@ -11,26 +12,35 @@
 
 namespace heap::HEAP_SIMD::detail {
 
-/// A distance in x over which an error can change much by time `t`.
+/// A distance in x over which an error can change much by time `t`, since the last event before it.
 inline double error_length(const Setting& setting, Point x, int axis, double t) {
-  const double reach = setting.scales[axis].together * std::sqrt(t) * (setting.logarithmic ? x[axis] : 1);
+  const double reach = setting.scales[axis].together * std::sqrt(t - setting.timetable.latest(std::nextafter(t, 0))) *
+                       (setting.logarithmic ? x[axis] : 1);
   const double length =
       setting.logarithmic ? std::min(setting.length_scale(axis), x[axis]) : setting.length_scale(axis);
   return std::clamp(reach, 1e-3 * length, length);
 }
 
 /// Derivatives at a point: the field's own, plus differences of its errors at neighbouring starts. All starts share
-/// their random numbers, so that most of the noise cancels. It refers to its arguments.
+/// their random numbers, so that most of the noise cancels.
+///
+/// Some time after an event, u is smoother than a field that has been fitted again and again. The differences are then
+/// those of all of u, and of fourth order. It refers to its arguments.
 class Stencil {
  public:
   HEAP_DIRECTS Stencil(Corrector& corrector, const Tally& centre, const Verdict& verdict, const Wanted& wanted)
-      : corrector_(corrector), verdict_(verdict), wanted_(wanted), x_(centre.x), key_(centre.key) {
+      : corrector_(corrector),
+        verdict_(verdict),
+        wanted_(wanted),
+        x_(centre.x),
+        key_(centre.key),
+        age_(corrector.time() - corrector.run().setting->timetable.latest(corrector.time())) {
     const Setting& setting = *corrector.run().setting;
     for (int i = 0; i < setting.dim; ++i) {
       const double length = error_length(setting, x_, i, corrector.time());
       const double room = std::min(setting.clamp_to_walls(i, x_[i] + length) - x_[i],
                                    x_[i] - setting.clamp_to_walls(i, x_[i] - length));
-      steps_.push_back(std::min(step_share * length, room));
+      steps_.push_back(std::min(step_share_ * length, is_whole_ ? room / 2 : room));
     }
   }
 
@@ -38,35 +48,42 @@ class Stencil {
   HEAP_DIRECTS void complete(Finding& finding, double tolerance, double work) {
     std::vector<Index> lacking;
     for (Index k = 1; k < wanted_.size(); ++k) {
-      if (finding.bars[k] == HUGE_VAL) lacking.push_back(k);
+      if (finding.bars[k] == HUGE_VAL && (k < wanted_.first_rate() || age_ > 0)) lacking.push_back(k);
     }
     const double starts = 2.0 + 2.0 * static_cast<double>(std::min(std::ssize(lacking), wanted_.dim)) +
                           (wanted_.curvatures > wanted_.dim ? static_cast<double>(wanted_.curvatures) : 0);
-    const double cost = starts * corrector_.block_cost();
+    const double cost = (is_whole_ ? 2 : 1) * starts * corrector_.block_cost();
     if (lacking.empty() || cost > work || std::ranges::min(steps_) <= 0) return;
     std::vector<Difference> differences;
     differences.reserve(lacking.size());
-    for (const Index k : lacking) differences.push_back(difference_for(k));
+    for (const Index k : lacking) {
+      differences.push_back(difference_for(k, 1));
+      if (is_whole_ && k < wanted_.first_rate()) differences.back().wider = difference_for(k, 2).terms;
+    }
     const Vector field = corrector_.has_field() ? field_derivatives() : Vector(wanted_.size());
     for (double blocks = std::min(std::floor(work / cost), 4.0), growth = 0;; blocks *= growth) {
       run(static_cast<Index>(blocks), growth);
-      double noises = 0;
-      double sizes = 0;
+      std::array<double, 3> noises{};  // of the gradient, the second derivatives and the rate
+      std::array<double, 3> sizes{};
       for (std::size_t j = 0; j < lacking.size(); ++j) {
         const auto [estimates, bias] = evaluate(differences[j]);
         if (!std::isfinite(total(estimates) + bias)) continue;
-        finding.values[lacking[j]] = field[lacking[j]] + estimates.back();
+        finding.values[lacking[j]] = (differences[j].wider.empty() ? field[lacking[j]] : 0) + estimates.back();
         finding.bars[lacking[j]] = noise_bar(estimates) + bias;
-        noises += square(std::max(noise_bar(estimates) - bias, 0.0) * differences[j].unit);
-        sizes += square(finding.values[lacking[j]] * differences[j].unit);
+        const int kind = lacking[j] < wanted_.first_curvature() ? 0 : lacking[j] < wanted_.first_rate() ? 1 : 2;
+        noises[kind] += square(std::max(noise_bar(estimates) - bias / 2, 0.0) * differences[j].unit);
+        sizes[kind] += square(finding.values[lacking[j]] * differences[j].unit);
       }
       growth = std::min(std::floor(work / cost / blocks), 4.0);
-      if (growth < 2 || noises <= square(2 * tolerance) * sizes) return;
+      // One that is near zero is judged by the others.
+      const auto is_met = [&](int kind, double times) {
+        return noises[kind] <= square(times * tolerance) * std::max(sizes[kind], 1e-3 * total(sizes));
+      };
+      if (growth < 2 || !corrector_.has_time() || (is_met(0, 2) && is_met(1, 10) && is_met(2, 5))) return;
     }
   }
 
  private:
-  static constexpr double step_share = 0.2;  // of `error_length`
   static constexpr double time_share = 0.04;
 
   struct Start {
@@ -75,14 +92,17 @@ class Stencil {
     double field;
   };
 
+  using Terms = std::vector<std::pair<const Start*, double>>;
+
   /// A weighted sum of errors, and the change of u that makes one unit of it.
   struct Difference {
-    std::vector<std::pair<const Start*, double>> terms;
+    Terms terms;
     double unit;
+    Terms wider{};  // the same with twice the steps, if it is of all of u
   };
 
   Corrector& corrector_of(bool is_earlier) {
-    if (is_earlier && !earlier_) earlier_.emplace(corrector_, (1 - time_share) * corrector_.time());
+    if (is_earlier && !earlier_) earlier_.emplace(corrector_, corrector_.time() - time_share * age_);
     return is_earlier ? *earlier_ : corrector_;
   }
 
@@ -98,21 +118,23 @@ class Stencil {
     return &starts_.emplace_back(Start{{std::move(x), key_}, is_earlier, field});
   }
 
-  Difference difference_for(Index entry) {
+  /// With so many `steps` in x.
+  Difference difference_for(Index entry, double steps) {
     if (entry >= wanted_.first_rate()) {
-      const double weight = 1 / (time_share * corrector_.time());
-      return {{{start(0, -1), weight}, {start(0, -1, -1, true), -weight}}, corrector_.time() / 2};
+      const double weight = 1 / (time_share * age_);
+      return {{{start(0, -1), weight}, {start(0, -1, -1, true), -weight}}, age_ / 2};
     }
     if (entry < wanted_.first_curvature()) {
-      const double weight = 0.5 / steps_[entry - 1];
-      return {{{start(1, entry - 1), weight}, {start(-1, entry - 1), -weight}}, steps_[entry - 1] / step_share};
+      const double weight = 0.5 / (steps * steps_[entry - 1]);
+      return {{{start(steps, entry - 1), weight}, {start(-steps, entry - 1), -weight}},
+              steps_[entry - 1] / step_share_};
     }
     const auto [i, j] = wanted_.axes(entry - wanted_.first_curvature());
-    const double weight = (i == j ? 1 : -0.5) / (steps_[i] * steps_[j]);
-    Difference second{{}, steps_[i] * steps_[j] / square(step_share) / 2};
+    const double weight = (i == j ? 1 : -0.5) / (square(steps) * steps_[i] * steps_[j]);
+    Difference second{{}, steps_[i] * steps_[j] / square(step_share_) / 2};
     const auto add = [&](Index a, Index b, double own) {
       second.terms.insert(second.terms.end(),
-                          {{start(1, a, b), own}, {start(-1, a, b), own}, {start(0, -1), -2 * own}});
+                          {{start(steps, a, b), own}, {start(-steps, a, b), own}, {start(0, -1), -2 * own}});
     };
     add(i, -1, weight);
     if (i != j) add(j, -1, weight), add(i, j, -weight);
@@ -131,17 +153,28 @@ class Stencil {
     }
   }
 
+  Jackknife sum_of(const Terms& terms, bool with_field) const {
+    Jackknife sum{};
+    for (const auto& [own, weight] : terms) {
+      const Jackknife errors = own->tally.extrapolated(verdict_.policy, 1);
+      for (Index r = 0; r <= replicates; ++r) {
+        const double error = corrector_.run().in_logarithms ? own->field * std::expm1(errors[r]) : errors[r];
+        sum[r] += weight * (with_field ? own->field + error : error);
+      }
+    }
+    return sum;
+  }
+
   /// With an allowance for its bias: that of the value, and the difference's own.
   std::pair<Jackknife, double> evaluate(const Difference& difference) const {
-    const bool in_logarithms = corrector_.run().in_logarithms;
-    Jackknife sum{};
-    for (const auto& [own, weight] : difference.terms) {
-      const Jackknife errors = own->tally.extrapolated(verdict_.policy, 1);
-      for (Index r = 0; r <= replicates; ++r)
-        sum[r] += weight * (in_logarithms ? own->field * std::expm1(errors[r]) : errors[r]);
-    }
-    const double lasting = (verdict_.steps + verdict_.lasting) * (in_logarithms ? starts_[0].field : 1);
-    return {sum, lasting / difference.unit + 0.15 * std::abs(sum.back())};
+    const double lasting =
+        (verdict_.steps + verdict_.lasting) * (corrector_.run().in_logarithms ? starts_[0].field : 1) / difference.unit;
+    Jackknife sum = sum_of(difference.terms, !difference.wider.empty());
+    if (difference.wider.empty()) return {sum, lasting + 0.15 * std::abs(sum.back())};
+    const Jackknife wider = sum_of(difference.wider, true);
+    const double change = (sum.back() - wider.back()) / 3;
+    for (Index r = 0; r <= replicates; ++r) sum[r] += (sum[r] - wider[r]) / 3;
+    return {sum, lasting + std::abs(change) / 2};
   }
 
   Vector field_derivatives() const {
@@ -161,6 +194,9 @@ class Stencil {
   const Wanted& wanted_;
   Vector x_;
   std::uint64_t key_;
+  double age_;  // the time since the last event
+  bool is_whole_ = age_ > 0 && age_ < corrector_.time();
+  double step_share_ = is_whole_ ? 0.3 : 0.2;  // of `error_length`
   Vector steps_;
   std::optional<Corrector> earlier_;
   std::deque<Start> starts_;

@@ -2,6 +2,7 @@
 
 #include <heap/solution/paths/nonlinearity.hpp>
 #include <heap/solution/paths/ripple.hpp>
+#include <heap/solution/paths/shift_groups.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -43,6 +44,7 @@ class Tally {
     if (std::abs(nonlinearity.lambda) * typical_.deviation < 1e-9) nonlinearity_.lambda = 0;
     sums_.clear();
     ripple_ = {};
+    shifts_ = {};
     paths_ = 0;
     lost_ = payoffs_ = squared_payoffs_ = 0;
   }
@@ -59,7 +61,8 @@ class Tally {
 
   void add(const Outcomes& fine, const Outcomes& coarse, Index first, Index count) {
     const double lambda = nonlinearity_.lambda;
-    rows_ = static_cast<int>(fine.rows.size());
+    layout_ = fine.layout;
+    rows_ = layout_.size();
     sums_.resize(2 * replicates * rows_);
     for (int row = 0; row < 2 * rows_; ++row) {
       const Vector& outcomes = (row < rows_ ? fine : coarse).rows[row % rows_];
@@ -70,6 +73,7 @@ class Tally {
       }
     }
     ripple_.add(fine, first, count);
+    if (fine.shift) shifts_.add(*fine.shift, std::span(fine.rows[0]).subspan(first, count));
     lost_ += total(std::span(fine.lost).subspan(first, count));
     payoffs_ += total(std::span(fine.payoffs).subspan(first, count));
     squared_payoffs_ += dot_product(&fine.payoffs[first], &fine.payoffs[first], count);
@@ -88,7 +92,7 @@ class Tally {
   /// `sign` is the obstacle's, and `size` how far off a lost path may be.
   Verdict verdict(double sign, double size) const {
     const double doubt = nonlinearity_.rest + transform_doubt() + size * lost_ / static_cast<double>(paths_);
-    Verdict verdict = rows_ == 1 ? without_obstacle() : with_obstacle(sign);
+    Verdict verdict = layout_.stops ? with_obstacle(sign) : layout_.has_legs ? between_events() : without_obstacle();
     verdict.range = {verdict.range.lower - doubt, verdict.range.upper + doubt};
     verdict.lasting += doubt;
     if (!std::isfinite(verdict.error + verdict.bar())) return {0, {-HUGE_VAL, HUGE_VAL}, 0, 0, HUGE_VAL};
@@ -99,6 +103,8 @@ class Tally {
   /// What is left to go if the error falls only as the root of the step, as it does where a payoff has a ridge.
   static constexpr double longest_reach = 1 + std::numbers::sqrt2;
   static constexpr double shortest_reach = 0.5;
+  /// Of the gap between a bracket's ends, where the value is taken to lie: hindsight gains more than a policy loses.
+  static constexpr double hindsight_share = 0.2;
 
   Jackknife means_of(int row) const {
     const double lambda = nonlinearity_.lambda;
@@ -107,7 +113,10 @@ class Tally {
     return means;
   }
 
-  double noise_of(const Jackknife& means) const { return std::hypot(noise_bar(means), ripple_.bar()); }
+  double noise_of(const Jackknife& means) const {
+    const std::optional<double> whole = shifts_.bar();
+    return whole ? std::max(noise_bar(means), *whole) : std::hypot(noise_bar(means), ripple_.bar());
+  }
 
   double change(int row) const { return means_of(row).back() - means_of(rows_ + row).back(); }
 
@@ -126,15 +135,35 @@ class Tally {
     return {best.back(), {best.back() - bar, best.back() + bar}, bar - steps, steps};
   }
 
+  /// Only the tangents are extrapolated. The error of the sums can but widen the gaps from them to the bounds.
+  Verdict between_events() const {
+    const auto [best, range, noise, steps, lasting, policy] = without_obstacle();
+    const auto bound = [&](int row) {
+      Jackknife means = extrapolated(0, 1);
+      for (Index r = 0; r <= replicates; ++r) means[r] += means_of(row)[r] - means_of(0)[r];
+      return means;
+    };
+    const Jackknife lower = bound(layout_.inner());
+    const Jackknife upper = bound(layout_.outer());
+    const double below = std::max(best - lower.back(), 0.0);
+    const double above = std::max(upper.back() - best, 0.0);
+    const double bias = range.upper - best - noise_of(extrapolated(0, 1));
+    return {best + hindsight_share * (above - below),
+            {best - below - noise_of(lower) - bias, best + above + noise_of(upper) + bias},
+            noise,
+            steps,
+            (1 - hindsight_share) * (above + below)};
+  }
+
   double quadrature_change() const {
-    return means_of(sparse_hindsight_row).back() - means_of(rows_ + hindsight_row).back();
+    return means_of(layout_.sparse()).back() - means_of(rows_ + layout_.outer()).back();
   }
 
   /// More dates and a finer sum of the residuals may pull opposite ways, so each has a reach of its own.
   Jackknife hindsight(double in_dates, double in_sum) const {
-    Jackknife means = means_of(hindsight_row);
-    const Jackknife sparse = means_of(sparse_hindsight_row);
-    const Jackknife coarse = means_of(rows_ + hindsight_row);
+    Jackknife means = means_of(layout_.outer());
+    const Jackknife sparse = means_of(layout_.sparse());
+    const Jackknife coarse = means_of(rows_ + layout_.outer());
     for (Index r = 0; r <= replicates; ++r)
       means[r] += in_dates * (means[r] - sparse[r]) + in_sum * (sparse[r] - coarse[r]);
     return means;
@@ -147,23 +176,29 @@ class Tally {
     for (int row = 1; row < policies; ++row) policy = worth(row) > worth(policy) ? row : policy;
     const Jackknife inner = extrapolated(policy, sign * change(policy) > 0 ? shortest_reach : longest_reach);
     const Jackknife outer = hindsight(longest_reach, sign * quadrature_change() > 0 ? 1 : 0);
-    const double low = sign * inner.back() - noise_of(inner);
+    const double shortfall =
+        std::max(sign * (means_of(layout_.middling()).back() - means_of(layout_.inner()).back()), 0.0);
+    const double low = sign * inner.back() - noise_of(inner) - shortfall;
     const double high = std::max(sign * outer.back() + noise_of(outer), low);
     const double by_policy = sign * extrapolated(policy, 1).back();
     const double gap = std::max(sign * hindsight(1, 1).back() - by_policy, 0.0);
-    // A policy's loss is of second order in the field's error, and the gain of hindsight of first.
-    const double best = std::clamp(by_policy + 0.2 * gap, low, high);
+    const double best = std::clamp(by_policy + hindsight_share * gap - hindsight_share * shortfall, low, high);
     const double noise = std::max(noise_of(inner), noise_of(outer));
-    return {sign * best, {sign > 0 ? low : -high, sign > 0 ? high : -low},
-            noise,       std::max(sign * (outer.back() - inner.back()) - gap, 0.0),
-            0.8 * gap,   policy};
+    return {sign * best,
+            {sign > 0 ? low : -high, sign > 0 ? high : -low},
+            noise,
+            std::max(sign * (outer.back() - inner.back()) - gap, 0.0),
+            (1 - hindsight_share) * (gap + shortfall),
+            policy};
   }
 
   Nonlinearity nonlinearity_;
   Moments typical_{0, 0};
+  OutcomeRows layout_;
   int rows_ = 1;
   Vector sums_;  // [2, rows, replicates]
   Ripple ripple_;
+  ShiftGroups shifts_;
   Index paths_ = 0;
   double lost_ = 0;
   double payoffs_ = 0;

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <heap/solution/finding.hpp>
-#include <heap/solution/obstacle.hpp>
+#include <heap/solution/paths/legs.hpp>
+#include <heap/solution/paths/time_grid.hpp>
 #include <heap/solution/paths/walls.hpp>
+#include <heap/solution/paths/witness.hpp>
 
 #include <algorithm>
 #include <array>
@@ -12,66 +13,67 @@
 
 namespace heap::HEAP_SIMD::detail {
 
-/// Paths come in blocks with a key each: one for each replicate, and then its mirror image.
-inline constexpr Index block_size = 2 * replicates;
-
-/// After one for each policy: the best stop in hindsight, and the best among every second time of the grid.
-enum OutcomeRow : int { hindsight_row = policies, sparse_hindsight_row, outcome_rows };
-
-/// What each path has found of u − v, for the field v. In a run in logarithms, that is of log u − log v.
-struct Outcomes {
-  /// Where the paths were at one time, and their residuals there.
-  struct Snapshot {
-    double t;
-    PointSet places;
-    Vector weights;
-    Vector residuals;
-  };
-
-  /// With no obstacle, one row. Otherwise those of `OutcomeRow`.
-  std::vector<Vector> rows;
-  Vector lost;     // 1 where a path has met a place at which the equation or the field is not finite
-  Vector payoffs;  // the most that g or the obstacle has offered each path
-  std::vector<Snapshot> snapshots{};
-  Vector times{};            // at which the field was read
-  Vector block_residuals{};  // [times, blocks, 2]: weighted, and summed over a block's even and its odd paths
-};
-
 /// Follows the equation as it is linearised about the field v, back in time. By Feynman and Kac, u − v is the mean sum
-/// along such paths of the residual F[v] − ∂t v, and of what v misses at a boundary and at time 0.
+/// along such paths of the residual F[v] − ∂t v, and of what v misses at a boundary, at an event and at time 0.
 ///
 /// With an obstacle h, a path may instead stop and take h − v. What has been summed until then is the martingale part
 /// of v, however wrong v is. So any policy gives a bound on u from one side, and the best stop in hindsight gives one
 /// from the other (Rogers, 2002).
 class Walk {
  public:
-  /// The run must lack the obstacle's constraints. It refers to all its arguments.
-  Walk(const Run& run, const Obstacle& obstacle, const FieldJets& jets, LocalRate& rate, PointSet starts,
-       std::span<const std::uint64_t> keys)
-      : run_(run),
-        setting_(*run.setting),
-        obstacle_(obstacle),
-        jets_(jets),
-        rate_(rate),
+  /// What all walks on one field from one time share. The run must lack the obstacle's constraints.
+  struct Course {
+    const Run& run;
+    const Obstacle& obstacle;
+    const FieldJets& jets;
+    LocalRate& rate;
+    OutcomeRows layout;
+    double floor;  // as in `Legs`
+  };
+
+  /// It refers to its arguments.
+  Walk(const Course& course, PointSet starts, std::span<const std::uint64_t> keys, Witness* witness = nullptr)
+      : run_(course.run),
+        setting_(*course.run.setting),
+        obstacle_(course.obstacle),
+        jets_(course.jets),
+        rate_(course.rate),
+        layout_(course.layout),
+        legs_(layout_, obstacle_.sign, course.floor),
+        witness_(witness),
+        policy_(witness != nullptr ? witness->policy() : layout_.middling()),
         keys_(keys),
         places_(std::move(starts)),
         count_(places_.count),
-        out_{std::vector<Vector>(obstacle ? outcome_rows : 1, Vector(count_, -HUGE_VAL)), Vector(count_),
-             Vector(count_)} {}
+        out_{layout_, std::vector<Vector>(layout_.size(), Vector(count_, -HUGE_VAL)), Vector(count_), Vector(count_)} {}
 
   /// Reads the field at every `stride`th time of the grid, and moves `parts` times in between. Walks of either stride
-  /// follow the same Brownian motion.
-  HEAP_DIRECTS Outcomes operator()(const Vector& grid, Index stride, Index parts, Index snapshots) && {
+  /// follow the same Brownian motion. The time of each event must be among those.
+  HEAP_DIRECTS Outcomes operator()(const TimeGrid& given, Index stride, Index parts, Index snapshots) && {
+    Vector grid = given.times;
+    is_trapezoid_ = given.weights.empty();
+    if (!is_trapezoid_) out_.shift = given.variant;
     const Index steps = std::ssize(grid) - 1;
     Vector times(stride + 1);
     for (Index k = 0; k < steps; k += stride) {
+      const Instant* instant = is_trapezoid_ || given.weights[k] == 0 ? setting_.timetable.at(grid[k]) : nullptr;
+      if (instant != nullptr) {
+        if (k > 0) end_period(grid[k - stride], grid[k]);
+        meet(*instant, k > 0);
+        grid[k] = std::max(setting_.timetable.just_before(*instant), grid[k + 1]);
+      }
       const double t = grid[k];
-      read_residuals(t);
-      if (k > 0) integrate(grid[k - stride] - t);
+      if (is_trapezoid_ || k == 0 || instant == nullptr) {
+        read_residuals(t);
+      } else {
+        rate_.from_jets(t, places_, true);
+      }
+      if (k > 0 && instant == nullptr) integrate(grid[k - stride] - t), report_arrival(rate_.jets(), true);
+      for (Index p = 0; p < count_ && !is_trapezoid_; ++p) sums_[p] += weights_[p] * given.weights[k] * residuals_[p];
       if (obstacle_) consider_stopping(t, grid[0], k % 2 == 0);
-      sum_residuals(t);
+      if (is_trapezoid_ || given.weights[k] > 0) sum_residuals(t);
       if (std::ssize(out_.snapshots) < snapshots && 2 * snapshots * k >= (2 * std::ssize(out_.snapshots) + 1) * steps)
-        out_.snapshots.push_back({t, places_, weights_, residuals_});
+        out_.snapshots.push_back({t, places_, whole_weights(), residuals_});
       last_residuals_ = residuals_;
       last_growths_ = growths_;
       for (Index first = k * parts; first < (k + stride) * parts; first += stride) {
@@ -84,7 +86,7 @@ class Walk {
         move(times, first, t);
       }
     }
-    integrate(grid[steps - stride]);  // the residual may be infinite at time 0, so the last one stands for it
+    end_period(grid[steps - stride], 0);
     finish();
     return std::move(out_);
   }
@@ -100,7 +102,8 @@ class Walk {
     std::copy_n(rate_.by_value.data(), count_, growths_.begin());
     // A difference of two values is far cheaper than the Jacobian's product. A bracket needs no more digits than a
     // one-sided one has.
-    const double instant = std::min((obstacle_ ? 1e-8 : 1e-6) * setting_.horizon, 1e-4 * t);
+    const double instant =
+        std::min((obstacle_ ? 1e-8 : 1e-6) * setting_.horizon, 1e-4 * (t - setting_.timetable.latest(t)));
     const Vector slope = run_.trajectory.slope_at(t);
     const auto values_after = [&](double time) {
       Vector moved = theta;
@@ -116,14 +119,72 @@ class Walk {
     }
   }
 
-  /// Of the paths that a middling policy has not stopped.
+  /// Since the start, for the policy that is followed and the tangents of the events.
+  Vector whole_weights() const {
+    Vector weights = weights_;
+    for (Index p = 0; p < count_; ++p) weights[p] *= out_.rows[policy_][p] == -HUGE_VAL ? carried_[p] : 0;
+    return weights;
+  }
+
+  void report_arrival(const Tensor<double>& jets, bool is_smooth) {
+    if (witness_ == nullptr) return;
+    Vector totals = banked_;
+    for (Index p = 0; p < count_; ++p) totals[p] += carried_[p] * sums_[p];
+    witness_->arrive({places_, jets, is_smooth, whole_weights(), std::move(totals)});
+  }
+
+  /// The residual may be infinite where a period begins, so the one that was read last, at `read`, stands for it.
+  void end_period(double read, double t) {
+    integrate(read - t);
+    jets_(run_.trajectory.at(t), places_, Order::value, {}, readings_);
+    report_arrival(readings_, false);
+  }
+
+  /// If the paths `have_arrived`, the field there has been read.
+  HEAP_DIRECTS void meet(const Instant& instant, bool have_arrived) {
+    const Jump& jump = *instant.jump;
+    if (!have_arrived) jets_(run_.trajectory.at(instant.t), places_, Order::value, {}, readings_);
+    Vector after(readings_.data(), readings_.data() + count_);
+    PointSet terms = jump.terms(places_);
+    const Vector rewards = obstacle_.rewards(places_, instant.t);
+    places_ = setting_.moved(jump, places_);
+    jets_(run_.trajectory.before(instant.t), places_, Order::value, {}, readings_);
+    Vector before(readings_.data(), readings_.data() + count_);
+    const auto [values, slopes] = legs_.tangent(jump, terms, before);
+    const Vector offers = jump(Vector(count_), terms).values;
+    for (Index p = 0; p < count_; ++p) {
+      if (!std::isfinite(values[p] + slopes[p] + after[p])) lose(p);
+      if (weights_[p] == 0) continue;
+      out_.payoffs[p] = std::max({out_.payoffs[p], offers[p], rewards[p]});
+      if (rewards[p] == -HUGE_VAL) continue;
+      const double gain = obstacle_.sign * sums_[p] - weights_[p] * (obstacle_.sign * after[p] - rewards[p]);
+      keep_best(p, gain, true);
+      for (int k = 0; k < policies && obstacle_.sign * values[p] <= rewards[p]; ++k) stop(k, p, gain);
+    }
+    last_length_ = 0;
+    if (!layout_.has_legs) {
+      for (Index p = 0; p < count_; ++p) {
+        if (weights_[p] != 0) sums_[p] += weights_[p] * (values[p] - after[p]), weights_[p] *= slopes[p];
+      }
+      return;
+    }
+    const Vector weights = whole_weights();
+    for (Index p = 0; p < count_; ++p) {
+      if (weights[p] != 0) banked_[p] += carried_[p] * sums_[p] + weights[p] * (values[p] - after[p]);
+      carried_[p] = weights[p] != 0 ? weights[p] * slopes[p] : 0;
+    }
+    legs_.add({&jump, std::move(terms), std::move(before), std::move(after), sums_, weights_, out_.rows});
+    for (Vector& row : out_.rows) row.assign(count_, -HUGE_VAL);
+    sums_.assign(count_, 0);
+    for (double& weight : weights_) weight = weight != 0 ? 1 : 0;
+  }
+
   void sum_residuals(double t) {
-    const Vector& outcomes = out_.rows[obstacle_ ? policies / 2 : 0];
+    const Vector weights = whole_weights();
     out_.times.push_back(t);
     for (Index first = 0; first < count_; first += block_size) {
       std::array<double, 2> sums{};
-      for (Index p = first; p < first + block_size; ++p)
-        sums[p % 2] += outcomes[p] == -HUGE_VAL ? weights_[p] * residuals_[p] : 0;
+      for (Index p = first; p < first + block_size; ++p) sums[p % 2] += weights[p] * residuals_[p];
       out_.block_residuals.insert(out_.block_residuals.end(), sums.begin(), sums.end());
     }
   }
@@ -142,14 +203,21 @@ class Walk {
       const V growth = mean(growths_, last_growths_);
       const V weight = V::load(&weights_[p]);
       const V average = select(abs(growth) > 1e-5, (exp(growth) - 1) / growth, 1 + growth / 2);
-      (V::load(&sums_[p]) + select(weight, weight * average * mean(residuals_, last_residuals_), 0)).store(&sums_[p]);
+      if (is_trapezoid_)
+        (V::load(&sums_[p]) + select(weight, weight * average * mean(residuals_, last_residuals_), 0)).store(&sums_[p]);
       select(weight, weight * exp(growth), 0).store(&weights_[p]);
     }
   }
 
   void keep_best(Index p, double gain, bool is_even) {
-    out_.rows[hindsight_row][p] = std::max(out_.rows[hindsight_row][p], gain);
-    if (is_even) out_.rows[sparse_hindsight_row][p] = std::max(out_.rows[sparse_hindsight_row][p], gain);
+    out_.rows[layout_.outer()][p] = std::max(out_.rows[layout_.outer()][p], gain);
+    if (is_even) out_.rows[layout_.sparse()][p] = std::max(out_.rows[layout_.sparse()][p], gain);
+  }
+
+  void stop(int policy, Index p, double gain) {
+    if (out_.rows[policy][p] != -HUGE_VAL) return;
+    out_.rows[policy][p] = gain;
+    if (policy == layout_.middling()) out_.rows[layout_.inner()][p] = gain;
   }
 
   void consider_stopping(double t, double whole_time, bool is_even) {
@@ -162,7 +230,7 @@ class Walk {
       const double cost_of_waiting = -obstacle_.sign * residuals_[p] * whole_time;
       keep_best(p, gain, is_even);
       for (int k = 0; k < policies && cost_of_waiting > 0; ++k) {
-        if (out_.rows[k][p] == -HUGE_VAL && lead <= patiences[k] * cost_of_waiting) out_.rows[k][p] = gain;
+        if (lead <= patiences[k] * cost_of_waiting) stop(k, p, gain);
       }
     }
   }
@@ -177,8 +245,9 @@ class Walk {
     const double lean = length < 4 * last_length_ && length > last_length_ / 4 ? length / last_length_ / 2 : 0;
     last_length_ = length;
     const bool has_walls = !setting_.walls.empty();
-    const PointSet before = has_walls ? places_ : PointSet(dim, 1);
+    const PointSet before = has_walls || witness_ != nullptr ? places_ : PointSet(dim, 1);
     PointSet variances = before;
+    PointSet drawn(setting_.metric.column_count(dim), witness_ != nullptr ? count_ : 1);
     const auto kernel = [&](Index block, Index first, Rows<V> scratch) {
       const Rows<V> move = scratch;
       const Rows<V> work = move.from(dim);
@@ -187,7 +256,9 @@ class Walk {
         V sum = 0;
         for (Index part = 0; part + 1 < std::ssize(times); ++part) {
           const Index stream = (step + part) * setting_.metric.column_count(dim) + k;
-          sum += draw<V>(keys_[block], first, stream).normal * std::sqrt((times[part] - times[part + 1]) / length);
+          const V own = witness_ != nullptr ? witness_->normal(block, first, step + part, k)
+                                            : draw<V>(keys_[block], first, stream).normal;
+          sum += own * std::sqrt((times[part] - times[part + 1]) / length);
         }
         normals.set(k, sum);
       }
@@ -205,10 +276,14 @@ class Walk {
         for (int i = 0; has_walls && i < dim; ++i)
           variances.packet(p).set(i, time * dynamics.variance(i, read_only(work)));
         take_step(p, read_only(move));
-        for (int k = 0; k < setting_.metric.column_count(dim); ++k) normals.set(k, -normals[k]);
+        for (int k = 0; k < setting_.metric.column_count(dim); ++k) {
+          if (witness_ != nullptr) drawn.packet(p).set(k, normals[k]);
+          normals.set(k, -normals[k]);
+        }
       }
     };
     Cpu::for_each_point<double>(count_ / block_size, replicates, 32 + dim + dynamics.work_rows(), kernel);
+    if (witness_ != nullptr) witness_->depart(before, rate_, drawn, length);
     for (double& x : std::span(places_.row(0), setting_.period > 0 ? count_ * dim : 0))
       x = std::remainder(x, setting_.period);
     if (has_walls) meet_walls(times.front() - length / 2, read, before, variances, step);
@@ -238,7 +313,6 @@ class Walk {
   }
 
   void finish() {
-    jets_(run_.trajectory.states[0], places_, Order::value, {}, readings_);
     const Vector g = setting_.initial(places_);
     const Vector rewards = obstacle_.rewards(places_, 0);
     const double sign = obstacle_.sign;
@@ -251,6 +325,7 @@ class Walk {
       if (obstacle_) keep_best(p, sign * whole, true);
       for (Vector& row : out_.rows) row[p] = row[p] == -HUGE_VAL ? whole : sign * row[p];
     }
+    legs_.go_back(out_.rows);
   }
 
   const Run& run_;
@@ -258,12 +333,18 @@ class Walk {
   const Obstacle& obstacle_;
   const FieldJets& jets_;
   LocalRate& rate_;
+  OutcomeRows layout_;
+  Legs legs_;
+  Witness* witness_;
+  int policy_;
   std::span<const std::uint64_t> keys_;
   PointSet places_;
   Index count_;
   Outcomes out_;  // until the end, times the obstacle's sign, and −∞ for a path that has not stopped
-  Vector sums_ = Vector(count_);
+  Vector sums_ = Vector(count_);  // this and the next since the last of the legs
   Vector weights_ = Vector(count_, 1);
+  Vector banked_ = Vector(count_);  // this and the next up to it, as in `whole_weights`
+  Vector carried_ = Vector(count_, 1);
   Vector values_ = Vector(count_);
   Vector residuals_ = Vector(count_);
   Vector growths_ = Vector(count_);
@@ -271,6 +352,7 @@ class Walk {
   Vector last_growths_;
   PointSet last_drifts_ = places_;
   double last_length_ = 0;
+  bool is_trapezoid_ = true;
   Tensor<double> readings_;
 };
 
