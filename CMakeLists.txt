@@ -1,6 +1,13 @@
 cmake_minimum_required(VERSION 3.25)
 project(heap VERSION 0.1.0 DESCRIPTION "Constrained PDEs in high dimensions" LANGUAGES CXX)
 
+# A wheel, which scikit-build-core makes, holds nothing but the Python package.
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+  set(HEAP_WHEEL ON)
+  set(HEAP_DEVELOPMENT OFF)
+  set(HEAP_INSTALL OFF)
+  set(HEAP_OPENMP OFF)
+endif()
 option(HEAP_DEVELOPMENT "Build the program, examples, benchmarks and tests" ${PROJECT_IS_TOP_LEVEL})
 option(HEAP_INSTALL "Make the rules for installing and packing" ${PROJECT_IS_TOP_LEVEL})
 
@@ -9,12 +16,16 @@ add_library(heap::heap ALIAS heap)
 target_include_directories(heap INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(heap INTERFACE cxx_std_20)
 
-if(HEAP_DEVELOPMENT)
+if(HEAP_DEVELOPMENT OR HEAP_WHEEL)
   include(cmake/cuda.cmake)
 endif()
 include(cmake/dependencies.cmake)
 heap_find_dependencies(heap)
-include(cmake/compiled.cmake)
+if(HEAP_WHEEL)
+  add_subdirectory(python)
+else()
+  include(cmake/compiled.cmake)
+endif()
 
 if(HEAP_DEVELOPMENT)
   include(cmake/development.cmake)

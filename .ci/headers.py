@@ -1,7 +1,8 @@
 """Compiles each header alone. Its arguments go to the compiler.
 
-Most of the time goes to the headers that one includes, so the largest of those that is a hub is read precompiled. That
-shows a header nothing which it would not have included anyway.
+Most of the time goes to the headers that one includes. So a unit holds a chain of headers, each of which includes the
+one before, and starts from the largest precompiled hub that all include. No header then sees anything which it
+would not have included anyway.
 """
 
 import os
@@ -20,10 +21,8 @@ HUBS = [
     "pde/function_data.hpp",
     "pde/setting.hpp",
     "pde/problem.hpp",
-    "solution/paths/walk.hpp",
-    "solution/solution.hpp",
+    "solution/local_rate.hpp",
     "solution/solve.hpp",
-    "learn/operator/model.hpp",
 ]
 FOLDER = Path("build/hubs")
 INCLUDE = re.compile(r"^#include <heap/(.*)>", re.MULTILINE)
@@ -37,6 +36,36 @@ def included(header: str) -> frozenset[str]:
     return frozenset(direct).union(*map(included, direct))
 
 
+def size(header: str) -> tuple[int, str]:
+    return len(included(header)), header
+
+
+@cache
+def hub_of(header: str) -> str | None:
+    return max(included(header).intersection(HUBS), key=size, default=None)
+
+
+def chains_of(headers: list[str]) -> list[list[str]]:
+    """As few as there can be, by matching each header with one that it includes, and that has its hub."""
+    above: dict[str, str] = {}
+
+    def match(header: str, tried: set[str]) -> bool:
+        for below in sorted(included(header) - tried, key=lambda own: (own not in above, size(own)), reverse=True):
+            if below in tried or hub_of(below) != hub_of(header):
+                continue
+            tried.add(below)
+            if below not in above or match(above[below], tried):
+                above[below] = header
+                return True
+        return False
+
+    chains = [[header] for header in sorted(headers, key=size, reverse=True) if not match(header, set())]
+    for chain in chains:
+        while chain[-1] in above:
+            chain.append(above[chain[-1]])
+    return chains
+
+
 def precompile(hub: str) -> None:
     source = FOLDER / hub
     source.parent.mkdir(parents=True, exist_ok=True)
@@ -44,24 +73,26 @@ def precompile(hub: str) -> None:
     subprocess.run([*COMPILER, "-xc++-header", source], check=True)
 
 
-def compiles(header: str) -> bool:
-    hub = max(included(header).intersection(HUBS), key=lambda name: len(included(name)), default=None)
+def compiles(chain: list[str]) -> bool:
+    hub = hub_of(chain[0])
     start = ["-Winvalid-pch", "-include", str(FOLDER / hub)] if hub else []
-    command = [*COMPILER, "-fsyntax-only", *start, "-include", f"heap/{header}", "-xc++", "/dev/null"]
-    status = subprocess.run(command, check=False).returncode
-    if status != 0:
-        print(f"{header} does not compile alone", flush=True)
-    return status == 0
+    unit = "".join(f"#include <heap/{header}>\n" for header in chain)
+    status = subprocess.run([*COMPILER, "-fsyntax-only", *start, "-xc++", "-"], input=unit, text=True, check=False)
+    if status.returncode != 0:
+        print(f"one of these does not compile alone: {', '.join(chain)}", flush=True)
+    return status.returncode == 0
 
 
 def main() -> int:
     headers = sorted(str(path.relative_to("include/heap")) for path in Path("include/heap").rglob("*.hpp"))
     headers.remove("nccl.hpp")  # it needs the real CUDA toolkit
+    chains = chains_of(headers)
+    assert sorted(header for chain in chains for header in chain) == headers
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(precompile, HUBS))
-        results = list(pool.map(compiles, headers))
+        results = list(pool.map(compiles, chains))
     shutil.rmtree(FOLDER)
-    print(f"{sum(results)} of {len(results)} headers compile alone")
+    print(f"{sum(results)} of {len(chains)} chains compile, which hold {len(headers)} headers")
     return 0 if all(results) else 1
 
 

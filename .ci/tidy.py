@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 FLAGS = ["-std=c++20", "-fopenmp", "-I.", "-Iinclude", "-DHEAP_COMPILED", "-DHEAP_PROGRAM_MPI"]
-DEFINED_BY_THE_BUILD = ['-DHEAP_PROGRAM="heap"']
+DEFINED_BY_THE_BUILD = ['-DHEAP_PROGRAM="heap"', "-DHEAP_MODULE=_native"]
 # They set up a header in their own way, or replace what others use.
 APART = re.compile(r"bench/speed/|tests/(emulation|support|fuzz|compile_errors|toolchain)/")
 PROGRAM = re.compile(r"examples/\w+\.cpp|bench/|tests/expr/against_python/")

@@ -1,6 +1,7 @@
 # The project's own programs, tests and benchmarks. None of this reaches a user's build.
 option(HEAP_WERROR "Treat warnings as errors" OFF)
 option(HEAP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(HEAP_PYTHON "Build and test the Python package, with a Python_EXECUTABLE that has tests/python/requirements.txt" OFF)
 
 foreach(package nlohmann_json CLI11 Catch2 benchmark)
   find_package(${package} QUIET)
@@ -45,6 +46,7 @@ target_link_libraries(heap_development INTERFACE heap_compiled heap_flags)
 if(TARGET heap::cuda)
   add_library(heap_compiled_cuda STATIC src/cuda.cu)
   heap_use_cuda(heap_compiled_cuda -O1)
+  set_target_properties(heap_compiled_cuda PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endif()
 
 include(cmake/mpi.cmake)
@@ -54,3 +56,6 @@ add_custom_target(heap_tests)  # what the tests run from outside tests/
 add_subdirectory(examples)
 add_subdirectory(bench)
 add_subdirectory(tests)
+if(HEAP_PYTHON AND NOT HEAP_SANITIZE)
+  add_subdirectory(python)
+endif()

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # Sourced by ./run and .ci/run.
 build_packages=(g++ cmake ninja-build nlohmann-json3-dev libcli11-dev catch2 libbenchmark-dev
-  python3)
+  python3 python3-dev python3-venv)
 
 # Elsewhere than on Debian and Ubuntu this installs nothing, and CMake names what it lacks.
 install_missing() {

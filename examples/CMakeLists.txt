@@ -1,3 +1,5 @@
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # the Python module links the program's parts too
+
 # The commands compile as one unit, as they share the JSON library.
 add_library(heap_commands STATIC heap/command.cpp heap/question.cpp heap/solve.cpp heap/eval.cpp heap/train.cpp
                                  heap/qp.cpp)
@@ -7,13 +9,19 @@ if(NOT HEAP_SANITIZE)
   target_compile_options(heap_commands PRIVATE -O1)
 endif()
 
-# The solvers' objects come before the CUDA libraries, whose copies of the CPU's kernels are less optimised.
-add_executable(heap_program heap/main.cpp heap/engine_qp.cpp $<TARGET_OBJECTS:heap_compiled>)
-set_target_properties(heap_program PROPERTIES OUTPUT_NAME heap)
-find_package(CLI11 2 REQUIRED)
-target_link_libraries(heap_program PRIVATE heap_development heap_commands CLI11::CLI11)
+add_library(heap_engine_qp OBJECT heap/engine_qp.cpp)
+target_link_libraries(heap_engine_qp PRIVATE heap_development)
+
 # Nothing in the command line is worth the optimiser's time.
-set_source_files_properties(heap/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+find_package(CLI11 2 REQUIRED)
+add_library(heap_command_line STATIC heap/command_line.cpp)
+target_link_libraries(heap_command_line PRIVATE heap_development heap_commands CLI11::CLI11)
+target_compile_options(heap_command_line PRIVATE -O0)
+
+# The linker keeps the first copy of an inline function, so the most optimised objects come first.
+add_executable(heap_program heap/main.cpp $<TARGET_OBJECTS:heap_compiled> $<TARGET_OBJECTS:heap_engine_qp>)
+set_target_properties(heap_program PROPERTIES OUTPUT_NAME heap)
+target_link_libraries(heap_program PRIVATE heap_development heap_commands heap_command_line)
 
 if(TARGET heap::cuda)
   add_library(heap_engine_cuda STATIC heap/engine_cuda.cu)

@@ -17,7 +17,7 @@ Engine choose_engine(const std::string& device) {
     std::cerr << "heap: using the CPU: " << error.what() << '\n';
   }
 #else
-  insist(device != "cuda", "--device cuda: this program was built without CUDA");
+  insist(device != "cuda", "device cuda: this heap was built without CUDA");
 #endif
   return engine_on<Cpu>();
 }

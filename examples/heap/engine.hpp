@@ -17,11 +17,12 @@ struct Engine {
   std::vector<Solution> (*solve_with_model)(const std::vector<Problem>&, const Model&, const ModelSolveOptions&);
   Model (*train)(const Family&, const TrainOptions&);
   Table (*tabulate)(const Solution&, const std::vector<std::vector<double>>&, const TableOptions&);
+  Answers (Solution::*at)(std::span<const double>, const AnswerOptions&) const;
 };
 
 template <Backend B>
 Engine engine_on() {
-  return {B::name, solve<double, B>, solve<float, B>, solve<B>, train<B>, tabulate<B>};
+  return {B::name, solve<double, B>, solve<float, B>, solve<B>, train<B>, tabulate<B>, &Solution::at<B>};
 }
 
 /// Only in a build that defines HEAP_PROGRAM_CUDA. Throws `RunError`, with the reason, if there is no usable GPU.

@@ -2,8 +2,9 @@
 
 namespace heap::program {
 
-QpSolution solve_qp_on_cpu(const SparseQp& qp, const ApdhgOptions& options, const QpCallback<double>& callback) {
-  return solve_qp(qp, options, {}, callback);
+QpSolution solve_qp_on_cpu(const SparseQp& qp, const ApdhgOptions& options, const QpSolution& start,
+                           const QpCallback<double>& callback) {
+  return solve_qp(qp, options, start, callback);
 }
 
 }  // namespace heap::program

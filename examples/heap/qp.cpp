@@ -37,7 +37,7 @@ ExitStatus qp_command(const QpArguments& arguments) {
   insist(std::isfinite(tolerance) && tolerance > 0, "--tolerance must be positive and finite, got ", tolerance);
   const QpSolution solution = in_file(arguments.file, [&] {
     ProgressLine line;
-    return solve_qp_on_cpu(qp, options, [&](const QpIterate<double>& at) {
+    return solve_qp_on_cpu(qp, options, {}, [&](const QpIterate<double>& at) {
       if (at.iteration % 64 == 0) line.show("iteration %td  KKT error %.1e", at.iteration, at.residuals.error);
       return true;
     });

@@ -125,5 +125,36 @@ TEST_CASE("the threads follow the cores that are free") {
   CHECK(crowd.share_with(cores, cores, cores) > 0.85);
 }
 
+TEST_CASE("a flag stops the loops of every thread, and only while its guard lives") {
+  const ThreadLimit limit(3);
+  std::atomic<bool> flag = false;
+  std::atomic<Index> done = 0;
+  const auto task = [&](Index /*worker*/, Index number) {
+    if (number == 10) flag = true;
+    ++done;
+  };
+  {
+    const StopWhen stop(&flag);
+    CHECK_THROWS_AS(detail::share_tasks(3, 1'000'000'000, task), Interrupted);
+    done = 0;
+    CHECK_THROWS_AS(detail::share_tasks(3, 20, task), Interrupted);
+    CHECK(done == 0);
+  }
+  detail::share_tasks(3, 20, task);
+  CHECK(done == 20);
+}
+
+#if defined(_OPENMP)
+TEST_CASE("a limit on threads takes the place of OpenMP's while it lives") {
+  const Index usual = detail::available_threads();
+  {
+    const ThreadLimit limit(7);
+    CHECK(detail::available_threads() == 7);
+  }
+  CHECK(detail::available_threads() == usual);
+  CHECK_THROWS_AS(ThreadLimit(0), InputError);
+}
+#endif
+
 }  // namespace
 }  // namespace heap::test

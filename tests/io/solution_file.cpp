@@ -27,6 +27,8 @@ TEST_CASE("a solution of every kind comes back from its file bit for bit, with i
   const Report report{0.5, 0.25, HUGE_VAL, {{"cap", 1, 2}}, 2, 9, "a net", {"take \"care\""}, {0, 0.25}, {3, 4}};
   const Solution solution = test::random_solution(GENERATE(from_range(test::ansatze_of_every_kind())), report);
   save_solution(solution, folder / "u");
+  CHECK(to_bytes(solution) == detail::read_text(folder / "u", 16));
+  CHECK(to_bytes(solution_from_bytes(to_bytes(solution))) == to_bytes(solution));
   const Solution loaded = load_solution(folder / "u");
   const Table table = tabulate(loaded, near_and_far, every_column);
   CHECK(to_json(table) == to_json(tabulate(solution, near_and_far, every_column)));

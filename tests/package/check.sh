@@ -44,12 +44,8 @@ installed() {
 }
 
 fetched() {
-  # A repository of the files as they are now, committed or not.
-  git init --quiet --initial-branch main origin
-  (cd "$source" && git ls-files -z --cached --others --exclude-standard | xargs -0 cp --parents -t "$work/origin")
-  git -C origin add --all
-  git -C origin -c user.name=heap -c user.email=heap@localhost commit --quiet --message "The library"
-  configure fetched -DHEAP_URL="file://$work/origin" -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_FLAGS="-O2"
+  "$source/tests/package/snapshot.sh" "$work/origin"
+  configure fetched -DHEAP_URL="file://$work/origin" -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_FLAGS="-O1"
   build fetched readme
   expect_price fetched/readme
   cmake --install fetched --prefix nothing >/dev/null
@@ -68,8 +64,7 @@ compiled() {
 
 # From the installed headers, without CMake.
 bare() {
-  TIMEFORMAT="the README's program compiled in %U s"
-  (time g++ -std=c++20 -O2 -I unpacked/include user/readme.cpp -o bare)
+  g++ -std=c++20 -O1 -I unpacked/include user/readme.cpp -o bare
   expect_price ./bare
 }
 

@@ -6,7 +6,7 @@
 
 #include "../command.hpp"
 
-/// The headers in this folder are for main.cpp alone, so that CLI11 is compiled once.
+/// The headers in this folder are for command_line.cpp alone, so that CLI11 is compiled once.
 namespace heap::program {
 
 /// Unlike CLI11's own ranges, this has a message fit to read and keeps −1 from wrapping round.

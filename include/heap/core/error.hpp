@@ -30,6 +30,12 @@ class RunError : public Error {
   using Error::Error;
 };
 
+/// The flag of a `StopWhen` was set.
+class Interrupted : public Error {
+ public:
+  using Error::Error;
+};
+
 namespace detail {
 
 /// Refers to anything that a stream can print, so that all messages share one copy of the stream's code.

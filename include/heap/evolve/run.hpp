@@ -25,12 +25,12 @@ struct Run {
   bool in_logarithms = false;              // u is positive, and its relative error is what was kept small
   std::optional<double> error_estimate{};  // if the solver needed it
   bool is_soft = false;                    // its constraints had slack
-  // What it was asked for, which answers at points go by, and the time that it took. Files do not keep these.
+  // What it was asked for and what it took, which answers at points go by.
   Accuracy accuracy = Accuracy::standard;
   double tolerance = 0;
   double allowed_seconds = 0;
-  double seconds = 0;
-  double work = 0;  // of the passes whose error was estimated, as in `Plan::work`
+  double seconds = 0;  // files do not keep it
+  double work = 0;     // of the passes whose error was estimated, as in `Plan::work`
 };
 
 }  // namespace heap::detail

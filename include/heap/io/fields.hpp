@@ -97,8 +97,8 @@ class FieldReader {
  public:
   SafetensorsReader file;
 
-  FieldReader(const std::filesystem::path& path, std::string kind, int newest, int first_with_checksum)
-      : file(path), kind_(std::move(kind)) {
+  FieldReader(SafetensorsReader opened, std::string kind, int newest, int first_with_checksum)
+      : file(std::move(opened)), kind_(std::move(kind)) {
     const std::string format = file.metadata("format");
     require(format.starts_with("heap-"), "this safetensors file is not a heap ", kind_);
     require(format == "heap-" + kind_, "this file is a heap ", format.substr(5, 20), ", not a heap ", kind_);

@@ -26,39 +26,56 @@ struct Members<TrainingPoint> {
   }
 };
 
+/// Calls use(file) with what a model's file holds.
+template <class Use>
+auto with_model_file(const Model& model, const std::string& problem, const Use& use) {
+  validate(model);
+  auto ansatz = StoredAnsatz::of(model.learned.ansatz);
+  FieldWriter write("model", model_format_version);
+  if (!problem.empty()) write("problem", problem);
+  visit_fields(model, ansatz, write);
+  write("checkpoint", model.is_checkpoint());
+  if (model.learned.unfinished) visit_checkpoint_fields(*model.learned.unfinished, write);
+  std::optional<StoredProblem> stated;
+  if (model.problem) stated.emplace(*model.problem);
+  write_problem(write, stated);
+  return use(write.file);
+}
+
+inline Model read_model(SafetensorsReader file) {
+  FieldReader read(std::move(file), "model", model_format_version, 3);
+  Model model;
+  StoredAnsatz ansatz;
+  visit_fields(model, ansatz, read, read.format_version());
+  model.learned.ansatz = ansatz.restored();
+  bool is_checkpoint = false;
+  if (read.format_version() >= 2) read("checkpoint", is_checkpoint);
+  if (is_checkpoint) visit_checkpoint_fields(model.learned.unfinished.emplace(), read);
+  if (read.format_version() >= 3) model.problem = read_stored_problem(read);
+  validate(model);
+  return model;
+}
+
 }  // namespace detail
 
 /// Writes a model or a checkpoint as a safetensors file. A failed write leaves an older file at `path` whole.
 /// `problem`, such as the text of a problem file, is kept in the metadata for whoever finds the file.
 inline void save_model(const Model& model, const std::filesystem::path& path, const std::string& problem = "") {
-  detail::validate(model);
-  auto ansatz = detail::StoredAnsatz::of(model.learned.ansatz);
-  detail::FieldWriter write("model", detail::model_format_version);
-  if (!problem.empty()) write("problem", problem);
-  detail::visit_fields(model, ansatz, write);
-  write("checkpoint", model.is_checkpoint());
-  if (model.learned.unfinished) detail::visit_checkpoint_fields(*model.learned.unfinished, write);
-  std::optional<detail::StoredProblem> stated;
-  if (model.problem) stated.emplace(*model.problem);
-  write_problem(write, stated);
   detail::require_replaceable(path, FileKind::model);
-  write.file.write(path);
+  detail::with_model_file(model, problem, [&](const detail::SafetensorsWriter& file) { file.write(path); });
 }
 
 inline Model load_model(const std::filesystem::path& path) {
-  return detail::naming(path.string(), [&] {
-    detail::FieldReader read(path, "model", detail::model_format_version, 3);
-    Model model;
-    detail::StoredAnsatz ansatz;
-    detail::visit_fields(model, ansatz, read, read.format_version());
-    model.learned.ansatz = ansatz.restored();
-    bool is_checkpoint = false;
-    if (read.format_version() >= 2) read("checkpoint", is_checkpoint);
-    if (is_checkpoint) detail::visit_checkpoint_fields(model.learned.unfinished.emplace(), read);
-    if (read.format_version() >= 3) model.problem = read_stored_problem(read);
-    detail::validate(model);
-    return model;
-  });
+  return detail::naming(path.string(), [&] { return detail::read_model(detail::SafetensorsReader(path)); });
+}
+
+/// What `save_model` would write, to send elsewhere.
+inline std::string to_bytes(const Model& model) {
+  return detail::with_model_file(model, "", [](const detail::SafetensorsWriter& file) { return file.bytes(); });
+}
+
+inline Model model_from_bytes(std::string_view bytes) {
+  return detail::read_model(detail::SafetensorsReader::of_bytes(bytes));
 }
 
 }  // namespace heap

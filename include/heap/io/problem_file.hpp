@@ -1,9 +1,8 @@
 #pragma once
 
-#include <heap/design/options.hpp>
 #include <heap/io/file.hpp>
 #include <heap/io/problem/reader.hpp>
-#include <heap/learn/training/train_options.hpp>
+#include <heap/io/problem/settings.hpp>
 
 #include <filesystem>
 #include <string>
@@ -12,59 +11,20 @@
 #include <vector>
 
 namespace heap {
-namespace detail {
-
-inline Method method_named(const JsonValue& name) { return static_cast<Method>(name.choice({"gram", "apdhg"})); }
-inline Accuracy accuracy_named(const JsonValue& name) {
-  return static_cast<Accuracy>(name.choice({"draft", "standard", "high"}));
-}
-
-/// Reads the keys that are there into the fields that go with them, and refuses any other.
-template <class... Fields>
-void read_settings(const JsonValue& object, const std::pair<const char*, Fields*>&... settings) {
-  object.allow_keys({settings.first...});
-  const auto read = [&]<class Field>(const char* key, Field& field) {
-    if (!object.has(key)) return;
-    const JsonValue value = object.at(key);
-    const auto count = [](const JsonValue& number) { return static_cast<int>(number.integer(0, 1'000'000'000)); };
-    if constexpr (std::same_as<Field, bool>) {
-      field = value.boolean();
-    } else if constexpr (std::same_as<Field, double>) {
-      field = value.number();
-    } else if constexpr (std::same_as<Field, Method>) {
-      field = method_named(value);
-    } else if constexpr (std::same_as<Field, Accuracy>) {
-      field = accuracy_named(value);
-    } else if constexpr (std::same_as<Field, std::vector<int>>) {
-      field = value.map(count);
-    } else {
-      field = count(value);
-    }
-  };
-  (read(settings.first, *settings.second), ...);
-}
-
-}  // namespace detail
 
 /// A problem file, as described in docs/formats.md. The parts that only training needs are read on request, so they
 /// cannot stand in the way of solving.
 class ProblemFile {
  public:
+  static constexpr std::size_t limit_mib = 4;  // of one that is read from a disk
+
   explicit ProblemFile(std::string_view text)
       : source_(text),
         json_(detail::parse_json(text)),
         description_(read_description(detail::JsonValue(json_))),
         problem_(description_.build()) {
     const detail::JsonValue file(json_);
-    if (!file.has("solver")) return;
-    SolveOptions& o = solver_;
-    using std::pair;
-    read_settings(file.at("solver"), pair{"accuracy", &o.accuracy}, pair{"tolerance", &o.tolerance},
-                  pair{"seconds", &o.seconds}, pair{"use_formula", &o.ansatz.use_formula}, pair{"method", &o.method},
-                  pair{"iterations", &o.iterations}, pair{"points", &o.points}, pair{"time_steps", &o.time_steps},
-                  pair{"slack", &o.slack}, pair{"box", &o.box}, pair{"widths", &o.ansatz.widths},
-                  pair{"use_symmetry", &o.ansatz.use_symmetry});
-    validate(o);
+    if (file.has("solver")) read_solver(file.at("solver"), solver_);
   }
 
   Problem problem() const { return problem_; }
@@ -121,17 +81,7 @@ class ProblemFile {
   /// `options` with whatever "training" overrides.
   TrainOptions train_options(TrainOptions options = {}) const {
     const detail::JsonValue file(json_);
-    if (!file.has("training")) return options;
-    OperatorOptions& o = options.form;
-    using std::pair;
-    read_settings(file.at("training"), pair{"points", &o.points}, pair{"iterations", &o.iterations},
-                  pair{"columns", &o.columns}, pair{"preconditioned", &o.preconditioned}, pair{"damping", &o.damping},
-                  pair{"box", &o.box}, pair{"width", &o.width}, pair{"blocks", &o.blocks},
-                  pair{"time_steps", &o.time_steps}, pair{"batch", &options.batch},
-                  pair{"learning_rate", &options.learning_rate}, pair{"dropout", &options.dropout},
-                  pair{"max_gradient_norm", &options.max_gradient_norm}, pair{"validations", &options.validations},
-                  pair{"widths", &options.ansatz.widths}, pair{"use_symmetry", &options.ansatz.use_symmetry});
-    validate(options);
+    if (file.has("training")) read_training(file.at("training"), options);
     return options;
   }
 
@@ -144,7 +94,7 @@ class ProblemFile {
 };
 
 inline ProblemFile read_problem(const std::filesystem::path& path) {
-  return detail::naming(path.string(), [&] { return ProblemFile(detail::read_text(path, 4)); });
+  return detail::naming(path.string(), [&] { return ProblemFile(detail::read_text(path, ProblemFile::limit_mib)); });
 }
 
 }  // namespace heap

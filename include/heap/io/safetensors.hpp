@@ -10,7 +10,9 @@
 #include <concepts>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <span>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -67,6 +69,23 @@ class SafetensorsWriter {
   }
 
   void write(const std::filesystem::path& path) const {
+    const std::string text = head();
+    AtomicFile file(path);
+    file.write(text.data(), text.size());
+    for (const Entry& tensor : tensors_) file.write(tensor.bytes.data(), tensor.bytes.size());
+    file.commit();
+  }
+
+  std::string bytes() const {
+    std::string all = head();
+    for (const Entry& tensor : tensors_)
+      all.append(reinterpret_cast<const char*>(tensor.bytes.data()), tensor.bytes.size());
+    return all;
+  }
+
+ private:
+  /// All that comes before the tensors.
+  std::string head() const {
     Json header{{"__metadata__", metadata}};
     header["__metadata__"][checksum_key] = blank_checksum;
     std::size_t offset = 0;
@@ -82,14 +101,9 @@ class SafetensorsWriter {
     Crc32 checksum = checksum_of_header(text);
     for (const Entry& tensor : tensors_) checksum.add(tensor.bytes);
     text.replace(find_checksum(text), blank_checksum.size(), checksum.digits());
-    AtomicFile file(path);
-    file.write(&length, sizeof(length));
-    file.write(text.data(), text.size());
-    for (const Entry& tensor : tensors_) file.write(tensor.bytes.data(), tensor.bytes.size());
-    file.commit();
+    return text.insert(0, reinterpret_cast<const char*>(&length), sizeof(length));
   }
 
- private:
   struct Entry {
     std::string name;
     const char* dtype;
@@ -104,7 +118,14 @@ class SafetensorsWriter {
 /// can cause an allocation larger than the file.
 class SafetensorsReader {
  public:
-  explicit SafetensorsReader(const std::filesystem::path& path) : file_(open_file(path)) {
+  explicit SafetensorsReader(const std::filesystem::path& path)
+      : SafetensorsReader(std::make_unique<std::ifstream>(open_file(path))) {}
+
+  static SafetensorsReader of_bytes(std::string_view bytes) {
+    return SafetensorsReader(std::make_unique<std::istringstream>(std::string(bytes)));
+  }
+
+  explicit SafetensorsReader(std::unique_ptr<std::istream> stream) : stream_(std::move(stream)), file_(*stream_) {
     const Index size = file_.seekg(0, std::ios::end).tellg();
     std::uint64_t length = 0;
     file_.seekg(0).read(reinterpret_cast<char*>(&length), sizeof(length));
@@ -180,7 +201,8 @@ class SafetensorsReader {
     return {begin, offsets[1].integer(begin, largest)};
   }
 
-  std::ifstream file_;
+  std::unique_ptr<std::istream> stream_;
+  std::istream& file_;
   Json header_;
   Index data_start_ = 0;
   bool has_checksum_ = false;

@@ -37,6 +37,10 @@ struct StoredSolution {
   std::uint64_t seed = 0;
   bool in_logarithms = false;
   bool is_soft = false;
+  Accuracy accuracy = Accuracy::standard;
+  double tolerance = 0;
+  double allowed_seconds = 0;
+  double work = 0;
 
   template <class Visitor>
   void visit_fields(Visitor& visit, int format_version) {
@@ -53,12 +57,16 @@ struct StoredSolution {
     HEAP_FIELD(report.violations), HEAP_FIELD(report.steps), HEAP_FIELD(report.parameters);
     HEAP_FIELD(report.ansatz), HEAP_FIELD(report.warnings);
     HEAP_FIELD(report.residual_times), HEAP_FIELD(report.residuals);
-    if (format_version >= 2) HEAP_FIELD(relaxation), HEAP_FIELD(seed), HEAP_FIELD(in_logarithms), HEAP_FIELD(is_soft);
+    if (format_version < 2) return;
+    HEAP_FIELD(relaxation), HEAP_FIELD(seed), HEAP_FIELD(in_logarithms), HEAP_FIELD(is_soft);
+    HEAP_FIELD(accuracy), HEAP_FIELD(tolerance), HEAP_FIELD(allowed_seconds), HEAP_FIELD(work);
 #undef HEAP_FIELD
   }
 
   void validate(Index count) const {
     coverage.validate();
+    heap::validate(SolveOptions{.accuracy = accuracy, .tolerance = tolerance, .seconds = allowed_seconds});
+    require_finite(work, "work");
     require(coverage.dim() == ansatz.dim && coverage.logarithmic == ansatz.logarithmic,
             "the region does not match the ansatz");
     require(!times.empty() && !slopes.empty() && times[0] == 0 &&
@@ -98,61 +106,85 @@ inline std::vector<std::vector<double>> split_rows(const std::vector<double>& nu
   return list;
 }
 
+/// Calls use(file) with what a solution's file holds.
+template <class Use>
+auto with_solution_file(const Solution& solution, const std::string& problem, const Use& use) {
+  const Run& run = Access::data(solution)->run();
+  const Surface& surface = Access::data(solution)->surface();
+  StoredSolution stored{.ansatz = StoredAnsatz::of(surface.ansatz()),
+                        .coverage = surface.coverage(),
+                        .report = solution.report(),
+                        .times = surface.trajectory().times,
+                        .states = joined(surface.trajectory().states),
+                        .slopes = joined(surface.trajectory().slopes),
+                        .relaxation = run.relaxation,
+                        .seed = run.seed,
+                        .in_logarithms = run.in_logarithms,
+                        .is_soft = run.is_soft,
+                        .accuracy = run.accuracy,
+                        .tolerance = run.tolerance,
+                        .allowed_seconds = run.allowed_seconds,
+                        .work = run.work};
+  FieldWriter writer("solution", solution_format_version);
+  if (!problem.empty()) writer.file.metadata["problem"] = problem;
+  stored.visit_fields(writer, solution_format_version);
+  std::optional<StoredProblem> stated;
+  if (const std::optional<Problem> solved = solution.problem()) stated.emplace(*solved);
+  write_problem(writer, stated);
+  return use(writer.file);
+}
+
+inline Solution read_solution(SafetensorsReader file) {
+  FieldReader reader(std::move(file), "solution", solution_format_version, 2);
+  StoredSolution stored;
+  stored.visit_fields(reader, reader.format_version());
+  const Ansatz ansatz = stored.ansatz.restored();
+  const Index count = ansatz.parameters();
+  stored.validate(count);
+  Run run{.setting = nullptr,
+          .ansatz = ansatz,
+          .trajectory = {stored.times, split_rows(stored.states, count), split_rows(stored.slopes, count)},
+          .fit_error = stored.report.fit_error,
+          .relaxation = stored.relaxation,
+          .seed = stored.seed,
+          .in_logarithms = stored.in_logarithms,
+          .is_soft = stored.is_soft,
+          .accuracy = stored.accuracy,
+          .tolerance = stored.tolerance,
+          .allowed_seconds = stored.allowed_seconds,
+          .work = stored.work};
+  if (const auto problem = reader.format_version() >= 2 ? read_stored_problem(reader) : std::nullopt) {
+    run.setting = Access::data(*problem);
+    require(problem->dim() == ansatz.dim && run.setting->logarithmic == ansatz.logarithmic &&
+                problem->horizon() == stored.times.back() && run.relaxation > 0,
+            "the problem does not match the solution");
+  }
+  require_event_steps(run);
+  return Access::make<Solution>(std::make_shared<const SolvedRun>(stored.coverage, stored.report, std::move(run)));
+}
+
 }  // namespace detail
 
 /// Writes a safetensors file, with the solution's problem and report. A failed write leaves an older file at `path`
 /// whole. `problem`, such as the text of a problem file, is kept in the metadata for whoever finds the file.
 inline void save_solution(const Solution& solution, const std::filesystem::path& path,
                           const std::string& problem = "") {
-  const detail::Run& run = detail::Access::data(solution)->run();
-  const detail::Surface& surface = detail::Access::data(solution)->surface();
-  detail::StoredSolution stored{.ansatz = detail::StoredAnsatz::of(surface.ansatz()),
-                                .coverage = surface.coverage(),
-                                .report = solution.report(),
-                                .times = surface.trajectory().times,
-                                .states = detail::joined(surface.trajectory().states),
-                                .slopes = detail::joined(surface.trajectory().slopes),
-                                .relaxation = run.relaxation,
-                                .seed = run.seed,
-                                .in_logarithms = run.in_logarithms,
-                                .is_soft = run.is_soft};
-  detail::FieldWriter writer("solution", detail::solution_format_version);
-  if (!problem.empty()) writer.file.metadata["problem"] = problem;
-  stored.visit_fields(writer, detail::solution_format_version);
-  std::optional<detail::StoredProblem> stated;
-  if (const std::optional<Problem> solved = solution.problem()) stated.emplace(*solved);
-  write_problem(writer, stated);
   detail::require_replaceable(path, FileKind::solution);
-  writer.file.write(path);
+  detail::with_solution_file(solution, problem, [&](const detail::SafetensorsWriter& file) { file.write(path); });
 }
 
 /// The loaded solution gives the saved one's answers bit for bit, on the same machine, and needs none of its code.
 inline Solution load_solution(const std::filesystem::path& path) {
-  return detail::naming(path.string(), [&] {
-    detail::FieldReader reader(path, "solution", detail::solution_format_version, 2);
-    detail::StoredSolution stored;
-    stored.visit_fields(reader, reader.format_version());
-    const detail::Ansatz ansatz = stored.ansatz.restored();
-    const Index count = ansatz.parameters();
-    stored.validate(count);
-    detail::Run run{nullptr,
-                    ansatz,
-                    {stored.times, detail::split_rows(stored.states, count), detail::split_rows(stored.slopes, count)},
-                    stored.report.fit_error,
-                    stored.relaxation,
-                    stored.seed};
-    run.in_logarithms = stored.in_logarithms;
-    run.is_soft = stored.is_soft;
-    if (const auto problem = reader.format_version() >= 2 ? read_stored_problem(reader) : std::nullopt) {
-      run.setting = detail::Access::data(*problem);
-      detail::require(problem->dim() == ansatz.dim && run.setting->logarithmic == ansatz.logarithmic &&
-                          problem->horizon() == stored.times.back() && run.relaxation > 0,
-                      "the problem does not match the solution");
-    }
-    detail::require_event_steps(run);
-    return detail::Access::make<Solution>(
-        std::make_shared<const detail::SolvedRun>(stored.coverage, stored.report, std::move(run)));
-  });
+  return detail::naming(path.string(), [&] { return detail::read_solution(detail::SafetensorsReader(path)); });
+}
+
+/// What `save_solution` would write, to send elsewhere.
+inline std::string to_bytes(const Solution& solution) {
+  return detail::with_solution_file(solution, "", [](const detail::SafetensorsWriter& file) { return file.bytes(); });
+}
+
+inline Solution solution_from_bytes(std::string_view bytes) {
+  return detail::read_solution(detail::SafetensorsReader::of_bytes(bytes));
 }
 
 }  // namespace heap

@@ -74,13 +74,15 @@ inline std::vector<ColumnKind> column_kinds(const TableOptions& options) {
 
 /// One warning, however many points lie outside the region at one of the times. Refined answers hold anywhere but
 /// beyond a boundary.
-inline std::optional<std::string> far_points(const Solution& solution, const std::vector<std::vector<double>>& points,
-                                             double latest, bool are_refined) {
+inline std::optional<std::string> far_points(const Solution& solution, std::span<const double> points, double latest,
+                                             bool are_refined) {
   std::optional<std::string> first;
   std::size_t count = 0;
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    const auto warning = solution.warning_at(points[i], latest);
-    if (!warning || (are_refined && solution.is_defined_at(points[i]))) continue;
+  const std::size_t dim = solution.dim();
+  for (std::size_t i = 0; i < points.size() / dim; ++i) {
+    const Point x = points.subspan(i * dim, dim);
+    const auto warning = solution.warning_at(x, latest);
+    if (!warning || (are_refined && solution.is_defined_at(x))) continue;
     if (count++ == 0) first = concat("point ", i + 1, ": ", *warning);
   }
   return count > 1 ? concat(*first, " (and ", count - 1, " more points)") : first;
@@ -129,6 +131,13 @@ inline AnswerOptions answer_options(const TableOptions& options, double t, bool 
   return asked;
 }
 
+/// From those of a solution's report to those that concern its answers.
+inline void update_warnings(std::vector<std::string>& warnings, const Answers& answers) {
+  if (answers.is_refined)
+    std::erase_if(warnings, [](const std::string& text) { return text.starts_with(field_warning); });
+  warnings.insert(warnings.end(), answers.warnings.begin(), answers.warnings.end());
+}
+
 inline void append_answers(Table& table, const std::vector<ColumnKind>& kinds, const Answers& answers) {
   for (const ColumnKind& kind : kinds)
     append(table, kind.name, kind.rank, estimates_of(answers, kind.quantity).values, kind.negated ? -1 : 1);
@@ -143,10 +152,7 @@ inline void append_answers(Table& table, const std::vector<ColumnKind>& kinds, c
     append(table, name, rank, estimates->values);
     append(table, name + std::string("_error"), rank, estimates->errors);
   }
-  std::vector<std::string>& warnings = table.report.warnings;
-  if (answers.is_refined)
-    std::erase_if(warnings, [](const std::string& text) { return text.starts_with(field_warning); });
-  warnings.insert(warnings.end(), answers.warnings.begin(), answers.warnings.end());
+  update_warnings(table.report.warnings, answers);
 }
 
 }  // namespace detail
@@ -198,7 +204,7 @@ Table tabulate(const Solution& solution, const std::vector<std::vector<double>>&
   // Paths may have found the sensitivities at some of the times only.
   std::erase_if(table.columns,
                 [&](const Column& own) { return std::ssize(own.numbers) != table.rows() * table.width(own); });
-  if (const auto warning = far_points(solution, points, std::ranges::max(times), are_refined))
+  if (const auto warning = far_points(solution, flat, std::ranges::max(times), are_refined))
     table.report.warnings.push_back(*warning);
   return table;
 }

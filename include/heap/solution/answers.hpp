@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,6 +27,9 @@ struct AnswerOptions {
   bool vega = false;         // ∂u/∂σ_i, with the whole curve moved
   bool rho = false;          // by the rate of interest, in the drift and in the discount
   bool correlation = false;  // ∂u/∂ρ_ij, with ρ_ji moved too
+
+  /// Called with the share of the budget that is gone. The work ends early once the tolerance is reached.
+  std::function<void(double)> progress{};
 };
 
 /// Numbers laid out like those of `Solution::gradients` and its kin, and a bar for each.

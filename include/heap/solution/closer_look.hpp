@@ -64,6 +64,7 @@ HEAP_DIRECTS inline std::optional<Run> solve_closer(const Run& first, const Doma
         {.accuracy = first.accuracy, .tolerance = tolerance, .seed = split_key(first.seed, 8), .progress = watch},
         work);
   } catch (const Error&) {
+    throw_if_stopped();
     return std::nullopt;
   }
 }

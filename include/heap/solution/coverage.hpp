@@ -41,9 +41,16 @@ struct Coverage {
     require(std::ssize(points) % dim() == 0, "points holds ", points.size(), " numbers, which is not a multiple of ",
             dim(), " coordinates");
     for (const double coordinate : points) {
+      if (std::isfinite(coordinate) && (!logarithmic || coordinate > 0)) continue;
       require_finite(coordinate, "each coordinate of a point");
-      require(!logarithmic || coordinate > 0, "each coordinate of a point must be a positive price, got ", coordinate);
+      reject("each coordinate of a point must be a positive price, got ", coordinate);
     }
+  }
+
+  bool contains(Point x) const {
+    bool inside = true;
+    for (int i = 0; i < dim(); ++i) inside &= lower[i] <= x[i] && x[i] <= upper[i];
+    return inside;
   }
 
   /// An axis on which `x` is.
@@ -57,6 +64,7 @@ struct Coverage {
   /// With this share of the horizon still to go, the sample covers where paths from the region can be by then. The
   /// problem, if there is one, tells how far they drift.
   std::optional<std::string> warning_at(Point x, double to_go = 0, const Space* space = nullptr) const {
+    if (contains(x)) return std::nullopt;
     require_points(x);
     if (const std::optional<int> i = beyond_walls(x)) {
       return concat("x[", *i, "] = ", x[*i], " lies beyond the boundary at ",

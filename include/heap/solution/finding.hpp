@@ -6,6 +6,7 @@
 #include <array>
 #include <chrono>
 #include <cmath>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -84,11 +85,14 @@ inline Jackknife jackknife_means(const double* sums, double count) {
 /// only cuts it short.
 class Budget {
  public:
+  std::function<void(double)> progress;  // told the share that is gone
+
   Budget(double work, double seconds) : work_(work), end_(now() + seconds) {}
 
   void spend(double work) {
     work_ -= work;
     spent_ += work;
+    if (progress && spent_ > 0) progress(spent_ / (spent_ + this->work()));
   }
 
   /// What is left, or what the time left allows at the pace so far.

@@ -46,7 +46,9 @@ class Refinement {
         tolerance_(options.tolerance),
         key_(split_key(split_key(run.seed, 9), options.seed)),
         budget_(budget_of(run, options)),
-        has_own_budget_(options.seconds > 0 || run.allowed_seconds > 0) {}
+        has_own_budget_(options.seconds > 0 || run.allowed_seconds > 0) {
+    budget_.progress = options.progress;
+  }
 
   /// `guesses` are the field's values.
   HEAP_DIRECTS std::vector<Finding> operator()(std::span<const double> points, const Vector& guesses) {

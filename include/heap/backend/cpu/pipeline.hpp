@@ -16,6 +16,7 @@ class Pipeline {
   static void run(Index count, Index work, const Body& body) {
     Pipeline line;
     parallel_ranges(count, work, [&](Index /*begin*/, Index /*end*/) {
+      const StopWhen never(nullptr);  // later tasks would wait for ever
       for (Index task = line.next_++; task < count; task = line.next_++) {
         body(task, line);
         line.await(task);

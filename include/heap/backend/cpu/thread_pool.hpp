@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/backend/cpu/control.hpp>
 #include <heap/backend/cpu/crowding.hpp>
 #include <heap/backend/cpu/scratch.hpp>
 #include <heap/backend/cpu/waiting.hpp>
@@ -59,6 +60,7 @@ class ThreadPool {
     Index count;
     const void* body;
     void (*call)(const void* body, Index begin, Index end);
+    const std::atomic<bool>* stop = Control::of_this_thread().stop;
   };
 
   /// Never destroyed: its threads sleep until the program ends, and a forked child has none to join.
@@ -98,6 +100,7 @@ class ThreadPool {
     void add(const Range& range) noexcept {
       thread_local StallWatch watch;
       const Loop& loop = range.loop;
+      const StopWhen stop(loop.stop);
       Scratch& scratch = Scratch::of_this_thread();
       scratch.take_demand();
       try {

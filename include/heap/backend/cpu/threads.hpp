@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/backend/cpu/control.hpp>
 #include <heap/backend/cpu/scratch.hpp>
 #include <heap/backend/cpu/thread_pool.hpp>
 #include <heap/core/config.hpp>
@@ -14,16 +15,20 @@ namespace heap::detail {
 
 /// The most threads that a loop started here may use: one, when already inside a parallel loop, be it the user's.
 inline Index available_threads() {
+  [[maybe_unused]] const Index limit = Control::of_this_thread().threads;
 #if defined(_OPENMP)
-  return omp_in_parallel() != 0 || WorkAlone::is_on() ? 1 : omp_get_max_threads();
+  return omp_in_parallel() != 0 || WorkAlone::is_on() ? 1 : limit > 0 ? limit : omp_get_max_threads();
+#elif defined(_REENTRANT)
+  return WorkAlone::is_on() || limit == 0 ? 1 : limit;
 #else
   return 1;
 #endif
 }
 
-inline void run_ranges(Index count, [[maybe_unused]] bool in_parallel, const void* body,
-                       void (*call)(const void*, Index, Index)) {
-#if defined(_OPENMP)
+HEAP_SHARED inline void run_ranges(Index count, [[maybe_unused]] bool in_parallel, const void* body,
+                                   void (*call)(const void*, Index, Index)) {
+  throw_if_stopped();
+#if defined(_OPENMP) || defined(_REENTRANT)
   const Index threads = in_parallel && count > 1 ? available_threads() : 1;
   if (threads > 1) return ThreadPool::instance().run({count, body, call}, threads);
 #endif
@@ -55,7 +60,10 @@ template <class Body>
 void share_tasks(Index workers, Index count, const Body& body) {
   std::atomic<Index> next = workers;
   parallel_for(workers, parallel_work, [&](Index worker) {
-    for (Index task = worker; task < count; task = next++) body(worker, task);
+    for (Index task = worker; task < count; task = next++) {
+      throw_if_stopped();
+      body(worker, task);
+    }
   });
 }
 

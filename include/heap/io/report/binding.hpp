@@ -1,7 +1,6 @@
 #pragma once
 
 #include <heap/io/report/slices.hpp>
-#include <heap/pde/absent_callback.hpp>
 #include <heap/solution/binding.hpp>
 
 #include <string>
@@ -73,8 +72,7 @@ inline std::string constraints_section(const Slicer& slicer) {
     if (run.setting == nullptr) return;
     maps = "A bound on u or ∂t u binds where it overrides the equation, and one on a derivative where it has no slack.";
     for (const ConstraintData& constraint : run.setting->constraints) {
-      if (constraint.is_equality || constraint.is_integral()) continue;  // these hold everywhere, or at no one place
-      if (is_absent(constraint.field)) continue;
+      if (!can_bind(constraint)) continue;
       const Binding binds = binding_of(run, constraint);
       markup += binding_map(slicer, binds, constraint) + binding_shares(*run.setting, binds, constraint);
     }
