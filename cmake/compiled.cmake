@@ -20,6 +20,8 @@ if(HEAP_OPENMP AND TARGET OpenMP::OpenMP_CXX)
   target_link_libraries(heap_compiled INTERFACE $<INSTALL_INTERFACE:OpenMP::OpenMP_CXX>)
 endif()
 if(HEAP_NATIVE)
+  # Tuned for some processors, g++ would fuse fewer multiply-adds, and round otherwise than in the Python package.
+  target_compile_options(heap_compiled PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=avoid-fma-max-bits=0>)
   # Its users must have its SIMD width.
   target_compile_options(heap_compiled PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-march=native>
                                               $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=-march=native>)
