@@ -18,7 +18,7 @@ problem = heap.Problem(
     constants={"growth": 1},
 )
 
-file = Path("front.safetensors")
+file = Path("front_model.safetensors")
 if not file.exists():
     heap.train(problem, {"constants.growth": (0.5, 2)}, steps=1500).save(file)
 model = heap.Model.load(file)

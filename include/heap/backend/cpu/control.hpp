@@ -9,19 +9,19 @@
 namespace heap {
 namespace any_width {
 
-struct Control {
+struct WorkLimits {
   const std::atomic<bool>* stop = nullptr;
   Index threads = 0;  // 0 leaves it to OpenMP
 
-  static Control& of_this_thread() {
-    thread_local Control own;
+  static WorkLimits& of_this_thread() {
+    thread_local WorkLimits own;
     return own;
   }
 };
 
 /// Every loop asks this before it begins.
 inline void throw_if_stopped() {
-  const std::atomic<bool>* stop = Control::of_this_thread().stop;
+  const std::atomic<bool>* stop = WorkLimits::of_this_thread().stop;
   if (stop != nullptr && stop->load(std::memory_order_relaxed)) throw Interrupted("the work was interrupted");
 }
 
@@ -32,10 +32,10 @@ inline void throw_if_stopped() {
 class StopWhen {
  public:
   explicit StopWhen(const std::atomic<bool>* flag)
-      : before_(std::exchange(any_width::Control::of_this_thread().stop, flag)) {}
+      : before_(std::exchange(any_width::WorkLimits::of_this_thread().stop, flag)) {}
   StopWhen(const StopWhen&) = delete;
   StopWhen& operator=(const StopWhen&) = delete;
-  ~StopWhen() { any_width::Control::of_this_thread().stop = before_; }
+  ~StopWhen() { any_width::WorkLimits::of_this_thread().stop = before_; }
 
  private:
   const std::atomic<bool>* before_;
@@ -44,13 +44,13 @@ class StopWhen {
 /// While one lives, calls of heap from its thread use up to this many threads. It needs `-pthread` or `-fopenmp`.
 class ThreadLimit {
  public:
-  explicit ThreadLimit(int threads) : before_(any_width::Control::of_this_thread().threads) {
+  explicit ThreadLimit(int threads) : before_(any_width::WorkLimits::of_this_thread().threads) {
     detail::require_between(threads, 1, 4096, "threads");
-    any_width::Control::of_this_thread().threads = threads;
+    any_width::WorkLimits::of_this_thread().threads = threads;
   }
   ThreadLimit(const ThreadLimit&) = delete;
   ThreadLimit& operator=(const ThreadLimit&) = delete;
-  ~ThreadLimit() { any_width::Control::of_this_thread().threads = before_; }
+  ~ThreadLimit() { any_width::WorkLimits::of_this_thread().threads = before_; }
 
  private:
   Index before_;

@@ -60,7 +60,7 @@ class ThreadPool {
     Index count;
     const void* body;
     void (*call)(const void* body, Index begin, Index end);
-    const std::atomic<bool>* stop = Control::of_this_thread().stop;
+    const std::atomic<bool>* stop = WorkLimits::of_this_thread().stop;
   };
 
   /// Never destroyed: its threads sleep until the program ends, and a forked child has none to join.

@@ -15,7 +15,7 @@ namespace heap::detail {
 
 /// The most threads that a loop started here may use: one, when already inside a parallel loop, be it the user's.
 inline Index available_threads() {
-  [[maybe_unused]] const Index limit = Control::of_this_thread().threads;
+  [[maybe_unused]] const Index limit = WorkLimits::of_this_thread().threads;
 #if defined(_OPENMP)
   return omp_in_parallel() != 0 || WorkAlone::is_on() ? 1 : limit > 0 ? limit : omp_get_max_threads();
 #elif defined(_REENTRANT)
