@@ -1,67 +1,109 @@
-// Does training pay? Solves 64 random members of a family with a model, and with the Gram solver at cheap settings.
-// Errors are against the Gram solver's standard accuracy, at 128 points of the region.
+// Does training pay? Solves 64 random members of a family with a model, and without one at ever cheaper settings, with
+// a member on each thread. Errors are against one pass of the solver at `standard`, at 128 points of the region.
+#include <heap/backend/cpu/threads.hpp>
 #include <heap/heap.hpp>
 #include <heap/io/model_file.hpp>
 #include <heap/io/problem_file.hpp>
-#include <heap/learn/train_impl.hpp>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <exception>
+#include <functional>
+#include <string>
 #include <vector>
 
 namespace {
 
 constexpr int member_count = 64;
+constexpr int point_count = 128;
+constexpr double wanted_error = 5e-3;
 
-void compare(const heap::Problem& centre, const heap::Family& family, const heap::Model& model) {
-  heap::detail::Random random{1};
-  std::vector<heap::Problem> members;
-  for (int m = 0; m < member_count; ++m) {
-    std::vector<double> parameters;
-    for (const heap::Range& range : family.ranges()) parameters.push_back(random.uniform(range.lower, range.upper));
-    members.push_back(family(parameters));
-  }
-  std::vector<double> points(std::size_t{128} * centre.dim());
-  for (double& coordinate : points) coordinate = random.uniform(centre.region(0).lower, centre.region(0).upper);
-
-  const auto one_by_one = [&](heap::SolveOptions options) {
-    options.ansatz.use_formula = false;  // one pass with a fitted network, as the model makes
-    options.seconds = 1e-9;
-    std::vector<heap::Solution> solutions;
-    for (const auto& member : members) solutions.push_back(heap::solve(member, options));
-    return solutions;
-  };
-  std::vector<heap::Tensor<double>> references;
-  const auto row = [&](const char* name, const auto& solve_all) {
-    const double start = heap::detail::wall_seconds();
-    const std::vector<heap::Solution> solutions = solve_all();
-    const double seconds = heap::detail::wall_seconds() - start;
-    double worst = 0;
-    for (std::size_t m = 0; m < solutions.size(); ++m) {
-      const heap::Tensor<double> values({128}, solutions[m].values(points));
-      if (references.size() == m) references.push_back(values);
-      worst = std::max(worst, norm(values - references[m]) / norm(references[m]));
+class Comparison {
+ public:
+  explicit Comparison(const heap::Family& family) {
+    heap::detail::Random random{1};
+    for (int m = 0; m < member_count; ++m) {
+      std::vector<double> parameters;
+      for (const heap::Range& range : family.ranges()) parameters.push_back(random.uniform(range.lower, range.upper));
+      const heap::Problem& member = members_.emplace_back(family(parameters));
+      std::vector<double>& own = points_.emplace_back();
+      for (int k = 0; k < point_count * member.dim(); ++k)
+        own.push_back(random.uniform(member.region(k % member.dim()).lower, member.region(k % member.dim()).upper));
     }
-    std::printf("%-36s %9.1f ms  worst error %.1e\n", name, 1e3 * seconds, worst);
+  }
+
+  struct Result {
+    double seconds;
+    double worst;
   };
-  row("Gram, standard", [&] { return one_by_one({}); });
-  row("Gram, draft", [&] { return one_by_one({.accuracy = heap::Accuracy::draft}); });
-  row("Gram, draft, 64 points, 16 by 16", [&] {
-    return one_by_one({.accuracy = heap::Accuracy::draft, .points = 64, .ansatz = {.widths = {16, 16}}});
-  });
-  row("model", [&] { return heap::solve(members, model); });
-  row("model, 8 time steps", [&] { return heap::solve(members, model, {.time_steps = 8}); });
-}
+
+  Result untrained(const std::string& name, heap::SolveOptions options) {
+    options.seconds = 1e-9;  // one pass, and no estimate of its error
+    return row(name, 1, [&] {
+      std::vector<std::optional<heap::Solution>> solutions(member_count);
+      heap::detail::share_tasks(heap::detail::available_threads(), member_count, [&](heap::Index, heap::Index m) {
+        try {
+          solutions[m] = heap::solve(members_[m], options);
+        } catch (const heap::RunError&) {
+          solutions[m].reset();
+        }
+      });
+      return solutions;
+    });
+  }
+
+  Result trained(const heap::Model& model) {
+    return row("model", 3, [&] {
+      const std::vector<heap::Solution> solutions = heap::solve(members_, model, {.falls_back = false});
+      return std::vector<std::optional<heap::Solution>>(solutions.begin(), solutions.end());
+    });
+  }
+
+ private:
+  /// The first row is the reference. The time is the mean of some turns.
+  Result row(const std::string& name, int turns,
+             const std::function<std::vector<std::optional<heap::Solution>>()>& solve_all) {
+    const auto start = std::chrono::steady_clock::now();
+    for (int turn = 1; turn < turns; ++turn) solve_all();
+    const std::vector<std::optional<heap::Solution>> solutions = solve_all();
+    Result result{std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / turns, 0};
+    for (std::size_t m = 0; m < solutions.size(); ++m) {
+      heap::Tensor<double> values(heap::Shape{point_count});
+      if (solutions[m]) values.view().upload(solutions[m]->values(points_[m]));
+      if (references_.size() == m) references_.push_back(values);
+      result.worst = std::max(result.worst, norm(values - references_[m]) / norm(references_[m]));
+    }
+    std::printf("%-36s %9.1f ms  worst error %.1e\n", name.c_str(), 1e3 * result.seconds, result.worst);
+    return result;
+  }
+
+  std::vector<heap::Problem> members_;
+  std::vector<std::vector<double>> points_;
+  std::vector<heap::Tensor<double>> references_;
+};
 
 }  // namespace
 
 int main(int argc, char** argv) try {
   heap::detail::require(argc == 3, "usage: heap_bench_batch FAMILY.json MODEL.safetensors");
-  const heap::ProblemFile file = heap::read_problem(argv[1]);
   const heap::Model model = heap::load_model(argv[2]);
-  compare(file.problem(), file.family(), model);
+  Comparison comparison(heap::read_problem(argv[1]).family());
+  comparison.untrained("standard", {});
+  const Comparison::Result ours = comparison.trained(model);
+  double cheapest = HUGE_VAL;
+  for (const int points : {32, 64, 128, 256}) {
+    for (const std::vector<int>& widths : {std::vector<int>{}, {4}}) {
+      const Comparison::Result theirs =
+          comparison.untrained("draft, " + std::to_string(points) + " points" + (widths.empty() ? "" : ", 4 units"),
+                               {.accuracy = heap::Accuracy::draft, .points = points, .ansatz = {.widths = widths}});
+      if (theirs.worst <= std::max(ours.worst, wanted_error)) cheapest = std::min(cheapest, theirs.seconds);
+    }
+    if (cheapest < HUGE_VAL) break;
+  }
+  std::printf("the model is %.1f times faster than the cheapest of these that is as accurate, or within %.0e\n",
+              cheapest / ours.seconds, wanted_error);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 2;

@@ -1,3 +1,4 @@
+#include <heap/learn/guide/guide_training_impl.hpp>
 #include <heap/learn/solve_impl.hpp>
 #include <heap/learn/train_impl.hpp>
 #include <heap/learn/training/recipe_impl.hpp>

@@ -54,6 +54,12 @@ if(NOT HEAP_SANITIZE)
   add_dependencies(heap_tests test_contracts)
   add_test(NAME contracts COMMAND test_contracts)
 
+  add_executable(test_guide guide/guide.cpp)
+  target_link_libraries(test_guide PRIVATE heap_development heap_test_main)
+  target_compile_options(test_guide PRIVATE -O0)
+  add_dependencies(heap_tests test_guide)
+  add_test(NAME guide COMMAND test_guide)
+
   if(MPI_CXX_FOUND)
     set(launcher ${MPIEXEC_EXECUTABLE})
   endif()
@@ -63,7 +69,7 @@ if(NOT HEAP_SANITIZE)
   add_dependencies(heap_tests heap_bench_paper)
   add_test(NAME experiments
            COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/reference/experiments.py $<TARGET_FILE:heap_bench_paper>)
-  set_tests_properties(program contracts training experiments PROPERTIES LABELS optimised)
+  set_tests_properties(program contracts guide training experiments PROPERTIES LABELS optimised)
 endif()
 
 add_subdirectory(device)

@@ -56,7 +56,7 @@ inline Json run_apdhg(const Json& job) {
 inline Json run_learned(const Json& job) {
   const std::vector<Problem> members = held_out(job);
   const auto judged = [&](const Model& model, bool values_only) {
-    const auto solve = [&](const Problem& member) { return heap::solve(member, model); };
+    const auto solve = [&](const Problem& member) { return heap::solve(member, model, {.falls_back = false}); };
     return judge(job, members, solve, values_only);
   };
   double spent = 0;

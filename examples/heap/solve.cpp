@@ -66,8 +66,8 @@ ExitStatus solve_command(const SolveArguments& arguments) {
       line.advance(adaptive ? std::sqrt(share) : share, "pass %d, t = %.3g", pass, share * problem.horizon());
     };
     const auto untrained = arguments.precision == "float" ? engine.solve_in_float : engine.solve;
-    Solution solved =
-        model ? engine.solve_with_model({problem}, *model, {.seed = options.seed})[0] : untrained(problem, options);
+    const ModelSolveOptions checked{.seed = options.seed, .tolerance = arguments.query.tolerance.value_or(0.02)};
+    Solution solved = model ? engine.solve_with_model({problem}, *model, checked)[0] : untrained(problem, options);
     line.announce("estimating the error");
     solved.report();
     return solved;
@@ -80,15 +80,16 @@ ExitStatus solve_command(const SolveArguments& arguments) {
   }();
   const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 
-  const std::string method = model ? (model->options.kind == OperatorKind::cso ? "cso" : "heap")
-                             : options.method == Method::gram ? "gram"
-                                                              : "apdhg";
+  const bool by_model = solution.report().is_from_model;
+  const std::string method = by_model ? (model->options.kind == OperatorKind::cso ? "cso" : "heap")
+                             : model || options.method == Method::gram ? "gram"
+                                                                       : "apdhg";
   question.answer(solution, arguments.json,
                   {{"status", "solved"}, {"method", method}, {"device", engine.device}, {"seconds", seconds}},
                   {.title = title_of(arguments.file),
                    .notes = file.source(),
                    .table = table,
-                   .training = model ? std::optional(model->training) : std::nullopt,
+                   .training = by_model ? std::optional(model->training) : std::nullopt,
                    .statement = file.statement()});
   if (!arguments.json) {
     std::fprintf(stderr, "run             %s, %d steps, %.2f s\n", text_of(method, " on ", engine.device).c_str(),

@@ -67,12 +67,14 @@ inline Model train_file(Job& job, const ProblemFile& file, const std::string& ru
 }
 
 inline std::vector<Solution> solve_members(const Model& model, Job& job, const std::vector<const ProblemFile*>& files,
-                                           std::uint64_t seed, int time_steps, const std::string& device) {
+                                           std::uint64_t seed, int time_steps, double tolerance,
+                                           const std::string& device) {
   return job.run([&] {
     std::vector<Problem> problems;
     problems.reserve(files.size());
     for (const ProblemFile* file : files) problems.push_back(file->problem());
-    return program::choose_engine(device).solve_with_model(problems, model, {.seed = seed, .time_steps = time_steps});
+    return program::choose_engine(device).solve_with_model(
+        problems, model, {.seed = seed, .time_steps = time_steps, .tolerance = tolerance});
   });
 }
 

@@ -88,6 +88,7 @@ inline nb::dict report_of(const Solution& solution, Job& job) {
   nb::dict result;
   result["error_estimate"] = report.error_estimate;
   result["fit_error"] = report.fit_error;
+  result["is_from_model"] = report.is_from_model;
   result["residual"] = report.residual;
   result["violations"] = violations;
   result["steps"] = report.steps;

@@ -75,6 +75,7 @@ class Report:
     Attributes:
         error_estimate: Of the relative L2 error over the region, at the horizon.
         fit_error: The relative L2 error of the initial condition's fit.
+        is_from_model: Whether a trained operator gave it, and not the solver without training.
         residual: By how much ∂t u misses the rate that the problem asks for, relative to that rate.
         violations: One for each constraint.
         steps: In time.
@@ -85,6 +86,7 @@ class Report:
 
     error_estimate: float
     fit_error: float
+    is_from_model: bool
     residual: float
     violations: tuple[Violation, ...]
     steps: int

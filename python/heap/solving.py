@@ -16,7 +16,8 @@ class SolveOptions(TypedDict, total=False):
     """The keywords of `solve` and `price`. Those from `accuracy` on override a problem file's "solver".
 
     Attributes:
-        model: A trained operator, in the place of the solver. Of the solver's settings it takes `time_steps` alone.
+        model: A trained operator, in the place of the solver. Of the solver's settings it takes `time_steps`, and
+            `tolerance`: a solution whose estimated error is above that is solved without the model.
         seed: Of the random points; 0 by default.
         device: "auto", the default, takes a GPU if heap was built with CUDA and finds one.
         precision: "float" halves the time of a fitted network.
@@ -104,10 +105,11 @@ def _solve_with_model(
     model = settings.pop("model")
     _checks.instance(model, "model", Model)
     steps = _checks.whole(settings.pop("time_steps", 0), "time_steps", 0, 100_000)
+    tolerance = _checks.number(settings.pop("tolerance", 0), "tolerance")
     if settings:
         raise InputError(f"{', '.join(settings)}: this is for the solver without training, so it excludes model")
     files = [problem._file for problem in problems]
-    cores = _work.run(lambda job: model._core.solve(job, files, seed, steps, device), "solving", progress)
+    cores = _work.run(lambda job: model._core.solve(job, files, seed, steps, tolerance, device), "solving", progress)
     for index, core in enumerate(cores):
         subject = f"problem {index}: " if len(cores) > 1 else ""
         warn(subject + text for text in core.run_warnings if not text.startswith(_core.field_warning))

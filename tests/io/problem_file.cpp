@@ -255,7 +255,21 @@ TEST_CASE("a bad family stops training but not solving") {
       {R"({"family": {"equation.dim": [1, 2]}})", "unknown key"},
       {R"({"family": {"initial.strike": 1}})", "family.initial.strike must be [lower, upper]"},
       {R"({"family": {"horizon": [0, 2]}})", "family.horizon: horizon must be positive"},
+      {R"({"family": {"initial.weights": [[1, 2], [2, 3, 4]]}})",
+       "family.initial.weights[1] must be an array of the shape"},
+      {R"({"constants": {"c": [1, 2]}, "family": {"constants.c": [0, 1]}})", "[lower array, upper array]"},
   }));
   const ProblemFile file = patched(patch);
   CHECK_THROWS_WITH(file.family(), mentions(cause));
+}
+
+TEST_CASE("each entry of an array in a family is a parameter") {
+  const Family family =
+      patched(R"json({"initial": "m[0][1] * x[0] + m[1][0] * x[1]", "constants": {"m": [[0, 1], [1, 0]]},
+      "family": {"constants.m": [[[0, 1], [2, 0]], [[0, 3], [5, 0]]]}})json")
+          .family();
+  REQUIRE(family.ranges().size() == 4);
+  CHECK(family.ranges()[2].name == "constants.m[1][0]");
+  CHECK(family.ranges()[2].upper == 5);
+  CHECK(setting_in(family({0, 2, 3, 0})).initial(std::vector{10.0, 100.0}) == 320);
 }

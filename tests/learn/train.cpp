@@ -220,9 +220,12 @@ TEST_CASE("the time loop does not allocate") {
 
 TEST_CASE("a problem beyond the model's training is a warning") {
   CHECK(solve(front(0.2), front_model()).report().warnings.empty());
-  CHECK(warns_of(solve(front(0.2, 0.3), front_model()), "horizon is 0.3, outside"));
+  const Solution later = solve(front(0.2, 0.3), front_model());
+  CHECK(warns_of(later, "horizon is 0.3, outside"));
+  CHECK(warns_of(later, "solved without the model"));
+  CHECK(error_against(later, logistic(0.2 - 0.3)) < 1e-3);
   const Problem sideways{Burgers{3}, [](Point x) { return 0.5 + 0.05 * std::tanh(x[0] - x[1]); }, {.horizon = 0.2}};
-  CHECK(warns_of(solve(sideways, front_model()), "initial condition is unlike"));
+  CHECK(warns_of(solve(sideways, front_model(), {.falls_back = false}), "initial condition is unlike"));
 }
 
 TEST_CASE("solving with a model names what is wrong") {
@@ -240,8 +243,9 @@ TEST_CASE("solving with a model names what is wrong") {
   CHECK_THROWS_WITH(solve(front(0), damaged), test::mentions("weights"));
 
   const std::vector problems{front(0.2), other(Burgers{.dim = 3, .speed = 1e9})};
-  CHECK_THROWS_AS(solve(problems, model), RunError);
-  CHECK_THROWS_WITH(solve(problems, model), test::mentions("problem 1 diverged") && test::mentions("equation.speed"));
+  CHECK_THROWS_AS(solve(problems, model, {.falls_back = false}), RunError);
+  CHECK_THROWS_WITH(solve(problems, model, {.falls_back = false}),
+                    test::mentions("problem 1 diverged") && test::mentions("equation.speed"));
 }
 
 TEST_CASE("training names what is wrong") {

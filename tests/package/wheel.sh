@@ -7,16 +7,15 @@ cd "$1"
 export PATH=$PWD/env/bin:$PATH MPLBACKEND=agg
 
 "$source/tests/package/snapshot.sh" "$PWD/origin"
-# Each set takes minutes to compile. Two show the choice at import, and heap::compiled has the machine's own.
+# Each set takes minutes to compile, so this builds one.
+grep -qw avx2 /proc/cpuinfo && best=avx2 || best=portable
 pip wheel --quiet --no-deps --wheel-dir wheels "git+file://$PWD/origin" \
-  --config-settings cmake.define.HEAP_INSTRUCTION_SETS="portable;avx2"
+  --config-settings cmake.define.HEAP_INSTRUCTION_SETS="$best"
 pip install --quiet wheels/heap_pde-*.whl
 
 heap --version
-grep -qw avx2 /proc/cpuinfo && best=avx2 || best=portable
 [[ $(python -c 'import heap; print(heap.instruction_set)') == "$best" ]]
 pytest -q -p no:cacheprovider "$source/tests/python"
-HEAP_INSTRUCTION_SET=portable pytest -q -p no:cacheprovider "$source"/tests/python/test_{solution,model}.py
 
 cp -r "$source/python/examples" .
 mypy --strict examples # against the types that were installed

@@ -17,7 +17,9 @@ def test_a_model_solves_members_of_its_family(decay, model):
 
 def test_a_model_knows_its_family(decay, model, wave):
     with pytest.warns(heap.AccuracyWarning, match="constants.k is 3, outside"):
-        heap.solve(decay.member({"constants.k": 3}), model=model)
+        outside = heap.solve(decay.member({"constants.k": 3}), model=model)
+    np.testing.assert_allclose(outside.values(POINTS), np.exp(-3.5 / 2) * np.sin(POINTS[:, 0]), rtol=2e-3)
+    assert not outside.report.is_from_model and heap.solve(decay, model=model).report.is_from_model
     with pytest.raises(heap.InputError, match="the model is for the equation"):
         heap.solve(wave.problem, model=model)
     with pytest.raises(heap.InputError, match="accuracy"):

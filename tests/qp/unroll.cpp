@@ -138,7 +138,7 @@ TEST_CASE("the preconditioner inverts each factor's damped second moments") {
   };
   for (std::size_t b = 0; b < qp.jacobian.blocks().size(); ++b) {
     const FactorBlock block = qp.jacobian.blocks()[b];
-    const double damping = block.deltas == 1 ? Preconditioner<double, Cpu>::narrow_damping : 0.3;
+    const double damping = block.deltas == 1 ? 1e-2 : 0.3;
     check_side(block.input_row, preconditioner.product().blocks()[b].input_row, block.inputs, damping);
     check_side(block.delta_row, preconditioner.product().blocks()[b].delta_row, block.deltas, damping);
   }

@@ -78,7 +78,9 @@ class FormulaStarts {
       effort.memory = 1;
       effort.most_regularisation = 0;
     }
-    return {{std::move(made.ansatz), fit, brief_.typical > 0, brief_.meets_faces, std::move(made.layers)}, effort};
+    return {{std::move(made.ansatz), fit, brief_.typical > 0, brief_.meets_faces, std::move(made.layers),
+             std::move(made.remainder)},
+            effort};
   }
 
  private:

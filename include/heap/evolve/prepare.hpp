@@ -21,6 +21,7 @@ struct Start {
   bool in_logarithms = false;  // as in `Run`
   bool meets_faces = false;    // the ansatz does, whatever its parameters, so the Dirichlet conditions need no rows
   LayerPlaces layers{};
+  std::vector<int> remainder{};  // as in `FormulaAnsatz`
 };
 
 /// Whether `float` has the range for the problem's scales, and the digits to tell its points apart. A product spans

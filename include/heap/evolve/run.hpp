@@ -31,6 +31,7 @@ struct Run {
   double allowed_seconds = 0;
   double seconds = 0;  // files do not keep it
   double work = 0;     // of the passes whose error was estimated, as in `Plan::work`
+  bool is_from_model = false;
 };
 
 }  // namespace heap::detail

@@ -12,13 +12,19 @@ namespace heap::detail {
 /// that is written twice is computed once.
 class Graph {
  public:
-  Graph(std::vector<Input> inputs, Index most_operands)
-      : program_(program_with(std::move(inputs))), most_operands_(most_operands), table_(256, -1) {}
+  /// One that is `as_written` shares and drops nothing, so that its form does not depend on its numbers.
+  enum Style { folded, as_written };
+
+  Graph(std::vector<Input> inputs, Index most_operands, Style style = folded)
+      : program_(program_with(std::move(inputs))), most_operands_(most_operands), style_(style), table_(256, -1) {}
+
+  bool folds() const { return style_ == folded; }
 
   const Program& program() const { return program_; }
 
   /// The number of the value.
   HEAP_SHARED int add(Operation operation, std::span<const Term> terms, double number = 0) {
+    if (!folds()) return program_.append(operation, terms, number);
     int& entry = find(operation, terms, number);
     if (entry >= 0) return entry;
     require(std::ssize(program_.terms) + std::ssize(terms) <= most_operands_,
@@ -68,6 +74,7 @@ class Graph {
 
   Program program_;
   Index most_operands_;
+  Style style_;
   std::vector<int> table_;  // open addressing, at most half full
 };
 

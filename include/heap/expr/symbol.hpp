@@ -116,7 +116,7 @@ class LinearSum {
   HEAP_SHARED void add(double weight, const Symbol& symbol) {
     if (symbol.is_constant()) {
       offset_ += weight * symbol.constant();
-    } else if (weight != 0) {
+    } else if (weight != 0 || !symbol.graph()->folds()) {
       if (graph_ == nullptr) graph_ = symbol.graph();
       if (!std::isfinite(weight)) return add(1, record(Operation::multiply, weight, symbol, 0));
       terms_.push_back({symbol.value_in(*graph_), weight});
@@ -132,7 +132,8 @@ class LinearSum {
   HEAP_SHARED Symbol total() && {
     if (graph_ == nullptr) return offset_;
     if (!std::isfinite(offset_)) terms_.push_back({graph_->constant(std::exchange(offset_, 0))});
-    if (terms_.size() == 1 && terms_[0].weight == 1 && offset_ == 0) return {*graph_, terms_[0].node};
+    const bool is_copy = terms_.size() == 1 && terms_[0].weight == 1 && offset_ == 0;
+    if (is_copy && graph_->folds()) return {*graph_, terms_[0].node};
     return {*graph_, graph_->add(Operation::linear, terms_, offset_)};
   }
 

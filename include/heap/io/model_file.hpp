@@ -26,6 +26,14 @@ struct Members<TrainingPoint> {
   }
 };
 
+template <>
+struct Members<Guide> {
+  static void visit(auto& guide, const auto& visit) {
+    visit("reads", guide.reads), visit("has_all_products", guide.has_all_products);
+    visit("free", guide.free), visit("gain", guide.gain), visit("damping", guide.damping), visit("error", guide.error);
+  }
+};
+
 /// Calls use(file) with what a model's file holds.
 template <class Use>
 auto with_model_file(const Model& model, const std::string& problem, const Use& use) {
@@ -34,6 +42,8 @@ auto with_model_file(const Model& model, const std::string& problem, const Use& 
   FieldWriter write("model", model_format_version);
   if (!problem.empty()) write("problem", problem);
   visit_fields(model, ansatz, write);
+  write("guided", model.learned.guide.has_value());
+  if (model.learned.guide) write("guide", *model.learned.guide);
   write("checkpoint", model.is_checkpoint());
   if (model.learned.unfinished) visit_checkpoint_fields(*model.learned.unfinished, write);
   std::optional<StoredProblem> stated;
@@ -48,6 +58,9 @@ inline Model read_model(SafetensorsReader file) {
   StoredAnsatz ansatz;
   visit_fields(model, ansatz, read, read.format_version());
   model.learned.ansatz = ansatz.restored();
+  bool is_guided = false;
+  if (read.format_version() >= 3) read("guided", is_guided);
+  if (is_guided) read("guide", model.learned.guide.emplace());
   bool is_checkpoint = false;
   if (read.format_version() >= 2) read("checkpoint", is_checkpoint);
   if (is_checkpoint) visit_checkpoint_fields(model.learned.unfinished.emplace(), read);

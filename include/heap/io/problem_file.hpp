@@ -1,8 +1,8 @@
 #pragma once
 
 #include <heap/io/file.hpp>
-#include <heap/io/problem/reader.hpp>
 #include <heap/io/problem/settings.hpp>
+#include <heap/io/problem/variables.hpp>
 
 #include <filesystem>
 #include <string>
@@ -52,30 +52,8 @@ class ProblemFile {
   /// The problems that the ranges under "family" span. Without any, its only member is `problem()`.
   Family family() const {
     const detail::JsonValue file(json_);
-    std::vector<Range> ranges;
-    if (file.has("family")) {
-      std::vector<std::string> keys;
-      detail::ProblemDescription(description_).for_each_variable([&](const std::string& key, auto) {
-        keys.push_back(key);
-      });
-      file.at("family").allow_keys({keys.begin(), keys.end()});
-      for (const std::string& key : file.at("family").keys()) {
-        const Interval range = read_interval(file.at("family").at(key));
-        ranges.push_back({key, range.lower, range.upper});
-        for (const double end : {range.lower, range.upper}) {
-          detail::naming("family." + key, [&] {
-            const Problem member = description_.with(key, end).build();
-            detail::require_positive(member.horizon(), "horizon");
-            return member;
-          });
-        }
-      }
-    }
-    return {ranges, [ranges, description = description_](Parameters values) {
-              detail::ProblemDescription varied = description;
-              for (std::size_t i = 0; i < ranges.size(); ++i) varied = varied.with(ranges[i].name, values[i]);
-              return varied.build();
-            }};
+    const detail::Json none = detail::Json::object();
+    return read_family(file.has("family") ? file.at("family") : detail::JsonValue(none), description_);
   }
 
   /// `options` with whatever "training" overrides.

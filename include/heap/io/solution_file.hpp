@@ -60,6 +60,7 @@ struct StoredSolution {
     if (format_version < 2) return;
     HEAP_FIELD(relaxation), HEAP_FIELD(seed), HEAP_FIELD(in_logarithms), HEAP_FIELD(is_soft);
     HEAP_FIELD(accuracy), HEAP_FIELD(tolerance), HEAP_FIELD(allowed_seconds), HEAP_FIELD(work);
+    HEAP_FIELD(report.is_from_model);
 #undef HEAP_FIELD
   }
 

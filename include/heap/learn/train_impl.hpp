@@ -2,6 +2,7 @@
 
 #include <heap/ansatz/stored_ansatz.hpp>
 #include <heap/evolve/prepare.hpp>
+#include <heap/learn/guide/guide_training.hpp>
 #include <heap/learn/operator/scope.hpp>
 #include <heap/learn/train.hpp>
 #include <heap/learn/training/trainer.hpp>
@@ -54,6 +55,7 @@ template <Backend B>
 Model untrained_model(const Family& family, const TrainOptions& options) {
   Model model = scope_of(family);
   model.options = options.form;
+  if (add_guide(family, options, model)) return model;
   Start start =
       options.random_start ? random_base(setting_of(central_member(family)), options) : fitted_base<B>(family, options);
   if (model.options.points == 0) {
@@ -102,6 +104,7 @@ Model train(const Family& family, const TrainOptions& options) {
     model.problem = central_member(family);
     model.learned.family = family_recipe(family);
   }
+  if (model.learned.guide) return train_guide(family, std::move(model), options, clock);
   return Trainer<B>(family, std::move(model), options, clock).run();
 }
 

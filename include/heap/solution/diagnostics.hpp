@@ -56,6 +56,7 @@ inline std::string advice_on(const Run& run, const Report& report) {
   if (run.is_soft) return "; that includes what the slack lets the constraints miss";
   if (report.fit_error > report.error_estimate && !run.setting->initial.is_recorded())
     return "; the initial condition is a callback and fits poorly, so state it as a formula if you can";
+  if (run.is_from_model) return "; train for longer, or solve without the model";
   if (!run.error_estimate) return "; the options allowed only one pass";
   return run.accuracy == Accuracy::draft ? "; the accuracy was only draft" : "";
 }
@@ -70,7 +71,8 @@ HEAP_DIRECTS inline Report make_report(const Run& run) {
                 .steps = static_cast<int>(run.trajectory.steps()),
                 .parameters = static_cast<int>(run.ansatz.parameters()),
                 .ansatz = run.ansatz.describe(),
-                .warnings = run.warnings};
+                .warnings = run.warnings,
+                .is_from_model = run.is_from_model};
   measure_residual(run, report);
   std::string unfollowed;
   for (const ConstraintData& constraint : run.setting->constraints) {

@@ -31,6 +31,7 @@ struct Report {
   std::vector<std::string> warnings{};  // reasons not to trust the answer
   std::vector<double> residual_times{};
   std::vector<double> residuals{};  // the residual at each of those times alone
+  bool is_from_model = false;       // a trained operator gave it
 };
 
 }  // namespace heap

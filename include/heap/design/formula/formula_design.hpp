@@ -18,6 +18,7 @@ struct FormulaAnsatz {
   bool has_kinks = false;
   bool is_smooth = true;  // once they are soft
   LayerPlaces layers{};
+  std::vector<int> remainder{};  // where θ holds what is added to the formula
 };
 
 /// For a recorded initial condition, which `theta` gives exactly.

@@ -24,10 +24,12 @@ class FormulaDesign {
 
   HEAP_DIRECTS FormulaAnsatz operator()() {
     formula_.record_early(brief_.capacity.dense_forms);
+    const Index own_units = std::ssize(blueprint_.units());
     Symbol rest = expansions();
     if (brief_.capacity.quadratic) rest += free_quadratic(blueprint_, frame_);
     const std::vector<Symbol> outputs = brief_.capacity.widths.empty() ? std::vector<Symbol>(1) : network();
     rest += outputs[0];
+    const std::vector<Symbol> remainder(blueprint_.units().begin() + own_units, blueprint_.units().end());
 
     const Symbol g = formula_.record_late(std::span(outputs).subspan(1, formula_.modulations()));
     const Symbol level = blueprint_.parameter({Blueprint::head, 0, 0});
@@ -42,7 +44,8 @@ class FormulaDesign {
             frame_.free_axes(),
             roles_.kinks() > 0,
             roles_.is_smooth(),
-            events_.places()};
+            events_.places(),
+            blueprint_.places_of(remainder)};
   }
 
  private:

@@ -29,6 +29,7 @@ struct AssemblySettings {
   Index group = 0;            // the members that are assembled at a time, a divisor of their number; 0 for all
   Index workers = 1;          // the groups that are in hand at once, each on a thread of its own
   bool keeps_points = false;  // for a draw that serves many assemblies: the first stores its points for the others
+  double reach = 1;           // shortens the time for which the sample's points diffuse
 };
 
 /// Neighbouring members of a batch, and the worker that has them in hand.
@@ -134,10 +135,11 @@ class Assembler {
       const Setting& setting = setting_of(members_[m]);
       const double time = progress[progress.size() == 1 ? 0 : m] * setting.horizon;
       const std::uint64_t own_key = split_key(key, settings_.shared_points ? 0 : settings_.first_member + m);
-      host_clocks_[m] = {samplers_.place(static_cast<Index>(m), setting, time, own_key), own_key, T(time),
+      drawn_[m] = {setting.sampler(time), own_key};
+      drawn_[m].sampler.duration *= settings_.reach;
+      host_clocks_[m] = {samplers_.place(static_cast<Index>(m), setting, drawn_[m].sampler, own_key), own_key, T(time),
                          T(setting.horizon)};
       set_terms(static_cast<Index>(m), time / setting.horizon);
-      drawn_[m] = {setting.sampler(time), own_key};
       has_fields |= read_fields(static_cast<Index>(m), time / setting.horizon, length);
     }
     samplers_.upload();

@@ -36,9 +36,8 @@ class ResidentSamplers {
 
   int local_rows() const { return local_rows_; }
 
-  /// What a kernel takes for a member's sampler at time `t`. It is good once `upload` has been called.
-  Sampler<T> place(Index member, const Space& space, double t, std::uint64_t key) {
-    const Sampler<double> sampler = space.sampler(t);
+  /// What a kernel takes for a member's sampler. It is good once `upload` has been called.
+  Sampler<T> place(Index member, const Space& space, const Sampler<double>& sampler, std::uint64_t key) {
     Sampler<T> placed = sampler.as<T>(space.dynamics->table().data(), tables_.data() + offsets_[member]);
     if (sampler.host == nullptr) return placed;
     sample_into(drawn_, sampler, key);

@@ -7,7 +7,6 @@
 
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 namespace heap {
@@ -70,54 +69,6 @@ struct ProblemDescription {
     const auto& kind = equation_kinds()[equation.kind];
     if (kind.name == BlackScholes::name) context.rate = equation.get("rate", BlackScholes{}.rate);
     return constrained({kind.make(dim(), equation), start, domain});
-  }
-
-  /// Calls visit(key, set) for each number that a family may vary, such as "initial.strike".
-  template <class Visit>
-  void for_each_variable(const Visit& visit) {
-    const auto offer = [&](const std::string& prefix, const auto& kinds, Part& part) {
-      if (part.formula) return;
-      for (const auto* fields : {&kinds[part.kind].required, &kinds[part.kind].optional}) {
-        for (const std::string_view name : *fields) {
-          const std::string field(name);
-          if (!may_be_real(type_of_field(field)) || part.lists.contains(field) || part.function(field)) continue;
-          visit(concat(prefix, '.', field), [&](double value) { part.numbers[field] = value; });
-        }
-      }
-    };
-    if (pricing) {
-      Market& market = pricing->market;
-      visit("market.rate", [&](double value) { market.rate = value; });
-      visit("market.volatilities", [&](double value) { market.volatilities = value; });
-      visit("market.dividends", [&](double value) { market.dividends = value; });
-      visit("market.correlation", [&](double value) { market.correlation = value; });
-    } else if (formulas) {
-      const auto offer_axes = [&](const char* key, AxisFormula& field) {
-        if (std::holds_alternative<PerAxis>(field.value)) visit(key, [&](double value) { field = value; });
-      };
-      offer_axes("equation.sigma", formulas->sigma);
-      offer_axes("equation.drift", formulas->drift);
-      visit("equation.correlation", [&](double value) { formulas->correlation = value; });
-    } else {
-      offer("equation", equation_kinds(), equation);
-    }
-    offer(pricing ? "option.payoff" : "initial", function_kinds(), initial);
-    for (std::size_t i = 0; i < constraints.size(); ++i) {
-      offer(concat("constraints[", i, ']'), constraint_kinds(), constraints[i]);
-    }
-    for (auto& entry : definitions.constants) {
-      if (!std::holds_alternative<double>(entry.second.value)) continue;
-      visit("constants." + entry.first, [&](double value) { entry.second = value; });
-    }
-    visit(pricing ? "option.maturity" : "horizon", [&](double value) { domain.horizon = value; });
-  }
-
-  ProblemDescription with(const std::string& key, double value) const {
-    ProblemDescription member = *this;
-    member.for_each_variable([&](const std::string& variable, const auto& set) {
-      if (variable == key) set(value);
-    });
-    return member;
   }
 };
 

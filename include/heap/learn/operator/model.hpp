@@ -42,6 +42,34 @@ struct OperatorOptions {
 
 namespace detail {
 
+/// The values that a family's `StatedNumbers` take.
+struct StatedRanges {
+  std::uint64_t form = 0;  // 0 if it is not known, or not the same in all members
+  std::vector<double> lower{};
+  std::vector<double> upper{};
+  std::vector<double> causes{};     // for each, the place of the one parameter that moves it, or else −1
+  std::vector<Range> parameters{};  // of the family
+};
+
+/// The form of a hypernetwork that emits whole paths of θ; see learn/guide/guide.hpp.
+struct Guide {
+  static constexpr int terms = 4;  // of its polynomials in time
+  static constexpr int lesson_views = 32;
+  static constexpr int lesson_points = 64;
+
+  std::vector<int> reads{};       // places among the coefficients and then the stated numbers
+  bool has_all_products = false;  // of two of them; otherwise only their squares
+  std::vector<int> free{};        // the places in θ of the formula's numbers that the initial condition moves
+  double gain = 0.5;              // of the unroll's corrections
+  double damping = 1e-2;          // the unroll's, for blocks with one delta
+  double error = 1;               // the largest among the members that were held out
+
+  Index features() const {
+    const Index linear = std::ssize(reads);
+    return 1 + linear + (has_all_products ? linear * (linear + 1) / 2 : linear);
+  }
+};
+
 /// What only the library reads of a model.
 struct Learned {
   Ansatz ansatz;
@@ -53,6 +81,9 @@ struct Learned {
   bool random_start = false;  // then `base` is one more random network
   std::optional<TrainingState> unfinished{};
   std::vector<std::string> family{};  // see `family_recipe`; none in a model of format 1 or 2
+  StatedRanges stated{};
+  std::optional<Guide> guide{};        // whose weights are then the model's
+  std::vector<double> start_slopes{};  // of its free numbers, a row for each feature up to the first degree
 };
 
 }  // namespace detail
@@ -131,6 +162,18 @@ inline void validate(const OperatorOptions& options) {
   require_between(static_cast<int>(options.kind), 0, 1, "kind");
 }
 
+inline void validate(const Guide& guide, std::size_t numbers, Index parameters) {
+  require(std::ssize(guide.free) <= std::min<Index>(parameters, 4096), "the model's guide frees ", guide.free.size(),
+          " numbers");
+  for (const int place : guide.free)
+    require_between(place, 1, static_cast<double>(parameters) - 1, "a place that the model's guide frees");
+  require(guide.reads.size() <= 4096, "the model's guide reads ", guide.reads.size(), " numbers");
+  for (const int place : guide.reads)
+    require_between(place, 0, static_cast<double>(numbers) - 1, "a place that the model's guide reads");
+  require_between(guide.gain, 0, 1, "the model's gain");
+  require_positive(guide.damping, "the damping of the model's guide");
+}
+
 /// Kernels trust these sizes, so a model from a file or a user's hands passes here first.
 inline void validate(const Model& model) {
   const Learned& learned = model.learned;
@@ -140,7 +183,8 @@ inline void validate(const Model& model) {
           "the model's points and time_steps must be positive");
   for (const Range& range : model.coefficients) validate(range);
   learned.ansatz.validate();
-  require(!learned.ansatz.traits().has_clock, "a model cannot have a formula ansatz");
+  require(learned.ansatz.traits().has_clock == learned.guide.has_value(),
+          "a model has a formula ansatz if and only if it has a guide");
   require(learned.ansatz.dim == model.dim, "the model's dim is ", model.dim, ", its ansatz's ", learned.ansatz.dim);
   require_positive(learned.state_scale, "the model's state_scale");
   require_positive(learned.velocity_scale, "the model's velocity_scale");
@@ -152,9 +196,22 @@ inline void validate(const Model& model) {
             " is not finite");
   };
   require_array(learned.base, learned.ansatz.parameters(), "base");
-  require_array(learned.weights, Hypernetwork<float>::weight_count(hypernetwork_sizes(model)), "weights");
+  const StatedRanges& stated = learned.stated;
+  for (const auto* numbers : {&stated.lower, &stated.upper, &stated.causes})
+    require_array(*numbers, std::ssize(stated.lower), "stated ranges");
+  for (const double cause : stated.causes)
+    require_between(cause, -1, static_cast<double>(stated.parameters.size()) - 1, "a cause of the model's");
+  if (const std::optional<Guide>& guide = learned.guide) {
+    validate(*guide, model.coefficients.size() + stated.lower.size(), learned.ansatz.parameters());
+    require_array(learned.start_slopes, (1 + std::ssize(guide->reads)) * std::ssize(guide->free), "start_slopes");
+  }
+  require_array(learned.weights,
+                learned.guide ? learned.guide->features() * Guide::terms * learned.ansatz.parameters()
+                              : Hypernetwork<float>::weight_count(hypernetwork_sizes(model)),
+                "weights");
   if (!learned.unfinished) return;
-  validate(*learned.unfinished, std::ssize(learned.weights), std::ssize(learned.base));
+  validate(*learned.unfinished, std::ssize(learned.weights), std::ssize(learned.base),
+           learned.guide ? Guide::lesson_views * Guide::lesson_points : 0);
   require(learned.unfinished->step <= model.training.steps, "the checkpoint has more steps than its model");
 }
 

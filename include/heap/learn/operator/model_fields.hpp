@@ -23,7 +23,10 @@ void visit_fields(AnyModel& model, StoredAnsatz& ansatz, Visitor&& visit, int ve
   HEAP_LEARNED(base), HEAP_LEARNED(fit_error), HEAP_LEARNED(state_scale), HEAP_LEARNED(velocity_scale);
   HEAP_LEARNED(weights);
   if (version >= 2) HEAP_FIELD(options.kind), HEAP_FIELD(training.curve), HEAP_LEARNED(random_start);
-  if (version >= 3) HEAP_LEARNED(family);
+  if (version >= 3) {
+    HEAP_LEARNED(family), HEAP_LEARNED(stated.form), HEAP_LEARNED(stated.lower), HEAP_LEARNED(stated.upper);
+    HEAP_LEARNED(stated.causes), HEAP_LEARNED(stated.parameters), HEAP_LEARNED(start_slopes);
+  }
 #undef HEAP_FIELD
 #undef HEAP_LEARNED
 }

@@ -29,7 +29,8 @@ struct TrainingRecord {
 
 namespace detail {
 
-/// The cohorts that training draws its states from, oldest first.
+/// The cohorts that training draws its states from, oldest first. A guide has only the numbers of its lessons here, and
+/// their values as the paths.
 struct StoredCohorts {
   std::vector<int> numbers;  // each keys its members' random draws
   std::vector<int> steps;    // of its solutions; 0 for none
@@ -64,7 +65,8 @@ struct TrainingState {
   StoredCohorts cohorts;
 };
 
-inline void validate(const TrainingState& state, Index weights, Index parameters) {
+/// `lesson_size` is 0 but for a guide.
+inline void validate(const TrainingState& state, Index weights, Index parameters, int lesson_size) {
   const auto require_size = [](const auto& array, double size, const char* name) {
     require(static_cast<double>(array.size()) == size, "the checkpoint's ", name, " has ", array.size(),
             " numbers, expected ", size);
@@ -78,10 +80,11 @@ inline void validate(const TrainingState& state, Index weights, Index parameters
     require_between(count, 0, 1e9, "a count in the checkpoint");
   }
   require_size(state.weights, static_cast<double>(weights), "weights");
-  require_size(state.moments, 2.0 * static_cast<double>(weights), "moments");
-
   const StoredCohorts& cohorts = state.cohorts;
   const auto count = static_cast<double>(cohorts.numbers.size());
+  for (const int number : cohorts.numbers) require_between(number, 0, 1e9, "a count in the checkpoint");
+  if (lesson_size > 0) return require_size(cohorts.paths, count * lesson_size, "cohorts.paths");
+  require_size(state.moments, 2.0 * static_cast<double>(weights), "moments");
   const double state_size = state.batch * static_cast<double>(parameters);
   double rows = 0;
   for (const int steps : cohorts.steps) rows += steps > 0 ? 2.0 * steps + 1 : 0;

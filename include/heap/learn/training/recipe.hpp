@@ -59,6 +59,16 @@ inline std::vector<std::string> recipe_of(const TrainOptions& options, const Fam
   return recipe;
 }
 
+/// What a checkpoint keeps of the run's options.
+inline void note_run(TrainingState& state, const TrainOptions& options, const Family& family, double seconds) {
+  state.seed = options.seed;
+  state.batch = options.batch;
+  state.recipe = recipe_of(options, family);
+  state.budget_steps = options.steps;
+  state.budget_minutes = options.steps > 0 ? 0 : options.minutes;
+  state.seconds = seconds;
+}
+
 /// A file of an older format may list fewer.
 inline void require_recipe(const std::vector<std::string>& stored, const std::vector<std::string>& recipe,
                            const char* subject) {

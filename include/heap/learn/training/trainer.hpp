@@ -120,12 +120,7 @@ class Trainer {
     Model saved = model_;
     saved.training.seconds = earlier_seconds_ + clock_();
     TrainingState& state = saved.learned.unfinished.emplace(state_);
-    state.seed = options_.seed;
-    state.batch = options_.batch;
-    state.recipe = recipe_of(options_, family_);
-    state.budget_steps = options_.steps;
-    state.budget_minutes = options_.steps > 0 ? 0 : options_.minutes;
-    state.seconds = run_seconds_ + clock_();
+    note_run(state, options_, family_, run_seconds_ + clock_());
     const AdamControl<float> adam = adam_.progress();
     state.adam_steps = static_cast<int>(adam.steps);
     state.skipped += static_cast<int>(adam.skipped);

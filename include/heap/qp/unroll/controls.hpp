@@ -11,7 +11,8 @@ struct UnrollSettings {
   Index steps = 3;    // K
   Index columns = 1;  // E
   bool preconditioned = false;
-  double damping = 2;  // of the preconditioner, relative to each factor's mean eigenvalue
+  double damping = 2;            // of the preconditioner, relative to each factor's mean eigenvalue
+  double narrow_damping = 1e-2;  // likewise, for a block with one delta
   Index norm_iterations = 3;
 
   void validate() const {

@@ -63,9 +63,7 @@ struct WhitenKernel {
 template <Real T, Backend B>
 class Preconditioner {
  public:
-  static constexpr double narrow_damping = 1e-2;
-
-  Preconditioner(const Factored<T, B>& like, double damping) {
+  Preconditioner(const Factored<T, B>& like, double damping, double narrow_damping = 1e-2) {
     std::vector<FactorBlock> blocks = like.blocks();
     int rows = 0;
     const auto add_side = [&](int& row, int size, double own) {  // blocks may share rows of J, but not of J P

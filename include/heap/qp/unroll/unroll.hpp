@@ -59,7 +59,7 @@ class Unroll {
       first_weights_ = Tensor<T, B>(Shape{like.batch(), first_rank, layout_.columns});
       if constexpr (can_look) bound_.emplace(like.jacobian, layout_.columns);
     }
-    if (settings.preconditioned) preconditioner_.emplace(like.jacobian, settings.damping);
+    if (settings.preconditioned) preconditioner_.emplace(like.jacobian, settings.damping, settings.narrow_damping);
   }
 
   const ControlLayout& layout() const { return layout_; }
