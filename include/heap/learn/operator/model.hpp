@@ -60,7 +60,7 @@ struct Guide {
   std::vector<int> reads{};       // places among the coefficients and then the stated numbers
   bool has_all_products = false;  // of two of them; otherwise only their squares
   std::vector<int> free{};        // the places in θ of the formula's numbers that the initial condition moves
-  double gain = 0.5;              // of the unroll's corrections
+  double gain = 0.0625;           // of the unroll's corrections
   double damping = 1e-2;          // the unroll's, for blocks with one delta
   double error = 1;               // the largest among the members that were held out
 
