@@ -46,15 +46,15 @@ double best_of_value(const std::vector<double>& p, Point x) {
   return value;
 }
 
-std::vector<double> probes() {
+std::vector<double> guide_probes() {
   detail::Random random{7};
   std::vector<double> points(3 * 32UL);
   for (double& coordinate : points) coordinate = random.uniform(-0.5, 0.5);
   return points;
 }
 
-double error_against(const Solution& solution, const std::function<double(Point)>& exact) {
-  const std::vector<double> points = probes();
+double distance_from(const Solution& solution, const std::function<double(Point)>& exact) {
+  const std::vector<double> points = guide_probes();
   const std::vector<double> values = solution.values(points);
   double miss = 0;
   double size = 0;
@@ -66,8 +66,8 @@ double error_against(const Solution& solution, const std::function<double(Point)
   return std::sqrt(miss / size);
 }
 
-double error_of(const Solution& solution, const std::vector<double>& p) {
-  return error_against(solution, [&](Point x) { return best_of_value(p, x); });
+double best_of_error(const Solution& solution, const std::vector<double>& p) {
+  return distance_from(solution, [&](Point x) { return best_of_value(p, x); });
 }
 
 const Model& best_of_model() {
@@ -88,10 +88,10 @@ TEST_CASE("a guided operator is right across a family with kinks and no symmetry
     members.push_back(best_of_at(own));
   }
   const std::vector<Solution> solutions = solve(members, model);
-  for (std::size_t m = 0; m < members.size(); ++m) CHECK(error_of(solutions[m], parameters[m]) < 5e-3);
+  for (std::size_t m = 0; m < members.size(); ++m) CHECK(best_of_error(solutions[m], parameters[m]) < 5e-3);
   CHECK(solutions[0].report().is_from_model);
   const Solution alone = solve(members[5], model);
-  CHECK(error_against(solutions[5], [&](Point x) { return alone.value(x); }) < 1e-5);
+  CHECK(distance_from(solutions[5], [&](Point x) { return alone.value(x); }) < 1e-5);
 }
 
 TEST_CASE("a member outside the family is solved without the model") {
@@ -103,20 +103,20 @@ TEST_CASE("a member outside the family is solved without the model") {
   REQUIRE(!solution.report().warnings.empty());
   CHECK_THAT(solution.report().warnings[0], mentions(cause) && mentions("solved without the model"));
   CHECK(!solution.report().is_from_model);
-  CHECK(error_of(solution, parameters) < 3e-3);
+  CHECK(best_of_error(solution, parameters) < 3e-3);
 }
 
 TEST_CASE("a model that is poor, or misses the tolerance, is not used") {
   const std::vector parameters{0.0, 0.45, 0.65, 0.85, 0.9};
   const Solution solution = solve(best_of_at(parameters), train(best_ofs(), {.steps = 1}), {.tolerance = 2e-3});
   CHECK(!solution.report().is_from_model);
-  CHECK(error_of(solution, parameters) < 3e-3);
+  CHECK(best_of_error(solution, parameters) < 3e-3);
 }
 
 TEST_CASE("a guided model and its checkpoint lose nothing in a file") {
   const Problem member = best_of(0.05, {0.42, 0.68, 0.81}, 0.95);
   const Model loaded = model_from_bytes(to_bytes(best_of_model()));
-  CHECK(solve(member, loaded).values(probes()) == solve(member, best_of_model()).values(probes()));
+  CHECK(solve(member, loaded).values(guide_probes()) == solve(member, best_of_model()).values(guide_probes()));
 
   TrainOptions options{.steps = 12};
   const Model unbroken = train(best_ofs(), options);
@@ -136,7 +136,7 @@ TEST_CASE("a family over arrays that its formula can follow needs no descent") {
   const Solution solution = solve(file.family()({0.6, -0.8, 0.35}), model);
   CHECK(solution.report().is_from_model);
   const auto decay = [](double first, double second) { return std::exp(-(square(first) + square(second)) / 4); };
-  CHECK(error_against(solution, [&](Point x) {
+  CHECK(distance_from(solution, [&](Point x) {
           return 2 + 0.6 * decay(0.7, 0.45) * std::cos(x[0] + 0.5 * x[1]) -
                  0.8 * decay(0.9, 1.1) * std::cos(x[1] - x[2]) + 0.35 * decay(0.77, 0) * std::cos(0.7 * x[2] + 1);
         }) < 2e-3);

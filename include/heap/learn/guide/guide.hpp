@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/design/probes.hpp>
 #include <heap/learn/operator/scope.hpp>
 #include <heap/tensor/matmul.hpp>
 

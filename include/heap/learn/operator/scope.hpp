@@ -77,8 +77,9 @@ HEAP_DIRECTS inline std::vector<std::string> range_warnings(const Model& model, 
 }
 
 /// The coefficients and then the stated numbers, each from −1 to 1 over its range. Those that are not known are 0.
-HEAP_DIRECTS inline Vector scaled_numbers(const Model& model, const Setting& setting, const StatedNumbers& stated) {
-  Vector numbers;
+HEAP_DIRECTS inline std::vector<double> scaled_numbers(const Model& model, const Setting& setting,
+                                                       const StatedNumbers& stated) {
+  std::vector<double> numbers;
   const auto add = [&](double value, double lower, double upper) {
     numbers.push_back(upper > lower ? std::clamp((2 * value - lower - upper) / (upper - lower), -1.1, 1.1) : 0);
   };
@@ -116,7 +117,8 @@ HEAP_DIRECTS inline Model scope_of(const Family& family) {
   for (const auto& [name, value] : setting_of(centre).coefficients())
     model.coefficients.push_back({name, value, value});
   const StatedNumbers stated = StatedNumbers::of(setting_of(centre));
-  model.learned.stated = {stated.form, stated.values, stated.values, Vector(stated.values.size(), -1), family.ranges()};
+  model.learned.stated = {stated.form, stated.values, stated.values, std::vector(stated.values.size(), -1.0),
+                          family.ranges()};
 
   const std::size_t count = family.ranges().size();
   Random random;
