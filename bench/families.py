@@ -37,13 +37,15 @@ def measure(family: Path, options: argparse.Namespace) -> str:
         answer = run(options.program, "solve", problem, "--at", points, "--field", *arguments)
         if answer is None:
             return "failed"
+        if answer["method"] == "gram":
+            return "outside the family"
         return f"{math.dist(answer['values'], case['values']) / math.hypot(*case['values']):.1e}"
 
     if not model.exists():
         run(options.program, "train", family, "-o", model, "--minutes", str(options.minutes))
     cells = [
         family.stem,
-        error("--model", model) if model.exists() else "failed",
+        error("--model", model, "--tolerance", "0.9") if model.exists() else "failed",
         error("--method", "apdhg", "--iterations", "3"),
         *(f"{case[key]:.1e}" if key in case else "" for key in ("frozen_error", "unconstrained_error")),
     ]
