@@ -18,6 +18,6 @@ heap --version
 pytest -q -p no:cacheprovider "$source/tests/python"
 
 cp -r "$source/python/examples" .
-mypy --strict examples # against the types that were installed
+mypy --config-file "$source/pyproject.toml" examples # against the types that were installed
 for example in examples/*.py; do python "$example"; done
 python "$source/tests/package/manual.py" "$source/README.md" "$source/docs/python.md"
