@@ -3,6 +3,7 @@
 #include <heap/io/problem_file.hpp>
 
 #include <support/catch.hpp>
+#include <support/horizon_error.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -54,16 +55,7 @@ std::vector<double> guide_probes() {
 }
 
 double distance_from(const Solution& solution, const std::function<double(Point)>& exact) {
-  const std::vector<double> points = guide_probes();
-  const std::vector<double> values = solution.values(points);
-  double miss = 0;
-  double size = 0;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const double wanted = exact(Point(points).subspan(3 * i, 3));
-    miss += square(values[i] - wanted);
-    size += square(wanted);
-  }
-  return std::sqrt(miss / size);
+  return test::horizon_error(solution, guide_probes(), exact);
 }
 
 double best_of_error(const Solution& solution, const std::vector<double>& p) {

@@ -6,6 +6,7 @@
 #include <support/allocations.hpp>
 #include <support/catch.hpp>
 #include <support/front_family.hpp>
+#include <support/horizon_error.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -33,16 +34,7 @@ std::vector<double> probes_of_cube() {
 
 /// Relative, at the horizon.
 double error_against(const Solution& solution, const Function& exact) {
-  const std::vector<double> points = probes_of_cube();
-  const std::vector<double> values = solution.values(points);
-  double miss = 0;
-  double size = 0;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const double wanted = exact(Point(points).subspan(3 * i, 3));
-    miss += square(values[i] - wanted);
-    size += square(wanted);
-  }
-  return std::sqrt(miss / size);
+  return test::horizon_error(solution, probes_of_cube(), exact);
 }
 
 bool warns_of(const Solution& solution, const char* words) {

@@ -5,9 +5,9 @@
 #include <heap/learn/guide/natural_descent.hpp>
 #include <heap/learn/guide/unroll_tuning.hpp>
 #include <heap/learn/training/recipe.hpp>
+#include <heap/learn/training/standing.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <utility>
 
@@ -44,14 +44,11 @@ class GuideTrainer {
       state_.opening_seconds = clock_();
     }
     for (double saved_at = resumed_ ? clock_() : -HUGE_VAL;;) {
-      // The first process keeps the time, and any may ask to stop.
-      std::array<double, 2> news{leads() ? spent() : 0, wants_stop_ ? 1.0 : 0.0};
-      sum_over(options_.team, std::span<double>(news));
-      const double share = news[0];
+      const auto [share, stops] = standing_of(options_, state_, run_seconds_, clock_, wants_stop_);
       if (share >= 1) return close();
       const int round = static_cast<int>(share * (options_.validations > 0 ? options_.validations : 20) + 1e-9);
       if (round > std::exchange(state_.round, round)) validate(share);
-      if (news[1] > 0) return checkpoint();
+      if (stops) return checkpoint();
       if (leads() && options_.checkpoint && clock_() - saved_at >= options_.checkpoint_seconds) {
         options_.checkpoint(checkpoint());
         saved_at = clock_();
@@ -66,12 +63,6 @@ class GuideTrainer {
   static constexpr int longest_run = 32;
 
   bool leads() const { return options_.team.rank == 0; }
-
-  double spent() const {
-    if (options_.steps > 0) return static_cast<double>(state_.step) / options_.steps;
-    const double span = 60 * options_.minutes - state_.opening_seconds - state_.closing_seconds;
-    return span > 0 ? (run_seconds_ + clock_() - state_.opening_seconds) / span : 1;
-  }
 
   double rate(double share) const {
     const double usual = 0.2 * options_.learning_rate / TrainOptions{}.learning_rate;

@@ -3,10 +3,10 @@
 #include <heap/learn/training/adam.hpp>
 #include <heap/learn/training/experience.hpp>
 #include <heap/learn/training/recipe.hpp>
+#include <heap/learn/training/standing.hpp>
 #include <heap/learn/training/validation.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <functional>
 #include <numbers>
@@ -40,14 +40,10 @@ class Trainer {
     resumed_ ? restore() : open();
     double saved_at = resumed_ ? clock_() : -HUGE_VAL;
     for (;;) {
-      // The first process keeps the time, and any may ask to stop.
-      std::array<double, 2> news{0, options_.stop && options_.stop() ? 1.0 : 0.0};
-      if (leads()) news[0] = spent();
-      sum_over(options_.team, std::span<double>(news));
-      const double share = news[0];
+      const auto [share, stops] = standing_of(options_, state_, run_seconds_, clock_, options_.stop && options_.stop());
       if (share >= 1) return close();
       review_if_due(share);
-      if (news[1] > 0) return checkpoint();
+      if (stops) return checkpoint();
       if (leads() && options_.checkpoint && clock_() - saved_at >= options_.checkpoint_seconds) {
         options_.checkpoint(checkpoint());
         saved_at = clock_();
@@ -62,12 +58,6 @@ class Trainer {
   bool leads() const { return options_.team.rank == 0; }
   bool is_local() const { return options_.gradient == Gradient::local; }
   bool chooses_time_steps() const { return options_.form.time_steps == 0; }
-
-  double spent() const {
-    if (options_.steps > 0) return static_cast<double>(state_.step) / options_.steps;
-    const double span = 60 * options_.minutes - state_.opening_seconds - state_.closing_seconds;
-    return span > 0 ? (run_seconds_ + clock_() - state_.opening_seconds) / span : 1;
-  }
 
   double rate(double share) const {
     const double warmed = std::min(1.0, (state_.step + 1) / (is_local() ? 30.0 : 5.0));
