@@ -41,7 +41,7 @@ class Comparison {
 
   Result untrained(const std::string& name, heap::SolveOptions options) {
     options.seconds = 1e-9;  // one pass, and no estimate of its error
-    return row(name, 1, [&] {
+    return row(name, [&] {
       std::vector<std::optional<heap::Solution>> solutions(member_count);
       heap::detail::share_tasks(heap::detail::available_threads(), member_count, [&](heap::Index, heap::Index m) {
         try {
@@ -55,20 +55,25 @@ class Comparison {
   }
 
   Result trained(const heap::Model& model) {
-    return row("model", 3, [&] {
+    return row("model", [&] {
       const std::vector<heap::Solution> solutions = heap::solve(members_, model, {.falls_back = false});
       return std::vector<std::optional<heap::Solution>>(solutions.begin(), solutions.end());
     });
   }
 
  private:
-  /// The first row is the reference. The time is the mean of some turns.
-  Result row(const std::string& name, int turns,
-             const std::function<std::vector<std::optional<heap::Solution>>()>& solve_all) {
-    const auto start = std::chrono::steady_clock::now();
-    for (int turn = 1; turn < turns; ++turn) solve_all();
-    const std::vector<std::optional<heap::Solution>> solutions = solve_all();
-    Result result{std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / turns, 0};
+  /// The first row is the reference. The time is the best of as many turns as start within two seconds, and five at
+  /// most.
+  Result row(const std::string& name, const std::function<std::vector<std::optional<heap::Solution>>()>& solve_all) {
+    std::vector<std::optional<heap::Solution>> solutions;
+    Result result{HUGE_VAL, 0};
+    for (int turn = 0; turn < 5 && (turn == 0 || turn * result.seconds < 2); ++turn) {
+      solutions.clear();
+      const auto start = std::chrono::steady_clock::now();
+      solutions = solve_all();
+      const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+      result.seconds = std::min(result.seconds, taken.count());
+    }
     for (std::size_t m = 0; m < solutions.size(); ++m) {
       heap::Tensor<double> values(heap::Shape{point_count});
       if (solutions[m]) values.view().upload(solutions[m]->values(points_[m]));

@@ -21,10 +21,38 @@ inline Problem problem_of(const Json& description) { return ProblemFile(descript
 
 inline Family family_of(const Json& description) { return ProblemFile(description.dump()).family(); }
 
+/// A formula as its own ansatz: each weight and offset of its sums is a parameter.
+inline OwnAnsatz with_free_numbers(const detail::Program& g) {
+  using detail::Operation;
+  std::vector<double> start;
+  for (const detail::ProgramNode& node : g.nodes) {
+    if (node.operation != Operation::linear) continue;
+    start.push_back(node.number);
+    for (const detail::Term& term : g.terms_of(node)) start.push_back(term.weight);
+  }
+  const auto forward = [g](const Symbols& theta, const Symbols& x) {
+    std::vector<Symbol> values{0};
+    values.insert(values.end(), x.begin(), x.end());
+    int next = 0;
+    for (const detail::ProgramNode& node : g.nodes) {
+      if (node.operation != Operation::linear) {
+        values.push_back(detail::record_again(node.operation, g.terms_of(node), node.number, values));
+        continue;
+      }
+      Symbol sum = theta[next++];
+      for (const detail::Term& term : g.terms_of(node)) sum += theta[next++] * values[term.node];
+      values.push_back(sum);
+    }
+    return values[g.outputs[0]];
+  };
+  return {forward, start};
+}
+
 /// The library's defaults or one of its presets, with whatever the job's "options" override.
 inline TrainOptions train_options_of(const Json& job) {
   const Json given = job.value("options", Json::object());
-  const int dim = job.at("family").at("equation").at("dim");
+  const Problem centre = detail::central_member(family_of(job.at("family")));
+  const int dim = centre.dim();
   TrainOptions options = given.value("preset", false) ? paper_preset(dim) : TrainOptions{};
   if (given.value("random_start_preset", false)) options = random_start_preset();
 #define HEAP_OPTION(holder, name) holder.name = given.value(#name, holder.name)
@@ -38,17 +66,25 @@ inline TrainOptions train_options_of(const Json& job) {
   if (given.value("cso", false)) options.form.kind = OperatorKind::cso;
   if (given.value("local", false)) options.gradient = Gradient::local;
   if (given.value("own_loss", false)) options.loss = {};
+  if (given.value("free_numbers", false))
+    options.ansatz.own = with_free_numbers(detail::setting_of(centre).initial.program(dim));
   if (job.contains("random_start")) {
     options.random_start = job["random_start"] == "paper" ? paper_random_start() : RandomStart{};
   }
   return options;
 }
 
-/// The problems that a method is judged on. Random networks are drawn from the test distribution.
+/// The problems that a method is judged on: each is stated, or is the number of a random member. Random networks are
+/// drawn from the test distribution.
 inline std::vector<Problem> held_out(const Json& job) {
   std::vector<Problem> members;
   const TrainOptions options = train_options_of(job);
   for (const Json& description : job.at("members")) {
+    if (description.is_number()) {
+      detail::Random random{detail::split_key(0x4E1D, description.get<int>())};
+      members.push_back(detail::random_member(family_of(job.at("family")), random));
+      continue;
+    }
     if (!options.random_start) {
       members.push_back(problem_of(description));
       continue;

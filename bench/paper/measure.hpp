@@ -89,8 +89,11 @@ Json judge(const Json& job, const std::vector<Problem>& members, const Solve& so
       const double begin = cpu_seconds();
       const Solution solution = solve(member);
       answer["seconds"] = cpu_seconds() - begin;
-      answer["values"] = solution.values(test_points(job, member, answers.size()));
-      if (!values_only && process.is_constrained()) {
+      const std::vector<double> points = test_points(job, member, answers.size());
+      answer["values"] = solution.values(points);
+      if (job.value("start", false))
+        answer["start"] = detail::Access::data(solution)->surface()(detail::Quantity::value, points, 0);
+      if (!values_only && job.value("measures", false)) {
         answer["residual"] = squared_residual(process, solution);
         answer["violation"] = squared_violation(process, solution);
       }

@@ -18,11 +18,18 @@ inline Json run_gram(const Json& job) {
   return {{"members", judge(job, held_out(job), solve)}};
 }
 
+/// The solver with its defaults, for families that have no other reference.
+inline Json run_default(const Json& job) {
+  return {{"members", judge(job, held_out(job), [](const Problem& member) { return heap::solve(member); })}};
+}
+
 /// A-PDHG in the place of a learned operator: from the same fits, with the same points and RK4 steps. It takes
 /// "iterations" steps, or with 0 runs to its tolerance within "most_iterations".
 inline Json run_apdhg(const Json& job) {
   using namespace detail;
-  const Model model = untrained_model<Cpu>(family_of(job.at("family")), train_options_of(job));
+  TrainOptions network = train_options_of(job);
+  network.ansatz.use_formula = false;
+  const Model model = untrained_model<Cpu>(family_of(job.at("family")), network);
   const int steps = model.options.time_steps;
   ApdhgOptions options = SampledApdhg<double, Cpu>::defaults;
   options.max_iterations = job.value("most_iterations", options.max_iterations);

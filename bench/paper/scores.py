@@ -31,6 +31,18 @@ def error(store: Store, form: str, dim: int, method: str, power: int = 1) -> flo
     )
 
 
+def error_beyond_fit(store: Store, form: str, dim: int, method: str) -> float | None:
+    """Where the solution is a multiple of g: the mean error against that multiple of the method's own start."""
+    result, truth, frozen = (store.get(name_of(form, dim, each)) for each in (method, "reference", "frozen"))
+    if not result or not truth or not frozen:
+        return None
+    if any("start" not in member for member in result.get("members", [{}])):
+        return math.inf
+    growth = truth["members"][0]["values"][0] / frozen["members"][0]["values"][0]
+    grown = [{"values": [growth * value for value in member["start"]]} for member in result["members"]]
+    return fmean(member_errors(result["members"], {"members": grown}))
+
+
 def measure(result: Json | None, key: str) -> float | None:
     """The mean of a measure that the worker took. JSON holds a number that is not finite as null."""
     if result is None:

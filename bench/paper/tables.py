@@ -1,13 +1,13 @@
 """The tables, as Markdown, and their places in the manual's page."""
 
 import math
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import fmean, median
 
 import printed
+from cells import markdown, number
 from plan import (
     COMPARED,
     CONSTRAINED,
@@ -17,30 +17,17 @@ from plan import (
     ON_RANDOM,
     RANDOM,
     UNCONSTRAINED,
+    WITH_TRUTH,
     Budget,
-    ablation_name,
     name_of,
 )
+from repeats import Repeats
 from scores import error, measure, member_errors, uncertainties
 from store import Store, write_atomically
 
 Printed = dict[str, tuple[printed.Row, printed.Row]]
 Score = Callable[[str, int, str], float | None]
 COMMON = [method for method in COMPARED if method != "default"]
-
-
-def number(value: float | None) -> str:
-    if value is None:
-        return ""
-    if value == math.inf:
-        return "failed"
-    if value == 0:
-        return "0"
-    return f"{value:#.2g}".rstrip(".") if 0.01 <= value < 99.5 else re.sub(r"e\+?(-?)0?", r"e\1", f"{value:.1e}")
-
-
-def markdown(header: list[str], rows: Iterable[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
 def in_paper(figures: Printed, form: str, dim: int) -> list[float | None]:
@@ -112,21 +99,6 @@ class Tables:
         ]
         return markdown([f"Of {len(cells)} cells", *header], map(row, [*LEARNED, "default", "gram"]))
 
-    def ablation(self) -> str:
-        rows = []
-        for columns in self.budget.columns:
-            for iterations in self.budget.iterations:
-                name = ablation_name(self.budget, iterations, columns)
-                result = self.store.get(name)
-                wrong = error(self.store, "bs_t1", self.budget.ablation_dim, name.split("-", 2)[2])
-                ours = [measure(result, "residual"), measure(result, "violation"), wrong]
-                theirs = [row[iterations - 1] for row in printed.TABLE_6[columns]]
-                steps = str((result or {}).get("steps", ""))
-                rows.append([str(columns), str(iterations), steps, *map(number, ours)])
-                rows[-1] += ["" if each is None else f"{each:g}" for each in theirs]
-        header = ["E", "K", "Steps trained", "Residual", "Violation", "Error", "Paper: residual", "Paper: violation"]
-        return markdown(header, rows)
-
     def random_networks(self) -> str:
         def cell(form: str, method: str) -> str:
             result, truth = (self.store.get(name_of(form, 5, each)) for each in (method, "reference"))
@@ -175,11 +147,12 @@ class Tables:
         minutes = sum(result["cpu_seconds"] for result in results) / 60
         return (
             f"These are {len(results)} of the {len(self.store.jobs)} jobs of the `{self.budget.name}` budget, with "
-            f"{self.budget.seconds:g} s for each training. They took {minutes:.0f} minutes of CPU time at {commits}."
+            f"{self.budget.seconds:g} s or {self.budget.steps} steps for each training. "
+            f"They took {minutes:.0f} minutes of CPU time at {commits}."
         )
 
     def blocks(self) -> dict[str, str]:
-        with_truth = [form for form in CONSTRAINED if FORMS[form].reference]
+        with_truth = [form for form in CONSTRAINED if form in WITH_TRUTH]
         return {
             "provenance": self.provenance(),
             "targets": self.targets(),
@@ -189,11 +162,10 @@ class Tables:
             "table 3 squared": self.errors(["heat_c"], COMPARED, 2, printed.TABLE_3_ERROR),
             "table 3 residual": self.measures("residual", printed.TABLE_3_RESIDUAL),
             "table 4": self.measures("violation", printed.TABLE_4),
-            "table 6": self.ablation(),
             "random networks": self.random_networks(),
             "costs": self.costs(),
             "convergence": self.convergence(),
-        }
+        } | Repeats(self.store, self.budget).blocks()
 
 
 def write_tables(store: Store, budget: Budget, source: Path, target: Path) -> None:

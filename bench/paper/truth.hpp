@@ -20,7 +20,6 @@ inline Truth truth_of(const Json& job, const Json& description, const Problem& m
   std::map<std::string, double> given;
   for (const auto& [key, value] : detail::setting_of(member).coefficients())
     given[key.substr(key.find('.') + 1)] = value;
-  const Json& initial = description.at("initial");
   const int dim = process.dim();
   const double t = process.horizon();
   const int samples = job.value("samples", 0);
@@ -28,6 +27,7 @@ inline Truth truth_of(const Json& job, const Json& description, const Problem& m
     return [=](Point x) { return Estimate{factor * u(x), 0}; };
   };
   if (name == "frozen") return exact(member.initial());
+  const Json& initial = description.at("initial");
   if (name == "heat_mode") return exact(heat_mode({dim, given.at("diffusivity")}, t, initial.at("amplitude")));
   if (name == "burgers_front") {
     return exact(burgers_front({dim, given.at("sigma"), given.at("speed")}, t, initial.at("k").get<double>() * t));

@@ -13,6 +13,7 @@ heap::bench::Json run(const heap::bench::Json& job) try {
   const std::string method = job.at("method");
   if (method == "reference") return run_reference(job);
   if (method == "gram") return run_gram(job);
+  if (method == "default") return run_default(job);
   if (method == "apdhg") return run_apdhg(job);
   heap::detail::require(method == "learned", "there is no method called ", method);
   return run_learned(job);

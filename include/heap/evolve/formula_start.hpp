@@ -2,6 +2,7 @@
 
 #include <heap/design/formula/formula_design.hpp>
 #include <heap/design/sign.hpp>
+#include <heap/design/structure.hpp>
 #include <heap/evolve/prepare.hpp>
 
 #include <algorithm>
@@ -10,6 +11,11 @@
 #include <vector>
 
 namespace heap::detail {
+
+inline Symmetry symmetry_of(const Structure& structure) {
+  return {structure.projects() ? structure.directions() : std::vector<Vector>(), structure.axes(),
+          structure.is_exchangeable()};
+}
 
 /// Makes the starts of formula ansatzes for one problem, and measures what they need beside the formula.
 template <Backend B>

@@ -164,8 +164,7 @@ class Planner {
     if (options_.ansatz.use_symmetry) {
       const Setting* const settings[] = {&setting()};
       const Structure structure(settings);
-      symmetry = {structure.projects() ? structure.directions() : std::vector<Vector>(), structure.axes(),
-                  structure.is_exchangeable()};
+      symmetry = symmetry_of(structure);
       is_radial = structure.starts_radial();
       if (setting().period > 0)
         product_ = Preparer<B>({&problem_, 1}, options_, fit_initial<double, B>).exact_product(symmetry.axes);

@@ -27,10 +27,18 @@ struct Members<TrainingPoint> {
 };
 
 template <>
+struct Members<Guide::Held> {
+  static void visit(auto& held, const auto& visit) {
+    visit("place", held.place), visit("event", held.event), visit("role", held.role);
+  }
+};
+
+template <>
 struct Members<Guide> {
   static void visit(auto& guide, const auto& visit) {
-    visit("reads", guide.reads), visit("has_all_products", guide.has_all_products);
-    visit("free", guide.free), visit("gain", guide.gain), visit("damping", guide.damping), visit("error", guide.error);
+    visit("reads", guide.reads), visit("powers", guide.powers), visit("pairs", guide.pairs);
+    visit("free", guide.free), visit("periods", guide.periods), visit("held", guide.held);
+    visit("gain", guide.gain), visit("damping", guide.damping), visit("error", guide.error);
   }
 };
 

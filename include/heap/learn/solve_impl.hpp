@@ -3,6 +3,7 @@
 #include <heap/design/effort.hpp>
 #include <heap/evolve/conflicts.hpp>
 #include <heap/learn/guide/guided_rollout.hpp>
+#include <heap/learn/guide/start_fit.hpp>
 #include <heap/learn/operator/member_fit.hpp>
 #include <heap/learn/operator/rollout.hpp>
 #include <heap/learn/operator/scope.hpp>
@@ -37,6 +38,7 @@ inline void require_sound(const Run& run, const std::string& subject) {
 }
 
 inline constexpr const char* unfamiliar_start = "the initial condition is unlike those that the model was trained on";
+inline constexpr const char* unfamiliar_events = "the formulas are unlike those that the model was trained on";
 
 /// A problem on its way through a model.
 struct ModelRun {
@@ -59,7 +61,7 @@ HEAP_DIRECTS inline void place_by_numbers(std::vector<ModelRun>& members, const 
     run.relaxation = AssemblySettings{}.relaxation;
     run.warnings = range_warnings(model, *run.setting, stated);
     if (run.warnings.empty() && (!has_form(model, stated) || run.fit_error > poor_error / 10))
-      run.warnings.emplace_back(unfamiliar_start);
+      run.warnings.emplace_back(run.setting->timetable.events().empty() ? unfamiliar_start : unfamiliar_events);
     if (const double error = model.learned.guide->error; error > poor_error)
       run.warnings.push_back(concat("the model was up to ", error, " off in its validation"));
   });
@@ -136,6 +138,8 @@ std::vector<Solution> solve(const std::vector<Problem>& problems, const Model& m
           options.tolerance);
   for (const Problem& problem : problems) {
     require_same_form(model, setting_of(problem), "the model");
+    require(!model.learned.guide || model.learned.guide->periods == Periods(setting_of(problem)).count(),
+            "the model's guide is for another number of events");
     require_same_space(model.learned.ansatz, setting_of(problem), "the model");
     require_room(setting_of(problem));
   }

@@ -56,6 +56,10 @@ Model untrained_model(const Family& family, const TrainOptions& options) {
   Model model = scope_of(family);
   model.options = options.form;
   if (add_guide(family, options, model)) return model;
+  require(setting_of(central_member(family)).timetable.empty(),
+          "a family with events needs a guide, and so formulas that keep their form over the whole family (no number "
+          "in an event may reach 0 or 1), at most ",
+          Guide::most_periods - 1, " times of events, no boundary or integral constraint, and the default operator");
   Start start =
       options.random_start ? random_base(setting_of(central_member(family)), options) : fitted_base<B>(family, options);
   if (model.options.points == 0) {

@@ -52,7 +52,7 @@ struct Setting : Space {
     return [spread = sampler(0)](PointSet& points, std::uint64_t key) { sample_rounded<T>(points, spread, key); };
   }
 
-  /// Every number that a model must know of the problem, the initial condition aside.
+  /// Every number that a model must know of the problem, but for those in its formulas.
   HEAP_DIRECTS std::vector<Coefficient> coefficients() const {
     std::vector<Coefficient> all;
     for (const auto& [key, value] : Access::data(equation)->coefficients) all.push_back({"equation." + key, value});
@@ -69,6 +69,8 @@ struct Setting : Space {
         all.push_back({constraint.name + ".limit", constraint.level});
       }
     }
+    for (Index k = 0; k < std::ssize(timetable.instants()); ++k)
+      all.push_back({concat("event time ", k + 1), timetable.instants()[k].t});
     return all;
   }
 

@@ -33,4 +33,11 @@ inline Tensor<double> damped_inverse(Tensor<double> matrix, double damping) {
   return matrix;
 }
 
+/// The X that brings `rows` X closest to `targets`.
+HEAP_DIRECTS inline Tensor<double> least_squares(const Tensor<double>& rows, const Tensor<double>& targets,
+                                                 double damping) {
+  const Tensor<double> pulls = matmul(rows.view().transposed(), targets);
+  return matmul(damped_inverse(matmul(rows.view().transposed(), rows), damping), pulls);
+}
+
 }  // namespace heap::detail

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <heap/design/structure.hpp>
 #include <heap/evolve/formula_start.hpp>
 #include <heap/learn/guide/dense.hpp>
 #include <heap/learn/guide/guide.hpp>
@@ -21,18 +20,21 @@ inline bool allows_guide(const TrainOptions& options) {
          options.form.preconditioned && options.form.box == 0;
 }
 
-/// With a symmetry, a small network on its features is as accurate, and needs no teacher.
-HEAP_DIRECTS inline bool needs_guide(const Setting& one, const Setting& other) {
-  const auto is_local = [](const ConstraintData& constraint) { return constraint.is_local(); };
-  if (one.dim == 1 || one.period > 0 || one.own_sampler || !one.walls.empty() ||
-      !std::ranges::all_of(one.constraints, is_local) ||
-      one.initial.program(one.dim).size() > tuning::most_formula_values) {
-    return false;
-  }
-  const Setting* const settings[] = {&one, &other};
-  const Structure structure(settings);
-  const bool has_few_directions = structure.projects() && structure.directions().size() <= 2;
-  return !has_few_directions && !structure.is_exchangeable() && !structure.is_radial();
+inline bool can_be_guided(const Setting& setting) {
+  return !setting.own_sampler && setting.walls.empty() &&
+         std::ranges::all_of(setting.constraints, &ConstraintData::is_followed) &&
+         setting.initial.program(setting.dim).size() <= tuning::most_formula_values &&
+         Periods(setting).count() <= Guide::most_periods && (setting.period == 0 || starts_periodic(setting));
+}
+
+/// With a symmetry or a period, a small network on its features is as accurate, and needs no teacher. But it cannot
+/// follow events, and a short unroll does not find the edge of a bound in more than one direction.
+inline bool needs_guide(const Setting& setting, const Structure& structure) {
+  const Index directions = structure.projects() ? std::ssize(structure.directions()) : setting.dim;
+  if (!setting.timetable.empty()) return true;
+  if (directions <= 1 || structure.is_radial()) return false;
+  return !setting.constraints.empty() ||
+         (setting.period == 0 && !(structure.projects() && directions == 2) && !structure.is_exchangeable());
 }
 
 /// The places of the numbers that vary, each once. None if some range of the family moves no number that a model knows,
@@ -76,10 +78,12 @@ inline Vector anchor_of(const Family& family) {
 }
 
 /// The formula's own numbers if they can follow the member, and otherwise those with a small network.
-HEAP_DIRECTS inline std::optional<Start> guided_start(const Problem& member, const TrainOptions& options) {
+HEAP_DIRECTS inline std::optional<Start> guided_start(const Problem& member, const Structure& structure,
+                                                      const TrainOptions& options) {
+  const Symmetry symmetry = options.ansatz.use_symmetry ? symmetry_of(structure) : Symmetry{};
   SolveOptions settings{.ansatz = options.ansatz, .seed = options.seed};
   for (;; settings.ansatz.widths = {8, 8}) {
-    FormulaStarts<Cpu> starts(member, settings, {}, 0);
+    FormulaStarts<Cpu> starts(member, settings, symmetry, 0);
     if (!starts.choose()) return std::nullopt;
     if (starts.is_lean() || !settings.ansatz.widths.empty()) return starts(Accuracy::draft).first;
   }
@@ -116,40 +120,64 @@ HEAP_DIRECTS inline void linearise_start(const Family& family, const std::vector
     if (m > 0) shares[(m - 1) / 2] += m % 2 == 0 ? 0.01 : -0.01;
     const Problem member = member_at(family, shares);
     const Setting& setting = setting_of(member);
-    const Vector own = guide_features(*learned.guide, scaled_numbers(model, setting, StatedNumbers::of(setting)));
+    const Vector own = guide_features(model, setting, StatedNumbers::of(setting));
     std::copy_n(own.begin(), linear, features[m].data());
     changes[m].upload(setting.initial(points));
     changes[m].assign((changes[m] - jets[value_row]) * jets[weight_row]);
   }
   const Tensor<double> metric = damped_inverse(matmul(columns, columns.view().transposed()), 1e-10);
-  const Tensor<double> moments = damped_inverse(matmul(features.view().transposed(), features), 1e-12);
   const Tensor<double> pulls = matmul(changes, columns.view().transposed());
-  const Tensor<double> moves = matmul(pulls, metric);
-  const Tensor<double> products = matmul(features.view().transposed(), moves);
-  const Tensor<double> slopes = matmul(moments, products);
-  learned.start_slopes = slopes.to_vector();
+  learned.start_slopes = least_squares(features, matmul(pulls, metric), 1e-12).to_vector();
+}
+
+inline std::vector<Guide::Held> held_numbers(const LayerPlaces& places, const Timetable& timetable) {
+  using Role = Guide::Held::Role;
+  std::vector<Guide::Held> held;
+  for (const int place : places.since) held.push_back({place, 0, Role::since});
+  for (const LayerPlaces::Layer& layer : places.layers) {
+    for (const int place : layer.is_on) held.push_back({place, timetable.number_of(*layer.event), Role::is_on});
+    for (const int place : layer.date) held.push_back({place, timetable.number_of(*layer.event), Role::date});
+  }
+  return held;
+}
+
+/// The fewer the numbers, the more of their powers and products it can afford.
+inline Guide guide_reading(std::vector<int> reads) {
+  constexpr int most_multiplied = 16;
+  const auto count = static_cast<int>(reads.size());
+  Guide guide{std::move(reads), std::max(6 / std::max(count, 1), 2)};
+  for (int i = 0; i < count && count <= most_multiplied; ++i) {
+    for (int j = 0; j < i; ++j) guide.pairs.insert(guide.pairs.end(), {i, j});
+  }
+  return guide;
 }
 
 /// Gives a model that has only its scope an ansatz and an untrained guide, if that suits the family.
 HEAP_DIRECTS inline bool design_guide(const Family& family, const TrainOptions& options, Model& model) {
   constexpr Index most_parameters = 3000;  // the metric is dense
   constexpr std::size_t most_read = 512;
-  constexpr std::size_t most_multiplied = 16;
   if (!allows_guide(options) || model.learned.stated.form == 0) return false;
   const Problem anchor = member_at(family, anchor_of(family));
+  const Setting& setting = setting_of(anchor);
+  if (!can_be_guided(setting)) return false;
   Random random{options.seed};
-  if (!needs_guide(setting_of(anchor), setting_of(random_member(family, random)))) return false;
+  const Problem other = random_member(family, random);
+  const Setting* const settings[] = {&setting, &setting_of(other)};
+  const Structure structure(settings);
+  if (!needs_guide(setting, structure)) return false;
   std::optional<std::vector<int>> reads = varying_numbers(family, model);
-  std::optional<Start> start = reads && reads->size() <= most_read ? guided_start(anchor, options) : std::nullopt;
+  std::optional<Start> start =
+      reads && reads->size() <= most_read ? guided_start(anchor, structure, options) : std::nullopt;
   if (!start || start->ansatz.parameters() > most_parameters) return false;
 
   Learned& learned = model.learned;
-  const bool has_all_products = reads->size() <= most_multiplied;
-  learned.guide = Guide{*std::move(reads), has_all_products};
+  learned.guide = guide_reading(*std::move(reads));
+  learned.guide->periods = Periods(setting).count();
+  learned.guide->held = held_numbers(start->layers, setting.timetable);
   learned.ansatz = std::move(start->ansatz);
   learned.base = std::move(start->fit.theta);
   linearise_start(family, start->remainder, model);
-  learned.weights.assign(learned.guide->features() * Guide::terms * learned.ansatz.parameters(), 0);
+  learned.weights.assign(learned.guide->weight_shape(learned.ansatz.parameters()).size(), 0);
   if (model.options.points == 0) model.options.points = 128;
   if (model.options.time_steps == 0) model.options.time_steps = 1;
   return true;

@@ -2,6 +2,7 @@
 
 #include <heap/learn/guide/guide_design.hpp>
 #include <heap/learn/guide/guide_training.hpp>
+#include <heap/learn/guide/imitation.hpp>
 #include <heap/learn/guide/natural_descent.hpp>
 #include <heap/learn/guide/unroll_tuning.hpp>
 #include <heap/learn/training/recipe.hpp>
@@ -28,7 +29,7 @@ class GuideTrainer {
         earlier_seconds_(model_.training.seconds),
         run_seconds_(state_.seconds),
         key_(split_key(options.seed, 1 + model_.training.steps - state_.step)),
-        weights_(Shape{model_.learned.guide->features(), Guide::terms * model_.learned.ansatz.parameters()}),
+        weights_(model_.learned.guide->weight_shape(model_.learned.ansatz.parameters())),
         lessons_(family, model_, split_key(key_, 0)),
         descent_(model_.learned, weights_, 2 * Index{options.batch}) {
     load(resumed_ ? state_.weights : model_.learned.weights);
@@ -39,8 +40,10 @@ class GuideTrainer {
     lessons_.grow_to(0);
     if (!resumed_) {
       open();
-      Model alone = unaided();
-      if (agreed(options_.team, {is_accurate(alone) ? 1.0 : 0.0})[0] > 0) return finished(std::move(alone));
+      if (periods() == 1) {  // the unroll alone knows nothing of events
+        Model alone = unaided();
+        if (all_agree(is_accurate(alone))) return finished(imitated(std::move(alone)));
+      }
       state_.opening_seconds = clock_();
     }
     for (double saved_at = resumed_ ? clock_() : -HUGE_VAL;;) {
@@ -59,10 +62,12 @@ class GuideTrainer {
 
  private:
   static constexpr Index most_lessons = 4096;
-  static constexpr int steps_per_lesson = 16;  // teaching then takes about half of the time
+  static constexpr int steps_per_lesson = 16;  // for each period; teaching then takes about half of the time
   static constexpr int longest_run = 32;
 
   bool leads() const { return options_.team.rank == 0; }
+  bool all_agree(bool own) const { return agreed(options_.team, {own ? 1.0 : 0.0})[0] > 0; }
+  int periods() const { return model_.learned.guide->periods; }
 
   double rate(double share) const {
     const double usual = 0.2 * options_.learning_rate / TrainOptions{}.learning_rate;
@@ -82,14 +87,15 @@ class GuideTrainer {
   /// At first the metric changes with each step.
   void descend(double share) {
     const Index first_lessons = 2 * std::ssize(model_.learned.guide->reads) + 16;
+    const Index each = state_.step / periods();
     lessons_.grow_to(
-        std::min({8 * (2 + Index{state_.step}), first_lessons + state_.step / steps_per_lesson, most_lessons}));
+        std::min({8 * (2 + each), first_lessons + each / steps_per_lesson, most_lessons / periods() + 64}));
     const bool is_first_run = model_.training.steps == state_.step;
     Random random{split_key(key_, 1 + state_.step)};
     descent_.measure(lessons_.training(), random, is_first_run ? share : 1);
-    int steps = std::min(1 + model_.training.steps / 8, longest_run);
+    int steps = std::min(1 + model_.training.steps / (8 * periods()), longest_run);
     if (options_.steps > 0) steps = std::min(steps, options_.steps - state_.step);
-    const bool has_enough = share > 0.5 && std::ssize(lessons_.training()) >= first_lessons + weights_.shape()[0] / 2;
+    const bool has_enough = share > 0.5 && std::ssize(lessons_.training()) >= first_lessons + weights_.shape()[1] / 2;
     for (int k = 0; k < steps; ++k) {
       descent_.step(lessons_.training(), random, rate(share), has_enough);
       wants_stop_ = wants_stop_ || (options_.stop && options_.stop());
@@ -122,11 +128,33 @@ class GuideTrainer {
 
   HEAP_DIRECTS Model unaided() const { return tuned_unaided(model_, options_.form, lessons_.validation()); }
 
+  /// A guide that has learned the paths of `alone` needs a far lighter unroll. In each further round the full unroll
+  /// starts from that guide, and so changes only what shows in u. It stays `alone` if no guide is accurate in time.
+  HEAP_DIRECTS Model imitated(Model alone) {
+    constexpr int most_rounds = 6;
+    constexpr double fine_error = 1e-3;
+    if (std::ssize(alone.learned.guide->reads) > Imitation::most_read) return alone;
+    std::optional<Model> best;
+    Model teacher = alone;
+    for (int round = 0; round < most_rounds; ++round) {
+      Imitation imitation(family_, std::move(teacher), split_key(~key_, round));
+      for (; imitation.needs_more(); imitation.watch()) {
+        const Standing now = standing_of(options_, state_, run_seconds_, clock_, options_.stop && options_.stop());
+        if (now.share >= 1 || now.stops) return best.value_or(alone);
+      }
+      teacher = std::move(imitation).fitted();
+      const Model guided = tuned_lightly(teacher, options_.form, restarted(lessons_.validation(), teacher));
+      if (all_agree(is_accurate(guided) && (!best || guided.training.loss < best->training.loss))) best = guided;
+      if (all_agree(guided.learned.guide->error < fine_error)) break;
+    }
+    return best.value_or(alone);
+  }
+
   /// The unroll alone takes the guide's place if it does better.
   HEAP_DIRECTS Model close() {
     if (state_.step > 0) validate(1);
     Model guided = tuned(model_, {0.0625, 0.25, 0.5, 1}, options_.form.time_steps, lessons_.validation());
-    if (is_accurate(guided)) return finished(std::move(guided));
+    if (is_accurate(guided) || periods() > 1) return finished(std::move(guided));
     Model alone = unaided();
     return finished(std::move(alone.training.loss < guided.training.loss ? alone : guided));
   }
@@ -136,7 +164,10 @@ class GuideTrainer {
     // Every process has done the same work, but for rounding.
     if (!leads()) model.learned.weights.assign(model.learned.weights.size(), 0);
     sum_over(options_.team, std::span(model.learned.weights));
+    model.learned.start_slopes = agreed(options_.team, std::move(model.learned.start_slopes));
     Guide& guide = *model.learned.guide;
+    const Vector pairs = agreed(options_.team, {guide.pairs.begin(), guide.pairs.end()});
+    guide.pairs.assign(pairs.begin(), pairs.end());
     const Vector own =
         agreed(options_.team, {guide.gain, guide.damping, 1.0 * model.options.time_steps, 1.0 * model.options.points});
     guide.gain = own[0];

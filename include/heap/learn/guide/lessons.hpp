@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <span>
 #include <vector>
 
@@ -13,7 +14,6 @@ namespace heap::detail {
 
 /// What the solver without training found for one member: u at a few views, each of some points at one time.
 struct Lesson {
-  static constexpr int views = Guide::lesson_views;
   static constexpr int points = Guide::lesson_points;
   static constexpr int region_views = 4;  // the first ones, at the horizon
 
@@ -23,14 +23,32 @@ struct Lesson {
   GuidedStart start;
   std::vector<float> values{};
 
-  /// √(t / horizon) of a view. Most answers are wanted at the horizon.
-  double root_time(int view) const {
-    constexpr int late = 12;
-    if (view < late) return 1;
-    return std::sqrt((view - late + Random{split_key(key, views + view)}.uniform()) / (views - late));
+  Periods periods() const { return Periods(setting_of(member)); }
+  int views_of(int period) const { return period == periods().last() ? Guide::last_views : Guide::other_views; }
+
+  /// The last period's come first.
+  int first_view(int period) const {
+    const int last = periods().last();
+    return period == last ? 0 : Guide::last_views + Guide::other_views * (period - (period > last ? 1 : 0));
   }
 
-  double time(int view) const { return square(root_time(view)) * member.horizon(); }
+  /// Most answers are wanted at the horizon.
+  Moment moment(int view) const {
+    constexpr int late = 12;
+    const int last = periods().last();
+    if (view < late) return {last, 1};
+    const double offset = Random{split_key(~key, view)}.uniform();
+    if (view < Guide::last_views) return {last, std::sqrt((view - late + offset) / (Guide::last_views - late))};
+    const auto [other, place] = std::div(view - Guide::last_views, Guide::other_views);
+    return other < last ? Moment{other, std::sqrt((place + offset) / Guide::other_views)} : Moment{last + 1, 0};
+  }
+
+  double time(int view) const { return periods().time(moment(view)); }
+
+  /// On the right side of an event.
+  Vector state_in(const Trajectory& path, int view) const {
+    return moment(view).s == 1 ? path.before(time(view)) : path.at(time(view));
+  }
 
   PointSet places(int view) const {
     Sampler<double> sampler =
@@ -42,13 +60,23 @@ struct Lesson {
   View<const float> values_of(int view) const { return {values.data() + view * points, Shape{points}}; }
 };
 
+/// For a model that reads other features.
+inline std::vector<Lesson> restarted(std::span<const Lesson> lessons, const Model& model) {
+  StartFit fit(model);
+  std::vector<Lesson> all(lessons.begin(), lessons.end());
+  for (Lesson& lesson : all)
+    lesson.start = fit(setting_of(lesson.member), StatedNumbers::of(setting_of(lesson.member)));
+  return all;
+}
+
 /// The members that the teacher has solved. The first few are held out, for validation.
 class Lessons {
  public:
   static constexpr Index held_out = 16;
 
   /// It refers to the family and the model.
-  Lessons(const Family& family, const Model& model, std::uint64_t key) : family_(family), fit_(model), key_(key) {}
+  Lessons(const Family& family, const Model& model, std::uint64_t key)
+      : family_(family), model_(model), fit_(model), key_(key), views_(model.learned.guide->lesson_views()) {}
 
   std::span<const Lesson> validation() const { return std::span(all_).first(held_out); }
   std::span<const Lesson> training() const { return std::span(all_).subspan(held_out); }
@@ -86,30 +114,28 @@ class Lessons {
     auto values = stored.paths.begin();
     for (const int number : stored.numbers) {
       all_.push_back(drawn(number));
-      all_.back().values.assign(values, values + Lesson::views * Lesson::points);
-      values += Lesson::views * Lesson::points;
+      all_.back().values.assign(values, values + views_ * Lesson::points);
+      values += views_ * Lesson::points;
     }
   }
 
  private:
   Lesson drawn(int number) {
     Random random{split_key(key_, number)};
-    std::vector<double> shares(family_.ranges().size());
-    // A polynomial is weakest at the edges, so they get more than their share.
-    for (double& share : shares) share = std::clamp(random.uniform(-0.15, 1.15), 0.0, 1.0);
-    const Problem member = member_at(family_, std::move(shares));
+    const Problem member = member_to_learn(family_, random);
     const Setting& setting = setting_of(member);
+    require_same_form(model_, setting, "the family's members differ: its centre");
     return {number, member, random.next_key(), fit_(setting, StatedNumbers::of(setting))};
   }
 
   /// One quick pass is enough, as the errors of many members average out.
-  HEAP_DIRECTS static void teach(Lesson& lesson) {
+  HEAP_DIRECTS void teach(Lesson& lesson) const {
     const Solution solution = solve(lesson.member, {.accuracy = Accuracy::draft, .seconds = 1e-9, .seed = lesson.key});
     const Run& run = Access::data(solution)->run();
     const Evaluator<double, Cpu> evaluate(run.ansatz);
     std::vector<float> values;
-    for (int view = 0; view < Lesson::views; ++view) {
-      const Vector u = evaluate.values(run.trajectory.at(lesson.time(view)), lesson.places(view));
+    for (int view = 0; view < views_; ++view) {
+      const Vector u = evaluate.values(lesson.state_in(run.trajectory, view), lesson.places(view));
       values.insert(values.end(), u.begin(), u.end());
     }
     if (!std::ranges::all_of(values, [](float u) { return std::isfinite(u); })) throw RunError("u is not finite");
@@ -117,8 +143,10 @@ class Lessons {
   }
 
   const Family& family_;
+  const Model& model_;
   StartFit fit_;
   std::uint64_t key_;
+  Index views_;
   std::vector<Lesson> all_;
 };
 

@@ -17,17 +17,22 @@ class NaturalDescent {
  public:
   HEAP_DIRECTS NaturalDescent(const Learned& learned, Tensor<double>& weights, Index batch)
       : learned_(learned),
-        weights_(weights),
+        all_weights_(weights),
+        weights_(weights[0]),
+        terms_(learned.guide->terms()),
         size_(learned.ansatz.parameters()),
         linear_(1 + std::ssize(learned.guide->reads)),
         evaluate_(learned.ansatz),
-        features_(Shape{batch, weights.shape()[0]}),
+        features_(Shape{batch, weights_.shape()[0]}),
         gradients_(Shape{batch, size_}) {
     for (Index b = 0; b < batch; ++b) examples_.push_back({{learned.ansatz.blocks(), 1, Lesson::points}});
   }
 
-  /// Measures the metric and the size of the errors, which then serve some steps.
+  /// Chooses the period that the next steps work on, and measures the metric and the size of the errors there.
   HEAP_DIRECTS void measure(std::span<const Lesson> lessons, Random& random, double share) {
+    const Periods periods = lessons[0].periods();
+    period_ = random.uniform() < last_share ? periods.last() : static_cast<int>(random.below(periods.count()));
+    weights_ = all_weights_[period_];
     const Index batch = std::ssize(examples_);
     const Index rounds = ceil_div(std::max<Index>(2048, 4 * size_), batch * Lesson::points);
     Tensor<double> fisher(Shape{size_, size_});
@@ -62,14 +67,14 @@ class NaturalDescent {
       multiply_transposed(example.jacobian, example.misses, gradients_[b].reshaped({1, 1, size_}));
     });
     gradients_ = select(abs(gradients_) < HUGE_VAL, gradients_, 0);
-    const double length = rate / static_cast<double>(batch + Guide::terms * linear_);
+    const double length = rate / static_cast<double>(batch + terms_ * linear_);
     descend(0, linear_, fine_, linear_moments_, length);
-    weights_.view().slice(0, 1, linear_ - 1) *= 1 - length * static_cast<double>(batch) * decay * error_;
+    weights_.slice(0, 1, linear_ - 1) *= 1 - length * static_cast<double>(batch) * decay * error_;
     if (!with_products || !has_products()) return;
     const Index products = weights_.shape()[0] - linear_;
-    const double shorter = 0.5 * rate / static_cast<double>(batch + Guide::terms * products);
+    const double shorter = 0.5 * rate / static_cast<double>(batch + terms_ * products);
     descend(linear_, products, coarse_, product_moments_, shorter);
-    weights_.view().slice(0, linear_, products) *= 1 - shorter * static_cast<double>(batch) * product_decay;
+    weights_.slice(0, linear_, products) *= 1 - shorter * static_cast<double>(batch) * product_decay;
   }
 
  private:
@@ -80,6 +85,7 @@ class NaturalDescent {
   static constexpr double product_damping = 3e-4;
   static constexpr double decay = 0.3;  // of the weights on the numbers, over the typical error
   static constexpr double product_decay = 0.05;
+  static constexpr double last_share = 0.4;  // of the steps, that the period at the horizon has beyond its own
 
   /// One view of one lesson, under the present weights.
   struct Example {
@@ -94,8 +100,9 @@ class NaturalDescent {
 
   void draw(std::span<const Lesson> lessons, Random& random) {
     for (Index b = 0; b < std::ssize(examples_); ++b) {
-      examples_[b].lesson = &lessons[random.below(std::ssize(lessons))];
-      examples_[b].view = static_cast<int>(random.below(Lesson::views));
+      const Lesson& lesson = lessons[random.below(std::ssize(lessons))];
+      examples_[b].lesson = &lesson;
+      examples_[b].view = lesson.first_view(period_) + static_cast<int>(random.below(lesson.views_of(period_)));
       features_[b].upload(examples_[b].lesson->start.features);
     }
     const Tensor<double> emitted = matmul(features_, weights_);
@@ -103,8 +110,8 @@ class NaturalDescent {
       Example& example = examples_[b];
       const Lesson& lesson = *example.lesson;
       Vector theta = lesson.start.theta;
-      add_emitted(theta, emitted[b].data(), time_basis(lesson.root_time(example.view)));
-      theta[0] = lesson.time(example.view);
+      add_emitted(theta, emitted[b], time_basis(lesson.moment(example.view)));
+      lesson.periods().hold(*learned_.guide, lesson.moment(example.view), theta);
       const PointSet places = lesson.places(example.view);
       evaluate_(View<const double>(theta.data(), {size_}), places.coordinates, Lesson::points, Order::factors,
                 example.jets, &example.jacobian);
@@ -130,10 +137,11 @@ class NaturalDescent {
     linear_moments_ = inverse_moments(features.view().slice(1, 0, linear_), 0.01);
     if (has_products())
       product_moments_ = inverse_moments(features.view().slice(1, linear_, weights_.shape()[0] - linear_), 0.1);
-    Tensor<double> times(Shape{8 * Lesson::views, Guide::terms});
+    const int views = lessons[0].views_of(period_);
+    Tensor<double> times(Shape{8 * views, terms_});
     for (int k = 0; k < times.shape()[0]; ++k) {
-      const TimeBasis basis = time_basis(lessons[k / Lesson::views].root_time(k % Lesson::views));
-      std::ranges::copy(basis, times[k].data());
+      const TimeBasis basis = time_basis(lessons[k / views].moment(lessons[0].first_view(period_) + k % views));
+      std::copy_n(basis.begin(), terms_, times[k].data());
     }
     time_moments_ = inverse_moments(times, 1e-3);
   }
@@ -146,21 +154,24 @@ class NaturalDescent {
     for (Index b = 0; b < batch; ++b) sizes[b] = std::sqrt(std::abs(sum(directions[b] * gradients_[b])));
     Vector ordered = sizes;
     std::nth_element(ordered.begin(), ordered.begin() + 2 * batch / 3, ordered.end());
-    Tensor<double> moves(Shape{batch, Guide::terms * size_});
+    Tensor<double> moves(Shape{batch, terms_ * size_});
     for (Index b = 0; b < batch; ++b) {
       const double kept = std::min(1.0, outlier * ordered[2 * batch / 3] / (sizes[b] + 1e-300));
-      const TimeBasis basis = time_basis(examples_[b].lesson->root_time(examples_[b].view));
-      for (Index j = 0; j < Guide::terms; ++j) {
-        const double share = std::inner_product(basis.begin(), basis.end(), time_moments_[j].data(), 0.0);
+      const TimeBasis basis = time_basis(examples_[b].lesson->moment(examples_[b].view));
+      for (Index j = 0; j < terms_; ++j) {
+        const double share = std::inner_product(basis.begin(), basis.begin() + terms_, time_moments_[j].data(), 0.0);
         add_scaled(moves[b].data() + j * size_, kept * share, directions[b].data(), size_);
       }
     }
     const Tensor<double> whitened = matmul(features_.view().slice(1, first, count), moments);
-    matmul_into(weights_.view().slice(0, first, count), whitened.view().transposed(), moves, length, 1);
+    matmul_into(weights_.slice(0, first, count), whitened.view().transposed(), moves, length, 1);
   }
 
   const Learned& learned_;
-  Tensor<double>& weights_;
+  Tensor<double>& all_weights_;
+  int period_ = 0;
+  View<double> weights_;  // of that
+  Index terms_;
   Index size_;
   Index linear_;  // the features before the products
   Evaluator<double, Cpu> evaluate_;

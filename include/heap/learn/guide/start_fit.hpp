@@ -10,15 +10,8 @@
 
 namespace heap::detail {
 
-/// Where a guide finds a member.
-struct GuidedStart {
-  Vector features{};  // φ
-  Vector theta{};     // at time 0
-  double error = 0;   // of its initial condition, relative
-};
-
-/// Gives the formula's own numbers their values for a member. A linear map of the member's numbers comes close, and a
-/// few Gauss-Newton steps remove what is of second order. One object serves one thread, and refers to the model.
+/// Gives the formula's own numbers their values for a member. A linear map of its features comes close, and a
+/// few Gauss-Newton steps remove the rest. One object serves one thread, and refers to the model.
 class StartFit {
  public:
   HEAP_DIRECTS explicit StartFit(const Model& model)
@@ -32,31 +25,32 @@ class StartFit {
         step_(columns_.shape().with(1, 1)),
         misses_(Shape{count_, 1}) {}
 
-  HEAP_DIRECTS GuidedStart operator()(const Setting& setting, const StatedNumbers& stated) {
+  /// The default `tolerance` is well below a guide's other errors.
+  HEAP_DIRECTS GuidedStart operator()(const Setting& setting, const StatedNumbers& stated, double tolerance = 4e-4) {
     const Learned& learned = model_.learned;
-    GuidedStart start{guide_features(*learned.guide, scaled_numbers(model_, setting, stated)), learned.base};
-    for (std::size_t k = 0; k < learned.start_slopes.size(); ++k)
-      start.theta[free_[k % free_.size()]] += start.features[k / free_.size()] * learned.start_slopes[k];
+    GuidedStart start{guide_features(model_, setting, stated), learned.base};
+    const Index free = std::ssize(free_);
+    Vector moves(free);
+    for (Index row = 0; row * free < std::ssize(learned.start_slopes); ++row)
+      add_scaled(moves.data(), start.features[row], &learned.start_slopes[row * free], free);
+    for (Index k = 0; k < free; ++k) start.theta[free_[k]] += moves[k];
     const PointSet points = sample(setting.sampler(0), 0x6D20, count_);
     const Vector g = setting.initial(points);
-    start.error = miss_of(start.theta, points, g, Order::factors);
+    start.error = miss_of(start.theta, points, g, Order::value);
     for (double damping = 1e-7; start.error > tolerance && damping < 1;) {
       // One factor serves for as long as it pays.
-      const double before = start.error;
+      const double before = miss_of(start.theta, points, g, Order::factors);
       factorise(damping);
       for (double last = HUGE_VAL; start.error > tolerance && start.error < last / 3;) {
         last = start.error;
         descend(start, points, g);
       }
       if (!(start.error < before / 1.5)) damping *= 100;
-      if (start.error > tolerance) miss_of(start.theta, points, g, Order::factors);
     }
     return start;
   }
 
  private:
-  static constexpr double tolerance = 1e-4;
-
   double miss_of(const Vector& theta, const PointSet& points, const Vector& g, Order order) {
     evaluate_(View<const double>(theta.data(), {std::ssize(theta)}), points.coordinates, count_, order, jets_,
               order == Order::factors ? &jacobian_ : nullptr);

@@ -12,8 +12,21 @@
 /// Chooses the settings of a guided model's unroll, by its errors on lessons that were held out.
 namespace heap::detail {
 
+/// The relative L2 error of a path over some of a lesson's views.
+inline double error_over(const Lesson& lesson, int first, int end, const Trajectory& path,
+                         const Evaluator<double, Cpu>& evaluate) {
+  double miss = 0;
+  double size = 1e-300;
+  for (int view = first; view < end; ++view) {
+    const Vector found = evaluate.values(lesson.state_in(path, view), lesson.places(view));
+    const float* wanted = lesson.values_of(view).data();
+    for (int p = 0; p < Lesson::points; ++p) miss += square(found[p] - wanted[p]), size += square<double>(wanted[p]);
+  }
+  return std::isfinite(miss) ? std::sqrt(miss / size) : HUGE_VAL;
+}
+
 /// Sets the model's loss, which it returns, and its guide's error: the mean square and the largest of the members'
-/// relative L2 errors, over their regions at their horizons.
+/// relative L2 errors, over their regions at their horizons. Earlier periods may be a few times as far off.
 HEAP_DIRECTS inline double judge(Model& model, std::span<const Lesson> lessons) {
   std::vector<Problem> members;
   std::vector<GuidedStart> starts;
@@ -23,14 +36,9 @@ HEAP_DIRECTS inline double judge(Model& model, std::span<const Lesson> lessons) 
   const Evaluator<double, Cpu> evaluate(model.learned.ansatz);
   Vector errors;
   for (const Lesson& lesson : lessons) {
-    double miss = 0;
-    double size = 1e-300;
-    for (int view = 0; view < Lesson::region_views; ++view) {
-      const Vector found = evaluate.values(paths[errors.size()].states.back(), lesson.places(view));
-      const float* wanted = lesson.values_of(view).data();
-      for (int p = 0; p < Lesson::points; ++p) miss += square(found[p] - wanted[p]), size += square<double>(wanted[p]);
-    }
-    errors.push_back(std::isfinite(miss) ? std::sqrt(miss / size) : HUGE_VAL);
+    const Trajectory& path = paths[errors.size()];
+    const double earlier = error_over(lesson, Guide::last_views, model.learned.guide->lesson_views(), path, evaluate);
+    errors.push_back(std::max(error_over(lesson, 0, Lesson::region_views, path, evaluate), earlier / 5));
   }
   model.learned.guide->error = std::min(largest(errors), 1.0);
   return model.training.loss = inner(errors, errors) / static_cast<double>(errors.size());
@@ -62,8 +70,16 @@ HEAP_DIRECTS inline Model tuned(Model trial, std::initializer_list<double> gains
 HEAP_DIRECTS inline Model tuned_unaided(Model model, const OperatorOptions& given, std::span<const Lesson> lessons) {
   model.learned.weights.assign(model.learned.weights.size(), 0);
   model.learned.guide->damping = 1e-4;
+  model.options.preconditioned = true;
   if (given.points == 0) model.options.points = 256;
   return tuned(std::move(model), {1}, given.time_steps, lessons);
+}
+
+/// For a guide that leaves little to correct: few points, and no preconditioner.
+HEAP_DIRECTS inline Model tuned_lightly(Model model, const OperatorOptions& given, std::span<const Lesson> lessons) {
+  model.options.preconditioned = false;
+  if (given.points == 0) model.options.points = 32;
+  return tuned(std::move(model), {0.0625, 0.25, 1}, std::max(given.time_steps, 1), lessons);
 }
 
 }  // namespace heap::detail

@@ -53,21 +53,35 @@ struct StatedRanges {
 
 /// The form of a hypernetwork that emits whole paths of θ; see learn/guide/guide.hpp.
 struct Guide {
-  static constexpr int terms = 4;  // of its polynomials in time
-  static constexpr int lesson_views = 32;
+  static constexpr int degree = 4;  // of its polynomials in time
+  static constexpr int most_periods = 64;
+  static constexpr int last_views = 32;  // of a lesson, in the period that ends at the horizon
+  static constexpr int other_views = 8;  // and in each of the others
   static constexpr int lesson_points = 64;
 
-  std::vector<int> reads{};       // places among the coefficients and then the stated numbers
-  bool has_all_products = false;  // of two of them; otherwise only their squares
-  std::vector<int> free{};        // the places in θ of the formula's numbers that the initial condition moves
-  double gain = 0.0625;           // of the unroll's corrections
-  double damping = 1e-2;          // the unroll's, for blocks with one delta
-  double error = 1;               // the largest among the members that were held out
+  /// A number of θ that an event's layer holds fixed through a period.
+  struct Held {
+    enum class Role { is_on, date, since };
 
-  Index features() const {
-    const Index linear = std::ssize(reads);
-    return 1 + linear + (has_all_products ? linear * (linear + 1) / 2 : linear);
-  }
+    int place = 0;
+    int event = 0;
+    Role role = Role::since;
+  };
+
+  std::vector<int> reads{};  // places among the coefficients and then the stated numbers
+  int powers = 2;            // the highest of each of them
+  std::vector<int> pairs{};  // of places among the reads, whose products are features too
+  std::vector<int> free{};   // the places in θ of the formula's numbers that the initial condition moves
+  int periods = 1;           // between the events
+  std::vector<Held> held{};
+  double gain = 0.0625;   // of the unroll's corrections
+  double damping = 1e-2;  // the unroll's, for blocks with one delta
+  double error = 1;       // the largest among the members that were held out
+
+  Index features() const { return 1 + std::ssize(reads) * powers + std::ssize(pairs) / 2; }
+  int terms() const { return degree + (periods > 1 ? 1 : 0); }
+  int lesson_views() const { return last_views + (periods - 1) * other_views; }
+  Shape weight_shape(Index parameters) const { return {periods, features(), terms() * parameters}; }
 };
 
 /// What only the library reads of a model.
@@ -82,8 +96,9 @@ struct Learned {
   std::optional<TrainingState> unfinished{};
   std::vector<std::string> family{};  // see `family_recipe`; none in a model of format 1 or 2
   StatedRanges stated{};
-  std::optional<Guide> guide{};        // whose weights are then the model's
-  std::vector<double> start_slopes{};  // of its free numbers, a row for each feature up to the first degree
+  std::optional<Guide> guide{};  // whose weights are then the model's
+  std::vector<double>
+      start_slopes{};  // of its free numbers, a row for each feature, or for each up to the first degree
 };
 
 }  // namespace detail
@@ -170,6 +185,13 @@ inline void validate(const Guide& guide, std::size_t numbers, Index parameters) 
   require(guide.reads.size() <= 4096, "the model's guide reads ", guide.reads.size(), " numbers");
   for (const int place : guide.reads)
     require_between(place, 0, static_cast<double>(numbers) - 1, "a place that the model's guide reads");
+  require_between(guide.powers, 1, 16, "the powers of the model's guide");
+  require(guide.pairs.size() % 2 == 0, "the model's guide has half a pair");
+  for (const int place : guide.pairs)
+    require_between(place, 0, static_cast<double>(guide.reads.size()) - 1, "a place in a pair of the model's guide");
+  require_between(guide.periods, 1, Guide::most_periods, "the periods of the model's guide");
+  for (const Guide::Held& held : guide.held)
+    require_between(held.place, 1, static_cast<double>(parameters) - 1, "a place that the model's guide holds");
   require_between(guide.gain, 0, 1, "the model's gain");
   require_positive(guide.damping, "the damping of the model's guide");
 }
@@ -203,15 +225,17 @@ inline void validate(const Model& model) {
     require_between(cause, -1, static_cast<double>(stated.parameters.size()) - 1, "a cause of the model's");
   if (const std::optional<Guide>& guide = learned.guide) {
     validate(*guide, model.coefficients.size() + stated.lower.size(), learned.ansatz.parameters());
-    require_array(learned.start_slopes, (1 + std::ssize(guide->reads)) * std::ssize(guide->free), "start_slopes");
+    const Index linear = (1 + std::ssize(guide->reads)) * std::ssize(guide->free);
+    const Index whole = guide->features() * std::ssize(guide->free);
+    require_array(learned.start_slopes, std::ssize(learned.start_slopes) > linear ? whole : linear, "start_slopes");
   }
   require_array(learned.weights,
-                learned.guide ? learned.guide->features() * Guide::terms * learned.ansatz.parameters()
+                learned.guide ? learned.guide->weight_shape(learned.ansatz.parameters()).size()
                               : Hypernetwork<float>::weight_count(hypernetwork_sizes(model)),
                 "weights");
   if (!learned.unfinished) return;
   validate(*learned.unfinished, std::ssize(learned.weights), std::ssize(learned.base),
-           learned.guide ? Guide::lesson_views * Guide::lesson_points : 0);
+           learned.guide ? learned.guide->lesson_views() * Guide::lesson_points : 0);
   require(learned.unfinished->step <= model.training.steps, "the checkpoint has more steps than its model");
 }
 

@@ -18,11 +18,14 @@ inline std::string listed(const std::vector<std::string>& names) {
 
 /// Throws unless the problem has the form that the model has. `subject` is what the message calls the model.
 inline void require_same_form(const Model& model, const Setting& setting, const char* subject) {
-  setting.require_no_events("a trained operator");
   require(model.equation == setting.name(), subject, " is for the equation ", model.equation, ", not ", setting.name());
   require(model.dim == setting.dim, subject, " is for dim ", model.dim, ", not ", setting.dim);
   require(model.constraints == setting.constraint_names(), subject, " is for the constraints (",
           listed(model.constraints), "), not (", listed(setting.constraint_names()), ")");
+  const auto is_time = [](const Range& range) { return range.name.starts_with("event time "); };
+  const Index times = std::ranges::count_if(model.coefficients, is_time);
+  require(times == std::ssize(setting.timetable.instants()), subject, " is for events at ", times,
+          " times after 0, not ", setting.timetable.instants().size());
   const auto names = [](const auto& coefficients) {
     std::vector<std::string> list;
     for (const auto& coefficient : coefficients) list.push_back(coefficient.name);
@@ -69,7 +72,7 @@ HEAP_DIRECTS inline std::vector<std::string> range_warnings(const Model& model, 
     // These ranges come from a sample of members, which may have missed an extreme.
     if (!is_outside(stated.values[k], known.lower[k], known.upper[k], 0.01)) continue;
     if (known.causes[k] < 0)
-      return {"a number of the initial condition or of a level is not one that the model was trained on"};
+      return {"a number of the initial condition, a level or an event is not one that the model was trained on"};
     const auto& [name, lower, upper] = known.parameters[static_cast<std::size_t>(known.causes[k])];
     return {concat(name, " is outside the model's trained range [", lower, ", ", upper, "]")};
   }

@@ -8,8 +8,9 @@
 
 namespace heap::detail {
 
-/// Every number in the initial condition and in the constraints' levels. The functions are recorded as they are
-/// written, so two that differ only in their numbers have one form, even if one of those is 0 or 1.
+/// Every number in the initial condition, the constraints' levels and the events, and the period. The functions are
+/// recorded as they are written, so two that differ only in their numbers have one form, even if one of those is 0
+/// or 1.
 struct StatedNumbers {
   std::uint64_t form = 0;  // 0 if there is a callback
   std::vector<double> values{};
@@ -26,17 +27,38 @@ struct StatedNumbers {
       if (!function->is_recorded()) return {};
       (*function)({x.data(), setting.dim, "x"}, Symbol(graph, 0)).value_in(graph);
     }
-    StatedNumbers stated{1};
-    for (const ProgramNode& node : graph.program().nodes) {
-      stated.form = 31 * stated.form + static_cast<std::uint64_t>(node.operation);
-      if (node.operation <= Operation::linear) stated.values.push_back(node.number);
-      for (const Term& term : graph.program().terms_of(node)) {
-        stated.form = split_key(stated.form, term.node);
-        if (node.operation == Operation::linear) stated.values.push_back(term.weight);
-      }
-    }
+    StatedNumbers stated{1, {setting.period}};
+    stated.add(graph.program());
+    stated.add(setting.timetable, setting.horizon);
     stated.form |= 1U;
     return stated;
+  }
+
+ private:
+  void add(const Program& program) {
+    for (const ProgramNode& node : program.nodes) {
+      form = 31 * form + static_cast<std::uint64_t>(node.operation);
+      if (node.operation <= Operation::linear) values.push_back(node.number);
+      for (const Term& term : program.terms_of(node)) {
+        form = split_key(form, term.node);
+        if (node.operation == Operation::linear) values.push_back(term.weight);
+      }
+    }
+    for (const int output : program.outputs) form = split_key(form, output);
+  }
+
+  /// The form tells which events fall together, and which at an end.
+  void add(const Timetable& timetable, double horizon) {
+    for (const EventData& event : timetable.events()) {
+      add(event.value);
+      add(event.move);
+      form = split_key(form, event.times.size());
+      if (event.reads_time()) values.insert(values.end(), event.dates.begin(), event.dates.end());
+    }
+    for (const Instant& instant : timetable.instants()) {
+      form = split_key(form, instant.t < horizon ? 1 : 0);
+      for (const Firing& firing : instant.firings) form = split_key(form, 2 + timetable.number_of(*firing.event));
+    }
   }
 };
 

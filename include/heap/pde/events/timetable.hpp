@@ -41,6 +41,8 @@ class Timetable {
 
   std::span<const EventData> events() const { return events_ ? *events_ : std::span<const EventData>(); }
 
+  int number_of(const EventData& event) const { return static_cast<int>(&event - events_->data()); }
+
   /// Without their times after `t`.
   std::vector<EventData> events_up_to(double t) const {
     std::vector<EventData> all;
