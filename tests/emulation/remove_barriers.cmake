@@ -2,7 +2,7 @@
 # cmake -DPROGRAM=test_emulation -DINCLUDE=include -P remove_barriers.cmake
 execute_process(COMMAND grep -rno __syncthreads ${INCLUDE} OUTPUT_VARIABLE found COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "[a-z_]+\\.hpp:[0-9]+" barriers "${found}")
-set(tests "kernels: factorisations in float,kernels: factored products in float")
+set(tests "kernels: factorisations in float,kernels: network tiles in float,kernels: factored products in float")
 
 function(run_without barrier)
   set(ENV{HEAP_EMULATION_SKIP_BARRIER} ${barrier})

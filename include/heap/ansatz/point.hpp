@@ -41,14 +41,19 @@ HEAP_OUTLINE V second_order(const Map& map, const PointTask<V>& task) {
   });
 }
 
+/// Far from its mean, u counts by its relative error, or the tail of a call's payoff would decide everything.
+template <LaneType V>
+HEAP_INLINE V emphasis_of(const V& output) {
+  return 1 / sqrt(1 + square(output) / 4);
+}
+
 template <class Map, LaneType V>
 HEAP_OUTLINE PointJet<V> evaluate_network(const Map& map, const PointTask<V>& task) {
   const auto& ansatz = map.frame.ansatz;
   const Network<V>& network = map.frame.network;
   map.encode();
   const V output = network.forward();
-  // Far from its mean, u counts by its relative error, or the tail of a call's payoff would decide everything.
-  const V emphasis = select(task.weight, task.weight * ansatz.scale, 1 / sqrt(1 + square(output) / 4));
+  const V emphasis = select(task.weight, task.weight * ansatz.scale, emphasis_of(output));
   const V unit = ansatz.scale / emphasis;
   PointJet<V> jet{ansatz.offset + ansatz.scale * output, task.live / unit, 0, 0};
   if (task.order == Order::value) return jet;

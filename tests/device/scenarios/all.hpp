@@ -23,6 +23,8 @@ Scenarios all_scenarios() {
           {"kernels: replay", replay<B>},
           {"kernels: factored products in float", products<float, B>},
           {"kernels: factored products in double", products<double, B>},
+          {"kernels: network tiles in float", network_tiles<float, B>},
+          {"kernels: network tiles in double", network_tiles<double, B>},
           {"kernels: tensor cores", tensor_cores<B>},
           {"the tape", tape<B>},
           {"the unroll and its adjoint", unroll<B>},

@@ -38,7 +38,7 @@ inline bool weight_root_pays(KernelKind kind, int dim, int width) {
 /// of W. There are only `width` of them, and half of each is zero.
 ///
 /// This gives those of `theta` [batch, parameters], kept in `storage`, and allocates only when the batch changes. It
-/// gives null where the rows of W are as cheap, and on a GPU, where one thread would factorise while the others wait.
+/// gives null where the rows of W are as cheap, and on a GPU, whose tiles have `Directions` instead.
 template <Real T, Backend B>
 const T* weight_roots_of(const AnsatzRef<T>& ansatz, ConstView<T, B> theta, Tensor<T, B>& storage) {
   if constexpr (std::same_as<B, Cpu>) {

@@ -51,39 +51,54 @@ inline constexpr bool has_tf32 = false;
 inline constexpr bool has_tf32 = true;
 #endif
 
-/// A product of 32 rows and 4 `Width` columns, held in a warp's registers: 4 rows and `Width` columns for each thread.
-template <Real T, int Width>
+/// A product held in a warp's registers, with `Height` rows and `Width` columns for each thread.
+template <Real T, int Width, int Height = 4>
 struct WarpTile {
-  static constexpr int rows = 32;
+  static constexpr int rows = 8 * Height;
   static constexpr int columns = 4 * Width;
-  using Column = Pack<T, 4>;
+  using Column = Pack<T, Height>;
 
   Column sums[Width] = {};
 
-  __device__ static int first_row() { return thread_index() % warp_lanes / 4 * 4; }
+  __device__ static int first_row() { return thread_index() % warp_lanes / 4 * Height; }
   __device__ static int first_column() { return thread_index() % 4 * Width; }
 
   /// Adds Σ_k left[k][row] right[k][column]. The whole warp must call it.
   template <int LeftPitch, int RightPitch>
   __device__ void accumulate(const T* left, const T* right, int depth, [[maybe_unused]] bool tf32) {
-    if constexpr (std::same_as<T, float> && has_tf32) {
+    if constexpr (std::same_as<T, float> && Height == 4 && has_tf32) {
       if (tf32) return accumulate_tf32<LeftPitch, RightPitch>(left + first_row(), right, depth);
     }
-    constexpr int run = Width % 4 == 0 ? 4 : 2;
     left += first_row();
     right += first_column();
+    for (int k = 0; k < depth; ++k) add_outer_product(Column::load(left + k * LeftPitch), right + k * RightPitch);
+  }
+
+  /// The same with a factor on each term, and never on tensor cores.
+  template <int LeftPitch, int RightPitch>
+  __device__ void accumulate_scaled(const T* left, const T* right, int depth, const T* factors) {
+    left += first_row();
+    right += first_column();
+    HEAP_PAIRED
     for (int k = 0; k < depth; ++k) {
-      const Column a = Column::load(left + k * LeftPitch);
+      Column a = Column::load(left + k * LeftPitch);
       HEAP_UNROLL
-      for (int first = 0; first < Width; first += run) {
-        const auto b = Pack<T, run>::load(right + k * RightPitch + first);
-        HEAP_UNROLL
-        for (int n = 0; n < 4 * run; ++n) sums[first + n / 4].at[n % 4] += a.at[n % 4] * b.at[n / 4];
-      }
+      for (T& entry : a.at) entry *= factors[k];
+      add_outer_product(a, right + k * RightPitch);
     }
   }
 
  private:
+  __device__ void add_outer_product(const Column& a, const T* row) {
+    constexpr int run = Width % 4 == 0 ? 4 : 2;
+    HEAP_UNROLL
+    for (int first = 0; first < Width; first += run) {
+      const auto b = Pack<T, run>::load(row + first);
+      HEAP_UNROLL
+      for (int n = 0; n < Height * run; ++n) sums[first + n / Height].at[n % Height] += a.at[n % Height] * b.at[n / Height];
+    }
+  }
+
   /// The instruction's rows and columns are numbered so that each thread ends up with the same entries as above.
   template <int LeftPitch, int RightPitch>
   __device__ void accumulate_tf32(const float* left, const float* right, int depth) {

@@ -5,6 +5,7 @@
 #include <heap/evolve/assembly/constraint_fields.hpp>
 #include <heap/evolve/assembly/resident_equations.hpp>
 #include <heap/evolve/assembly/resident_samplers.hpp>
+#include <heap/evolve/assembly/tiles.hpp>
 #include <heap/qp/jacobian/sampled_qp.hpp>
 
 #include <limits>
@@ -178,6 +179,7 @@ class Assembler {
     in.equations += group.first;
     in.terms += group.first * qp().constraints();
     in.fields += group.first * qp().constraints() * qp().slab_size();
+    if (workspace.tiles(in, host_slabs_[0].order)) return workspace.qp;
     in.weight_root = weight_roots_of(in.ansatz, own, workspace.weight_root);
     if (settings_.keeps_points) {
       in.kept_points = kept_points_.data();
@@ -193,15 +195,18 @@ class Assembler {
   /// What one worker writes.
   struct Workspace {
     SampledQp<T, B> qp;
+    TiledAssembly<T, B> tiles;
     Tensor<T, B> weight_root{};
   };
 
   std::vector<Workspace> make_workspaces(Index group) const {
     std::vector<Workspace> workspaces;
     for (Index worker = 0; worker < settings_.workers; ++worker) {
-      workspaces.push_back(
-          {{description_.blocks(), group, settings_.points, std::ssize(stencils_.slabs), stencils_.coefficients}});
-      workspaces.back().qp.box = static_cast<T>(settings_.box);
+      SampledQp<T, B> qp{description_.blocks(), group, settings_.points, std::ssize(stencils_.slabs),
+                         stencils_.coefficients};
+      qp.box = static_cast<T>(settings_.box);
+      const Index pitch = qp.jacobian.ref().pitch;
+      workspaces.push_back({std::move(qp), {ansatz_.ref(), description_.blocks(), group, pitch}});
     }
     return workspaces;
   }

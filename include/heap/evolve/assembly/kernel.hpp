@@ -79,6 +79,35 @@ struct AssemblyArguments {
     return {trace + member * trace_rows() * factor_pitch + point, factor_pitch};
   }
 
+  HEAP_INLINE const T* theta_of(Index member) const {
+    const FactorBlock last = ansatz.blocks[ansatz.block_count - 1];
+    return theta + member * (last.offset + last.inputs * last.deltas);
+  }
+
+  template <LaneType V>
+  HEAP_INLINE Rows<V> factors_at(Index member, Index point) const {
+    return {factors + member * ansatz.factor_rows * factor_pitch + point, factor_pitch};
+  }
+
+  HEAP_INLINE T time_of(Index member) const { return clocks[member].time + elapsed * clocks[member].horizon; }
+
+  template <LaneType V>
+  HEAP_INLINE void set_target(Index member, Index point, const PointJet<V>& jet, ConstRows<V> x, ConstRows<V> gradient,
+                              Rows<V> work) const {
+    const V rate =
+        run_rhs<V>({equations[member].rhs, work}, {ansatz.dim, time_of(member), jet.u, jet.diffusion, x, gradient});
+    select(live_lanes<V>(point, count), (rate - jet.by_clock) * jet.weight, 0)
+        .store(target + member * padded(count) + point);
+  }
+
+  /// `of_u` is the sum over the slabs in `BoundTerms`.
+  template <LaneType V>
+  HEAP_INLINE void set_bound(Index member, Index point, int constraint, const V& of_u, const V& weight) const {
+    const Index row = member * constraint_count + constraint;
+    const V bound = V::load(fields + row * padded(count) + point) + terms[row].level + of_u;
+    max(bound * weight, clocks[member].least_bound()).store(bounds + row * padded(count) + point);
+  }
+
   Index scratch_rows() const {
     return 3 * ansatz.dim + 3 * slab_count + local_rows + std::max(ansatz.work_rows, code_rows);
   }
@@ -104,22 +133,21 @@ struct AssemblyKernel {
     const Rows<V> laplacians = values.from(in.slab_count);
     const Rows<V> by_clock = laplacians.from(in.slab_count);
     const Rows<V> local = by_clock.from(in.slab_count);
-    const FactorBlock last = in.ansatz.blocks[in.ansatz.block_count - 1];
     if (!in.points_are_kept) clock.sampler(clock.key, point, x, moved);
     const EquationCode<T>& equation = in.equations[member];
     const Rows<V> work = local.from(in.local_rows);
-    const V time = clock.time + in.elapsed * clock.horizon;
+    const V time = in.time_of(member);
     if (equation.local_sigma.words != nullptr) {
       run_local<V>({equation.local_sigma, work}, {dim, time, read_only(x)}, clock.sampler.metric.local_rows(dim),
                    local);
     }
 
     PointTask<V> task{
-        in.theta + member * (last.offset + last.inputs * last.deltas),
+        in.theta_of(member),
         clock.sampler.metric,
         Order::value,
         read_only(x),
-        {in.factors + member * in.ansatz.factor_rows * in.factor_pitch + point, in.factor_pitch},
+        in.template factors_at<V>(member, point),
         gradient,
         work,
         live_lanes<V>(point, in.count),
@@ -142,19 +170,17 @@ struct AssemblyKernel {
       if (in.trace != nullptr) keep(task, jet, in.template trace_at<V>(member, s * slab_size + point));
       if (s > 0) continue;
       task.weight = jet.weight;
-      const V rate = run_rhs<V>({equation.rhs, work}, {dim, time, jet.u, jet.diffusion, task.x, read_only(gradient)});
-      select(task.live, (rate - jet.by_clock) * jet.weight, 0).store(in.target + member * slab_size + point);
+      in.set_target(member, point, jet, task.x, read_only(gradient), work);
     }
 
     for (int c = 0; c < in.constraint_count; ++c) {
-      const Index row = member * in.constraint_count + c;
-      const BoundTerms<T> terms = in.terms[row];
-      V bound = V::load(in.fields + row * slab_size + point) + terms.level;
+      const BoundTerms<T> terms = in.terms[member * in.constraint_count + c];
+      V bound = 0;
       for (int s = 0; s < in.slab_count; ++s) {
         const V own = values[s] * terms.gain - laplacians[s] * terms.curvature - by_clock[s];
         bound += own * in.stencil[c * in.slab_count + s];
       }
-      max(bound * task.weight, clock.least_bound()).store(in.bounds + row * slab_size + point);
+      in.set_bound(member, point, c, bound, task.weight);
     }
   }
 

@@ -131,12 +131,11 @@ class GuideTrainer {
   /// A guide that has learned the paths of `alone` needs a far lighter unroll. In each further round the full unroll
   /// starts from that guide, and so changes only what shows in u. It stays `alone` if no guide is accurate in time.
   HEAP_DIRECTS Model imitated(Model alone) {
-    constexpr int most_rounds = 6;
-    constexpr double fine_error = 1e-3;
+    constexpr int rounds = 4;
     if (std::ssize(alone.learned.guide->reads) > Imitation::most_read) return alone;
     std::optional<Model> best;
     Model teacher = alone;
-    for (int round = 0; round < most_rounds; ++round) {
+    for (int round = 0; round < rounds; ++round) {
       Imitation imitation(family_, std::move(teacher), split_key(~key_, round));
       for (; imitation.needs_more(); imitation.watch()) {
         const Standing now = standing_of(options_, state_, run_seconds_, clock_, options_.stop && options_.stop());
@@ -144,8 +143,9 @@ class GuideTrainer {
       }
       teacher = std::move(imitation).fitted();
       const Model guided = tuned_lightly(teacher, options_.form, restarted(lessons_.validation(), teacher));
-      if (all_agree(is_accurate(guided) && (!best || guided.training.loss < best->training.loss))) best = guided;
-      if (all_agree(guided.learned.guide->error < fine_error)) break;
+      // A later one leaves less to the fit of each start.
+      if (all_agree(is_accurate(guided) && (!best || guided.training.loss < 1.5 * best->training.loss))) best = guided;
+      teacher.learned.guide->damping = Guide{}.damping;  // less would magnify the noise in what hardly shows
     }
     return best.value_or(alone);
   }
