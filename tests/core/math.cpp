@@ -65,6 +65,21 @@ TEMPLATE_TEST_CASE("SIMD functions are within a few units in the last place of <
   }
 }
 
+TEMPLATE_TEST_CASE("the GPU's sine and cosine of one number are as close to <cmath>", "", float, double) {
+  using T = TestType;
+  using Series = detail::SeriesMath<T, 1>;
+  detail::Random random{.key = 1};
+  double worst = 0;
+  for (const double limit : {4.0, std::same_as<T, float> ? 1e4 : 1e6}) {
+    for (int trial = 0; trial < 20'000; ++trial) {
+      const auto x = static_cast<T>(random.uniform(-limit, limit));
+      worst = heap::max(worst, std::abs(Series::sin(x) - std::sin(double{x})));
+      worst = heap::max(worst, std::abs(Series::cos(x) - std::cos(double{x})));
+    }
+  }
+  CHECK(worst < 4 * std::numeric_limits<T>::epsilon());
+}
+
 TEMPLATE_TEST_CASE("SIMD functions treat special values as <cmath> does", "", float, double) {
   using T = TestType;
   constexpr T inf = std::numeric_limits<T>::infinity();

@@ -45,13 +45,11 @@
 #define HEAP_UNROLL _Pragma("GCC unroll 32")
 #endif
 
-/// Stop nvcc from unrolling a loop so far that its addresses would not fit in the registers.
+/// Stops nvcc from unrolling a loop so far that its addresses would not fit in the registers.
 #if defined(__CUDA_ARCH__)
 #define HEAP_ROLLED _Pragma("unroll 1")
-#define HEAP_PAIRED _Pragma("unroll 2")
 #else
 #define HEAP_ROLLED
-#define HEAP_PAIRED
 #endif
 
 /// The width of this unit's SIMD registers.

@@ -2,6 +2,7 @@
 
 #include <heap/core/lanes.hpp>
 
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -12,7 +13,7 @@ namespace heap::HEAP_SIMD::detail {
 /// Elementary functions on one SIMD register, good to a few units in the last place: a range reduction, then a Taylor
 /// polynomial. `sin` and `cos` lose accuracy beyond |x| = 1e4 (`float`) or 1e6 (`double`); `exp` flushes subnormals.
 template <Real T, int Width>
-struct RegisterMath {
+struct SeriesMath {
   using R = typename RegisterOf<T, Width>::type;
   using Word = std::conditional_t<std::same_as<T, float>, std::uint32_t, std::uint64_t>;
   using Bits = typename RegisterOf<Word, Width>::type;
@@ -26,16 +27,24 @@ struct RegisterMath {
   static constexpr T largest_exponent = single ? 88.3 : 709.4;
   static constexpr T smallest_exponent = single ? -87.3 : -708.3;
 
-  static R all(T value) { return value - R{}; }
-  // nvcc has no other vector cast.
-  static Bits bits(R value) { return (Bits)value; }
-  static R real(Bits value) { return (R)value; }
+  HEAP_HD static R all(T value) { return value - R{}; }
+  HEAP_HD static Bits bits(R value) { return same_bits<Bits>(value); }
+  HEAP_HD static R real(Bits value) { return same_bits<R>(value); }
+
+  template <class To, class From>
+  HEAP_INLINE static To same_bits(From value) {
+    if constexpr (Width == 1) {
+      return std::bit_cast<To>(value);
+    } else {
+      return (To)value;  // nvcc has no other vector cast
+    }
+  }
 
   static constexpr double inverse_factorial(int n) { return n < 2 ? 1.0 : inverse_factorial(n - 1) / n; }
 
   /// 1/First! + x/(First + Step)! + ... up to the term of Last.
   template <int First, int Step, int Last>
-  static R factorial_series(R x) {
+  HEAP_HD static R factorial_series(R x) {
     constexpr T coefficient = static_cast<T>(inverse_factorial(First));
     if constexpr (First >= Last) {
       return all(coefficient);
@@ -87,7 +96,7 @@ struct RegisterMath {
   }
 
   /// sin(x + pi * phase), for a phase of 0 or 1/2.
-  static R shifted_sin(R x, T phase) {
+  HEAP_HD static R shifted_sin(R x, T phase) {
     const R shifted = (x * std::numbers::inv_pi_v<T> + phase) + rounder;
     const R turns = (shifted - rounder) - phase;
     R r = x - turns * T{3.140625};
@@ -109,14 +118,23 @@ struct RegisterMath {
   }
 };
 
+template <Real T, int Width>
+struct RegisterMath : SeriesMath<T, Width> {};
+
 template <Real T>
 struct RegisterMath<T, 1> {
   HEAP_INLINE static T exp(T x) { return std::exp(x); }
   HEAP_INLINE static T tanh(T x) { return std::tanh(x); }
   HEAP_INLINE static T log(T x) { return std::log(x); }
+  HEAP_INLINE static T sqrt(T x) { return std::sqrt(x); }
+#if defined(__CUDA_ARCH__)
+  // CUDA's own keep an array for huge arguments, which would give a stack to every kernel that draws a normal number.
+  HEAP_INLINE static T sin(T x) { return SeriesMath<T, 1>::shifted_sin(x, 0); }
+  HEAP_INLINE static T cos(T x) { return SeriesMath<T, 1>::shifted_sin(x, 0.5); }
+#else
   HEAP_INLINE static T sin(T x) { return std::sin(x); }
   HEAP_INLINE static T cos(T x) { return std::cos(x); }
-  HEAP_INLINE static T sqrt(T x) { return std::sqrt(x); }
+#endif
 };
 
 }  // namespace heap::HEAP_SIMD::detail

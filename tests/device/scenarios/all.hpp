@@ -4,6 +4,7 @@
 #include <device/scenarios/constraints.hpp>
 #include <device/scenarios/equations.hpp>
 #include <device/scenarios/learning.hpp>
+#include <device/scenarios/network_tiles.hpp>
 #include <device/scenarios/path_gradients.hpp>
 #include <device/scenarios/products.hpp>
 #include <device/scenarios/solvers.hpp>

@@ -115,26 +115,6 @@ void assembly(Notebook& book) {
   run(Problem{ForcedAllenCahn{3}, logistic(0), {.horizon = 0.3}}.subject_to(at_least(identity() - derivative(0), 0.1)));
 }
 
-/// With several chunks of features and several tiles, and directions that are few, many, or too few to span the units.
-template <Real T, Backend B>
-void network_tiles(Notebook& book) {
-  const auto run = [&](const Problem& problem, const std::vector<int>& widths, Index points) {
-    const detail::Ansatz ansatz{problem.dim(), detail::setting_of(problem).logarithmic,
-                                detail::NetworkForm{widths, detail::ScaledMap{0.2, 0.1}}};
-    const std::vector<Problem> members(2, problem);
-    detail::Assembler<T, B> assembler(ansatz, members, {.points = points});
-    assembler.draw(7, std::vector{0.1, 0.6});
-    const auto theta = book.draw<T, B>({2, ansatz.parameters()}, 0.4);
-    const detail::SampledQp<T, B>& qp = assembler.assemble(theta, 0.05);
-    book.note(ansatz.describe() + ": factors", qp.jacobian.factors());
-    book.note(ansatz.describe() + ": target", qp.target);
-  };
-  const BlackScholes market{.dim = 43, .correlation = 0.3};
-  run(Problem{market, max_call(1), {.horizon = 1, .region = {0.9, 1.1}}}, {22, 13}, 150);
-  run(Problem{Burgers{5}, logistic(0), {.horizon = 0.02}}, {40, 40}, 20);
-  run(Problem{Burgers{30}, logistic(0), {.horizon = 0.001}}, {40, 7}, 20);
-}
-
 template <Backend B>
 void fit(Notebook& book) {
   const Problem problem = capped_burgers();

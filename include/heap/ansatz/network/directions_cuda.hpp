@@ -39,13 +39,15 @@ struct Directions {
         const int k = first + entry / width;
         const int end = k >= noises || entry % width >= units ? 0 : metric.is_diagonal() ? k + 1 : dim;
         T total = 0;
-        for (int i = metric.is_diagonal() ? k : 0; i < end; ++i) total += sigma(i, k) * weights[i * units + entry % width];
+        for (int i = metric.is_diagonal() ? k : 0; i < end; ++i)
+          total += sigma(i, k) * weights[i * units + entry % width];
         data[entry] = tangents[entry] = factor * total;
       }
       __syncthreads();  // the tangents are stored
       for (int entry = thread_index(); entry < width * width; entry += block_threads()) {
         T total = first > 0 ? gram[entry] : 0;
-        for (int k = 0; k < width; ++k) total += tangents[k * width + entry / width] * tangents[k * width + entry % width];
+        for (int k = 0; k < width; ++k)
+          total += tangents[k * width + entry / width] * tangents[k * width + entry % width];
         gram[entry] = total;
         if (entry % (width + 1) == 0) squares()[entry / width] = total;
       }

@@ -4,6 +4,8 @@
 #include <heap/backend/cuda/warp_tile.hpp>
 #include <heap/core/math.hpp>
 
+#include <concepts>
+
 namespace heap::detail {
 
 /// What a `NetworkTile` leaves for each point beside the factors. The slopes take a row for each feature.
@@ -31,18 +33,24 @@ class NetworkTile {
   int noises;
   T* factors;  // this and the next start at the block's first point; the features are there
   T* results;
-  int factor_pitch;  // of both
+  int factor_pitch;   // of both
   int padded_points;  // from there on
   int live_points;
 
   /// The deltas hold the output's derivatives times `emphasis(output)`, and so do the slopes and the curvature.
-  template <class Emphasis>
+  template <std::invocable<T> Emphasis>
   __device__ void run(const Emphasis& emphasis) const {
     first_layer();
-    second_layer(emphasis);
+    Column seeds = second_layer();
+    store_result(seeds, tile_output);
+    HEAP_UNROLL
+    for (int i = 0; i < height; ++i) seeds.at[i] = point() + i < live_points ? emphasis(seeds.at[i]) : 0;
+    second_deltas(seeds);
     Column curvature = along_directions();
     first_deltas(curvature);
-    store_sum(curvature, tile_curvature, -2);
+    HEAP_UNROLL
+    for (T& entry : curvature.at) entry *= -2;  // the second derivative of tanh is −2 tanh times its slope
+    store_result(summed(curvature), tile_curvature);
     slopes();
   }
 
@@ -86,35 +94,45 @@ class NetworkTile {
   /// Over the four threads that share their points.
   __device__ static Column summed(Column part) {
     HEAP_UNROLL
-    for (int n = 0; n < 2 * height; ++n) part.at[n % height] += __shfl_xor_sync(whole_warp, part.at[n % height], 1 + n / height);
+    for (int n = 0; n < 2 * height; ++n)
+      part.at[n % height] += __shfl_xor_sync(whole_warp, part.at[n % height], 1 + n / height);
     return part;
   }
 
-  __device__ void store_sum(const Column& part, int row, T scale) const {
-    Column total = summed(part);
-    HEAP_UNROLL
-    for (T& entry : total.at) entry *= scale;
-    if (unit(0) == 0 && is_inside()) total.store(results + (row * factor_pitch + point()));
+  __device__ void store_result(const Column& value, int row) const {
+    if (unit(0) == 0 && is_inside()) value.store(results + (row * factor_pitch + point()));
   }
 
-  /// Adds a layer's offsets and applies tanh, and stores that as the next layer's inputs.
-  __device__ void activate(Tile& tile, int l) const {
-    const FactorBlock layer = layers[l];
-    const int next = layers[l + 1].input_row;
+  /// Puts a product into this thread's places. What follows can then loop over its units without unrolling, and so
+  /// needs no registers beside those of the sums.
+  __device__ static void put(const Tile& tile, T* into) {
     HEAP_UNROLL
-    for (int j = 0; j < own_units; ++j) {
-      const T offset = unit(j) < layer.deltas ? theta[layer.offset + (layer.inputs - 1) * layer.deltas + unit(j)] : 0;
-      HEAP_UNROLL
-      for (T& entry : tile.sums[j].at) entry = tanh(Lane<T>(entry + offset))[0];
-      keep(tile.sums[j], next, unit(j), layer.deltas);
-    }
+    for (int j = 0; j < own_units; ++j) tile.sums[j].store(own(into, j));
+  }
+
+  /// Adds the offset of layer `l` to one unit in `right` and applies tanh, in place and as the next layer's input.
+  __device__ Column activate(int l, int j) const {
+    const FactorBlock layer = layers[l];
+    const T offset = unit(j) < layer.deltas ? theta[layer.offset + (layer.inputs - 1) * layer.deltas + unit(j)] : 0;
+    Column activation = Column::load(own(right(), j));
+    HEAP_UNROLL
+    for (T& entry : activation.at) entry = heap::tanh(entry + offset);
+    activation.store(own(right(), j));
+    keep(activation, layers[l + 1].input_row, unit(j), layer.deltas);
+    return activation;
+  }
+
+  /// The input that multiplies the offsets of layer `l`.
+  __device__ void keep_ones(int l) const {
     Column ones;
     HEAP_UNROLL
     for (T& entry : ones.at) entry = 1;
-    keep(ones, next + layer.deltas, unit(0), 1);
+    keep(ones, layers[l].input_row + layers[l].inputs - 1, unit(0), 1);
   }
 
-  /// Leaves the activations in `right`.
+  __device__ T last_weight(int j) const { return unit(j) < layers[1].deltas ? theta[layers[2].offset + unit(j)] : 0; }
+
+  /// Leaves the activations in `right`, and their slopes in `left`.
   __device__ void first_layer() const {
     const FactorBlock layer = layers[0];
     Tile tile;
@@ -128,47 +146,54 @@ class NetworkTile {
       multiply(tile, left(), depth);
       __syncthreads();  // they have been read
     }
-    activate(tile, 0);
-    HEAP_UNROLL
-    for (int j = 0; j < own_units; ++j) tile.sums[j].store(own(right(), j));
+    put(tile, right());
+    HEAP_ROLLED
+    for (int j = 0; j < own_units; ++j) {
+      Column slope = activate(0, j);
+      HEAP_UNROLL
+      for (T& entry : slope.at) entry = 1 - square(entry);
+      slope.store(own(left(), j));
+    }
+    keep_ones(1);
   }
 
-  /// Leaves the slopes of the first tanh in `left`, and in `right` the factors on the
-  /// second layer's squared tangents.
-  template <class Emphasis>
-  __device__ void second_layer(const Emphasis& emphasis) const {
+  /// Leaves its own activations in `right`, and returns the network's output.
+  __device__ Column second_layer() const {
     const FactorBlock layer = layers[1];
-    const T* last = theta + layers[2].offset;
     stage(theta + layer.offset, layer.inputs - 1, layer.deltas, layer.deltas, 1);
-    __syncthreads();  // the weights and the activations are staged
+    __syncthreads();  // the weights, the activations and their slopes are staged
     Tile tile;
     multiply(tile, right(), layer.inputs - 1);
-    activate(tile, 1);
-    Column seeds{};
-    HEAP_UNROLL
-    for (int n = 0; n < height * own_units; ++n)
-      seeds.at[n % height] += tile.sums[n / height].at[n % height] * (unit(n / height) < layer.deltas ? last[unit(n / height)] : 0);
-    seeds = summed(seeds);
-    HEAP_UNROLL
-    for (T& entry : seeds.at) entry += last[layer.deltas];
-    if (unit(0) == 0 && is_inside()) seeds.store(results + (tile_output * factor_pitch + point()));
-    HEAP_UNROLL
-    for (int i = 0; i < height; ++i) seeds.at[i] = point() + i < live_points ? emphasis(seeds.at[i]) : 0;
-    keep(seeds, layers[2].delta_row, unit(0), 1);
     __syncthreads();  // the activations have been read
-    HEAP_UNROLL
+    put(tile, right());
+    Column output{};
+    HEAP_ROLLED
     for (int j = 0; j < own_units; ++j) {
-      Column slope = Column::load(own(right(), j));
+      const Column activation = activate(1, j);
+      HEAP_UNROLL
+      for (int i = 0; i < height; ++i) output.at[i] += activation.at[i] * last_weight(j);
+    }
+    keep_ones(2);
+    output = summed(output);
+    HEAP_UNROLL
+    for (T& entry : output.at) entry += theta[layers[2].offset + layer.deltas];
+    return output;
+  }
+
+  /// Leaves in `right` the factors on the second layer's squared tangents.
+  __device__ void second_deltas(const Column& seeds) const {
+    keep(seeds, layers[2].delta_row, unit(0), 1);
+    HEAP_ROLLED
+    for (int j = 0; j < own_units; ++j) {
+      Column activation = Column::load(own(right(), j));
       Column delta;
       HEAP_UNROLL
       for (int i = 0; i < height; ++i) {
-        slope.at[i] = 1 - square(slope.at[i]);
-        delta.at[i] = seeds.at[i] * (unit(j) < layer.deltas ? last[unit(j)] : 0) * (1 - square(tile.sums[j].at[i]));
-        tile.sums[j].at[i] *= delta.at[i];
+        delta.at[i] = seeds.at[i] * last_weight(j) * (1 - square(activation.at[i]));
+        activation.at[i] *= delta.at[i];
       }
-      slope.store(own(left(), j));
-      tile.sums[j].store(own(right(), j));
-      keep(delta, layer.delta_row, unit(j), layer.deltas);
+      activation.store(own(right(), j));
+      keep(delta, layers[1].delta_row, unit(j), layers[1].deltas);
     }
   }
 
@@ -176,7 +201,6 @@ class NetworkTile {
   __device__ Column along_directions() const {
     const int units = layers[0].deltas;
     const bool are_triangular = Directions<T>::are_triangular(noises, units);
-    __syncthreads();  // the slopes are stored
     Column total{};
     HEAP_ROLLED
     for (int k = 0; k < (are_triangular ? units : noises); ++k) {
@@ -184,6 +208,8 @@ class NetworkTile {
       Tile tile;
       tile.template accumulate_scaled<pitch, width>(left() + first * pitch + warp_point(), weights() + first * width,
                                                     units - first, directions.row(k) + first);
+      // Or nvcc would load the factors before the loop, and hold them in as many registers as the sums take.
+      asm volatile("" ::: "memory");
       HEAP_UNROLL
       for (int j = 0; j < own_units; ++j) {
         const Column factor = Column::load(own(right(), j));
@@ -204,17 +230,19 @@ class NetworkTile {
     __syncthreads();  // their transpose and the deltas are staged
     Tile tile;
     multiply(tile, right(), layer.deltas);
-    HEAP_UNROLL
+    put(tile, left());
+    HEAP_ROLLED
     for (int j = 0; j < own_units; ++j) {
       const Column activation = load(layer.input_row, unit(j), layer.inputs - 1);
       const T tangents = directions.squares()[unit(j)];
+      Column delta = Column::load(own(left(), j));
       HEAP_UNROLL
       for (int i = 0; i < height; ++i) {
-        tile.sums[j].at[i] *= 1 - square(activation.at[i]);
-        curvature.at[i] += tile.sums[j].at[i] * activation.at[i] * tangents;
+        delta.at[i] *= 1 - square(activation.at[i]);
+        curvature.at[i] += delta.at[i] * activation.at[i] * tangents;
       }
-      tile.sums[j].store(own(left(), j));
-      keep(tile.sums[j], layers[0].delta_row, unit(j), layer.inputs - 1);
+      delta.store(own(left(), j));
+      keep(delta, layers[0].delta_row, unit(j), layer.inputs - 1);
     }
   }
 

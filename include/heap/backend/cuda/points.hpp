@@ -30,12 +30,20 @@ struct BlockScratch {
   }
 };
 
+/// How many full blocks must fit on a multiprocessor. A body that can do with fewer registers may ask for more than
+/// one.
+template <class Body>
+constexpr int resident_blocks() {
+  if constexpr (requires { Body::resident; }) return Body::resident;
+  return 1;
+}
+
 /// A thread for each point. A block stays within one member, so its threads share their weights in the first-level
 /// cache.
 template <Real T, class Body>
 struct PointKernel {
   static constexpr int threads = 256;
-  static constexpr int resident = 1;
+  static constexpr int resident = resident_blocks<Body>();
 
   Body body;
   Index points;

@@ -74,12 +74,12 @@ struct WarpTile {
     for (int k = 0; k < depth; ++k) add_outer_product(Column::load(left + k * LeftPitch), right + k * RightPitch);
   }
 
-  /// The same with a factor on each term, and never on tensor cores.
+  /// The same with a factor on each term, and never on tensor cores. Unrolled, it would need over 128 registers.
   template <int LeftPitch, int RightPitch>
   __device__ void accumulate_scaled(const T* left, const T* right, int depth, const T* factors) {
     left += first_row();
     right += first_column();
-    HEAP_PAIRED
+    HEAP_ROLLED
     for (int k = 0; k < depth; ++k) {
       Column a = Column::load(left + k * LeftPitch);
       HEAP_UNROLL
@@ -95,7 +95,8 @@ struct WarpTile {
     for (int first = 0; first < Width; first += run) {
       const auto b = Pack<T, run>::load(row + first);
       HEAP_UNROLL
-      for (int n = 0; n < Height * run; ++n) sums[first + n / Height].at[n % Height] += a.at[n % Height] * b.at[n / Height];
+      for (int n = 0; n < Height * run; ++n)
+        sums[first + n / Height].at[n % Height] += a.at[n % Height] * b.at[n / Height];
     }
   }
 

@@ -107,8 +107,11 @@ class Assembler {
   }
 
   const SampledQp<T, B>& qp(Index worker = 0) const { return workspaces_[worker].qp; }
-  /// Grows when new members need more. A recorded step has the old number in it.
-  Index member_rows() const { return samplers_.local_rows() + equations_.rows(); }
+  /// Grows when new members need more, or a Laplacian, which takes other kernels. A recorded step has the old number in
+  /// it.
+  Index member_rows() const {
+    return samplers_.local_rows() + equations_.rows() + (host_slabs_[0].order == Order::laplacian ? 1 : 0);
+  }
 
   Index workers() const { return settings_.workers; }
   const Ansatz& ansatz() const { return description_; }

@@ -4,6 +4,7 @@
 #include <heap/backend/cuda/cuda.hpp>
 #include <heap/evolve/assembly/tiles.hpp>
 
+#include <algorithm>
 #include <vector>
 
 /// The assembly of a plain network under a constant σ, in four launches. Nearly all of its arithmetic is in the third.
@@ -85,6 +86,8 @@ struct NetworkKernel {
 /// From the network's derivatives to those of u, as in `evaluate_network`, and on to the QP's rows.
 template <Real T>
 struct RowsKernel {
+  static constexpr int resident = 2;  // which leaves a thread 128 registers
+
   TileArguments<T> all;
 
   template <LaneType V>
@@ -105,7 +108,8 @@ struct RowsKernel {
     const PointJet<V> jet{ansatz.offset + ansatz.scale * results[tile_output], live / unit, curvature * unit / 2, 0};
     in.set_target(member, point, jet, x, read_only(gradient), scratch);
     for (int c = 0; c < in.constraint_count; ++c)
-      in.set_bound(member, point, c, jet.u * in.terms[member * in.constraint_count + c].gain * in.stencil[c], jet.weight);
+      in.set_bound(member, point, c, jet.u * in.terms[member * in.constraint_count + c].gain * in.stencil[c],
+                   jet.weight);
   }
 };
 
