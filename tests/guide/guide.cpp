@@ -1,6 +1,7 @@
 #include <heap/heap.hpp>
 #include <heap/io/model_file.hpp>
 #include <heap/io/problem_file.hpp>
+#include <heap/reference/finite_differences.hpp>
 
 #include <support/catch.hpp>
 #include <support/horizon_error.hpp>
@@ -8,6 +9,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <numbers>
 #include <vector>
 
 using namespace heap;
@@ -64,6 +66,42 @@ double best_of_error(const Solution& solution, const std::vector<double>& p) {
 
 const Model& best_of_model() {
   static const Model model = train(best_ofs(), {.steps = 1000});
+  return model;
+}
+
+/// A call on x₀ that may be swapped once for x₁ less a fee. Its parameters are the sigma of x₀, the fee and the time.
+Problem swap_at(Parameters p) {
+  auto json = detail::Json::parse(R"json({"equation": {"dim": 3, "sigma": [0, 0.7, 0.3], "rhs": "diffusion"},
+      "initial": "max(x[0], 0)", "horizon": 1, "region": [-0.5, 0.5],
+      "events": [{"value": "max(u, x[1] - fee)"}]})json");
+  json["equation"]["sigma"][0] = p[0];
+  json["constants"]["fee"] = p[1];
+  json["events"][0]["times"] = {p[2]};
+  return ProblemFile(json.dump()).problem();
+}
+
+/// The mean of the positive part of a normal variable.
+double positive_mean(double mean, double deviation) {
+  const double z = mean / deviation;
+  return mean * std::erfc(-z / std::numbers::sqrt2) / 2 +
+         deviation * std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi);
+}
+
+/// Given x₀ at the time of the swap, the rest has a closed form.
+double swap_value(const std::vector<double>& p, Point x) {
+  constexpr double step = 0.05;
+  const double spread = std::sqrt(1 - p[2]);
+  double value = 0;
+  for (int k = -160; k <= 160; ++k) {
+    const double kept = positive_mean(x[0] + p[0] * spread * k * step, p[0] * std::sqrt(p[2]));
+    value += (kept + positive_mean(x[1] - p[1] - kept, 0.7 * spread)) * std::exp(-square(k * step) / 2);
+  }
+  return value * step / std::sqrt(2 * std::numbers::pi);
+}
+
+const Model& swap_model() {
+  static const Model model =
+      train(Family({{"sigma", 0.4, 0.5}, {"fee", 0.1, 0.2}, {"time", 0.4, 0.5}}, swap_at), {.steps = 1000});
   return model;
 }
 
@@ -132,4 +170,75 @@ TEST_CASE("a family over arrays that its formula can follow needs no descent") {
           return 2 + 0.6 * decay(0.7, 0.45) * std::cos(x[0] + 0.5 * x[1]) -
                  0.8 * decay(0.9, 1.1) * std::cos(x[1] - x[2]) + 0.35 * decay(0.77, 0) * std::cos(0.7 * x[2] + 1);
         }) < 2e-3);
+}
+
+TEST_CASE("a guide that imitates the unroll needs a lighter one") {
+  const ProblemFile file(R"json({"equation": {"dim": 3, "sigma": [0.7, 0.9, 1.1], "rhs": "diffusion"},
+      "initial": "cos(x[0] + 0.5 * x[1] + p[0]) + 2 * cos(x[1] - x[2] + p[1]) + 0.5 * cos(0.7 * x[2] + p[2])",
+      "constants": {"p": [1, 1, 1]}, "horizon": 0.5, "region": [-0.5, 0.5],
+      "family": {"constants.p": [[0.2, 0.1, 1.2], [1.2, 0.9, 2]], "horizon": [0.3, 0.5]}})json");
+  const Model model = model_from_bytes(to_bytes(train(file.family(), {.steps = 100})));
+  CHECK(!model.options.preconditioned);
+  CHECK(model.options.points == 32);
+  const Solution solution = solve(file.family()({1.1, 0.2, 1.9, 0.35}), model);
+  CHECK(solution.report().is_from_model);
+  const auto decay = [](double first, double second) { return std::exp(-0.35 * (square(first) + square(second)) / 2); };
+  CHECK(distance_from(solution, [&](Point x) {
+          return decay(0.7, 0.45) * std::cos(x[0] + 0.5 * x[1] + 1.1) +
+                 2 * decay(0.9, 1.1) * std::cos(x[1] - x[2] + 0.2) + 0.5 * decay(0.77, 0) * std::cos(0.7 * x[2] + 1.9);
+        }) < 2e-3);
+}
+
+TEST_CASE("a guide follows an event, also from a file") {
+  const std::vector p = GENERATE(std::vector{0.41, 0.19, 0.48}, std::vector{0.49, 0.12, 0.42});
+  const Solution solution = solve(swap_at(p), swap_model());
+  CHECK(solution.report().is_from_model);
+  CHECK(distance_from(solution, [&](Point x) { return swap_value(p, x); }) < 5e-3);
+  const Model loaded = model_from_bytes(to_bytes(swap_model()));
+  CHECK(solve(swap_at(p), loaded).values(guide_probes()) == solution.values(guide_probes()));
+}
+
+TEST_CASE("a guide knows the numbers and the times of its events") {
+  const auto [p, cause] = GENERATE(table<std::vector<double>, std::string>({
+      {{0.45, 0.5, 0.45}, "fee is outside the model's trained range [0.1, 0.2]"},
+      {{0.45, 0.15, 0.8}, "is 0.8, outside the model's trained range [0.4, 0.5]"},
+  }));
+  const Solution solution = solve(swap_at(p), swap_model());
+  REQUIRE(!solution.report().warnings.empty());
+  CHECK_THAT(solution.report().warnings[0], mentions(cause) && mentions("solved without the model"));
+  CHECK(distance_from(solution, [&p = p](Point x) { return swap_value(p, x); }) < 3e-3);
+  CHECK_THROWS_WITH(solve(swap_at(p).with_event({{0.9}, "u / 2"}), swap_model()), mentions("events at 1 times"));
+}
+
+TEST_CASE("a damaged guide is refused") {
+  Model model = swap_model();
+  detail::Guide& guide = *model.learned.guide;
+  const auto refusal = [&](const char* cause) { CHECK_THROWS_WITH(to_bytes(model), mentions(cause)); };
+  ++guide.periods;
+  refusal("weights has");
+  guide.held.at(0).place = static_cast<int>(model.learned.base.size());
+  refusal("a place that the model's guide holds");
+  guide.pairs.at(0) = static_cast<int>(guide.reads.size());
+  refusal("a place in a pair");
+  guide.pairs.pop_back();
+  refusal("half a pair");
+}
+
+TEST_CASE("a family with events that cannot have a guide is refused") {
+  const Family family({{"fee", 0.1, 0.2}}, [](Parameters p) { return swap_at(std::vector{0.45, p[0], 0.45}); });
+  CHECK_THROWS_WITH(train(family, {.steps = 1, .form = {.kind = OperatorKind::cso}}), mentions("needs a guide"));
+}
+
+TEST_CASE("a guide finds the edge of a bound in two directions") {
+  const ProblemFile file(R"json({"equation": {"dim": 3, "sigma": [0.5, 0.8, 0.3], "rhs": "diffusion - 0.5 * u"},
+      "initial": "max(max(x[0], x[1]) + k, 0)", "constants": {"k": 0.3}, "horizon": 0.5, "region": [-0.5, 0.5],
+      "constraints": [{"name": "obstacle"}], "family": {"constants.k": [0.2, 0.4]}})json");
+  const Model model = train(file.family(), {.steps = 150});
+  CHECK(model.learned.guide.has_value());
+  const Problem member = file.family()({0.37});
+  const Solution solution = solve(member, model);
+  CHECK(solution.report().is_from_model);
+  const auto truth =
+      reference::finite_differences(member, {reference::along_axis(3, 0), reference::along_axis(3, 1)}, {.nodes = 64});
+  CHECK(distance_from(solution, [&](Point x) { return truth(x).value; }) < 5e-3);
 }
