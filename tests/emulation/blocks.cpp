@@ -1,3 +1,4 @@
+#include <cuda_pipeline_primitives.h>
 #include <cuda_runtime.h>
 #include <ucontext.h>
 
@@ -76,6 +77,18 @@ struct Warp {
   std::vector<Fibre*> waiting;
 };
 
+/// The asynchronous copies of one thread, of which the first `committed` can be waited for.
+struct Copies {
+  struct Copy {
+    void* to;
+    const void* from;
+    std::size_t bytes;
+  };
+
+  std::vector<Copy> begun;
+  std::size_t committed = 0;
+};
+
 /// One fibre runs thread after thread, and another is only taken when a thread has to wait. A kernel without barriers
 /// so costs two switches for each block.
 struct Scheduler {
@@ -91,6 +104,7 @@ struct Scheduler {
   std::vector<Fibre*> at_barrier;
   int barrier_line = 0;
   std::array<Warp, 32> warps;
+  std::array<Copies, 1024> copies;
   unsigned finished = 0;
 };
 
@@ -130,6 +144,7 @@ void work() {
       threadIdx.x = state.running->thread = state.unstarted.back();
       state.unstarted.pop_back();
       (*state.kernel)();
+      if (!state.copies[threadIdx.x].begun.empty()) fail("a thread ends before its copies do");
       ++state.finished;
     }
     state.idle.push_back(state.running);
@@ -215,3 +230,27 @@ float round_to_tf32(float value) {
 }
 
 }  // namespace heap::emulation
+
+void __pipeline_memcpy_async(void* to, const void* from, std::size_t bytes) {
+  using namespace heap::emulation;
+  const auto address = [](const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); };
+  if (bytes != 4 && bytes != 8 && bytes != 16) fail("an asynchronous copy has 4, 8 or 16 bytes");
+  if ((address(to) | address(from)) % bytes != 0) fail("an asynchronous copy is misaligned");
+  if (!on_device(from) || address(to) - address(heap::any_width::block_memory) >= shared_bytes)
+    fail("an asynchronous copy goes from device memory to shared memory");
+  std::memset(to, 0xFF, bytes);
+  state.copies[threadIdx.x].begun.push_back({to, from, bytes});
+}
+
+void __pipeline_commit() {
+  auto& own = heap::emulation::state.copies[threadIdx.x];
+  own.committed = own.begun.size();
+}
+
+void __pipeline_wait_prior(std::size_t groups) {
+  if (groups != 0) heap::emulation::fail("only a wait for all copies is emulated");
+  auto& [begun, committed] = heap::emulation::state.copies[threadIdx.x];
+  for (std::size_t k = 0; k < committed; ++k) std::memcpy(begun[k].to, begun[k].from, begun[k].bytes);
+  begun.erase(begun.begin(), begun.begin() + static_cast<std::ptrdiff_t>(committed));
+  committed = 0;
+}

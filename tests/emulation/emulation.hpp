@@ -11,6 +11,7 @@
 /// - Work goes only to a non-blocking stream that its thread has made.
 /// - A kernel's argument must not point to host memory.
 /// - Each thread runs alone up to its next barrier. HEAP_EMULATION_ORDER is `forward`, `backward` or `shuffled`.
+/// - An asynchronous copy leaves NaN in its destination until its thread waits for it.
 /// - HEAP_EMULATION_SKIP_BARRIER=file.hpp:line removes one barrier.
 namespace heap::emulation {
 

@@ -105,6 +105,7 @@ struct WarpTile {
   __device__ void accumulate_tf32(const float* left, const float* right, int depth) {
     const int group = thread_index() % warp_lanes / 4;
     right += group / 2 * Width + group % 2;
+    HEAP_ROLLED
     for (int top = 0; top < depth; top += tensor_depth) {
       const int k = top + thread_index() % 4;
       const Column near = Column::load(left + k * LeftPitch);

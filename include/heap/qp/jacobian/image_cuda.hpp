@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/backend/cuda/async_copy.hpp>
 #include <heap/backend/cuda/cuda.hpp>
 #include <heap/backend/cuda/warp_tile.hpp>
 #include <heap/qp/jacobian/factored.hpp>
@@ -9,19 +10,23 @@
 namespace heap::detail {
 
 /// J X for a block's 128 points. A *pair* is a column of X with one of a factor block's deltas. The points' inputs
-/// times X give a number for each point and pair, an ordinary product that is taken 64 pairs at a time. Weighted by the
-/// deltas, the pairs of a column then add up to its image.
+/// times X give a number for each point and pair, an ordinary product that is taken a *group* of pairs at a time.
+/// Weighted by the deltas, the pairs of a column then add up to its image.
+///
+/// The inputs and X pass through two buffers: while one is multiplied, the other is filled.
 template <Real T>
 struct ImageTile {
   static constexpr int threads = 256;
   static constexpr int points = 128;
-  static constexpr int pairs = 64;
-  static constexpr int depth = sizeof(T) == 4 ? 48 : 40;
+  static constexpr int own_pairs = 32 / sizeof(T);
+  using Tile = WarpTile<T, own_pairs>;
+  static constexpr int pairs = 2 * Tile::columns;
+  static constexpr int depth = 16;
   static constexpr int input_pitch = points + 8;
   static constexpr int x_pitch = pairs + 4;
-  static constexpr Index shared_bytes = sizeof(T) * std::max(depth * (input_pitch + x_pitch), pairs* points);
-  static_assert(depth % tensor_depth == 0 && shared_bytes <= least_shared_bytes);
-  using Tile = WarpTile<T, 8>;
+  static constexpr int buffer_size = depth * (input_pitch + x_pitch);
+  static constexpr Index shared_bytes = sizeof(T) * (buffer_size + pairs * points);
+  static_assert(depth % tensor_depth == 0 && buffer_size <= pairs * points && shared_bytes <= least_shared_bytes);
   using Quad = Pack<T, 4>;
 
   const T* factors;  // these three start at the block's member, first point and first column
@@ -35,61 +40,84 @@ struct ImageTile {
   bool tf32;
 
   __device__ void multiply(const FactorBlock* blocks, int block_count) const {
+    if (block_count > 0 && columns > 0) fetch(blocks[0], 0, 0);
     for (int b = 0; b < block_count; ++b) {
       const FactorBlock block = blocks[b];
       for (int first = 0; first < columns * block.deltas; first += pairs) {
-        const int live_pairs = at_most(columns * block.deltas - first, pairs);
-        weigh_pairs(block, first, live_pairs);
+        const Tile tile = product(block, first);
+        __syncthreads();  // both buffers have been read
+        if (first + pairs < columns * block.deltas) {
+          fetch(block, first + pairs, 0);
+        } else if (b + 1 < block_count) {
+          fetch(blocks[b + 1], 0, 0);
+        }
+        if (is_live(block, first)) weigh(tile, block, first);
         __syncthreads();  // the terms are stored
-        add_to_image(block.deltas, first, live_pairs, b == 0);
-        __syncthreads();  // the terms have been read, and the image is stored
+        add_to_image(block.deltas, first, live_pairs(block, first), b == 0);
       }
     }
   }
 
  private:
-  __device__ static T* input_tile() { return shared_array<T>(); }
-  __device__ static T* x_tile() { return input_tile() + depth * input_pitch; }
-  /// The terms take the place of both tiles. Points are swapped around so that a warp's stores reach different banks.
-  __device__ static T* term(int pair, int point) { return shared_array<T>() + pair * points + (point ^ (pair & 24)); }
+  __device__ static T* input_tile(int top) { return shared_array<T>() + top / depth % 2 * buffer_size; }
+  __device__ static T* x_tile(int top) { return input_tile(top) + depth * input_pitch; }
+  /// The terms take the place of the second buffer, so the next group can arrive in the first. Points are swapped
+  /// around so that a warp's stores reach different banks.
+  __device__ static T* term(int pair, int point) {
+    return shared_array<T>() + buffer_size + pair * points + (point ^ (pair * (8 / own_pairs) & 24));
+  }
 
-  __device__ void stage(const FactorBlock& block, int top, int inputs, int first_pair, int live_pairs) const {
+  __device__ static int warp_point() { return thread_index() % points / warp_lanes * Tile::rows; }
+  __device__ static int warp_pair() { return thread_index() / points * Tile::columns; }
+  __device__ int live_pairs(const FactorBlock& block, int first_pair) const {
+    return at_most(columns * block.deltas - first_pair, pairs);
+  }
+  __device__ bool is_live(const FactorBlock& block, int first_pair) const {
+    return warp_point() < live_points && warp_pair() < live_pairs(block, first_pair);
+  }
+
+  /// Begins to fill a buffer with the inputs from `top` on, and with their part of X.
+  __device__ void fetch(const FactorBlock& block, int first_pair, int top) const {
+    const int inputs = at_most(block.inputs - top, depth);
     const int filled = tf32 ? static_cast<int>(round_up(inputs, tensor_depth)) : inputs;
     const int point = thread_index() % warp_lanes * 4;
-    const T* input = factors + Index{block.input_row + top} * pitch;
+    const T* input = factors + ((block.input_row + top) * pitch + point);
+    HEAP_ROLLED
     for (int i = thread_index() / warp_lanes; i < filled && point < live_points; i += threads / warp_lanes) {
-      (i < inputs ? Quad::load(input + i * pitch + point) : Quad{}).store(input_tile() + i * input_pitch + point);
+      T* to = input_tile(top) + i * input_pitch + point;
+      i < inputs ? begin_copy<4>(to, input + i * pitch) : Quad{}.store(to);
     }
     const int slot = thread_index() % pairs;
-    const int pair = first_pair + at_most(slot, live_pairs - 1);
+    const int pair = first_pair + at_most(slot, live_pairs(block, first_pair) - 1);
     const T* weights = x + pair / block.deltas * x_stride + (block.offset + top * block.deltas + pair % block.deltas);
+    HEAP_ROLLED
     for (int i = thread_index() / pairs; i < filled; i += threads / pairs) {
-      x_tile()[i * x_pitch + slot] = i < inputs ? weights[i * block.deltas] : 0;
+      T* to = x_tile(top) + i * x_pitch + slot;
+      i < inputs ? begin_copy<1>(to, weights + i * block.deltas) : Pack<T, 1>{}.store(to);
     }
   }
 
-  __device__ void weigh_pairs(const FactorBlock& block, int first_pair, int live_pairs) const {
-    const int warp = thread_index() / warp_lanes;
-    const int warp_point = warp % (points / Tile::rows) * Tile::rows;
-    const int warp_pair = warp / (points / Tile::rows) * Tile::columns;
-    const bool live = warp_point < live_points && warp_pair < live_pairs;
+  /// Of a group whose first buffer is on its way.
+  __device__ Tile product(const FactorBlock& block, int first_pair) const {
     Tile tile;
     for (int top = 0; top < block.inputs; top += depth) {
-      const int inputs = at_most(block.inputs - top, depth);
-      stage(block, top, inputs, first_pair, live_pairs);
-      __syncthreads();  // the inputs and X are staged
-      if (live) {
-        tile.template accumulate<input_pitch, x_pitch>(input_tile() + warp_point, x_tile() + warp_pair, inputs, tf32);
-      }
-      __syncthreads();  // the inputs and X have been read
+      end_copies();
+      __syncthreads();  // this buffer is full, and the other, or the last group's terms, have been read
+      if (top + depth < block.inputs) fetch(block, first_pair, top + depth);
+      if (!is_live(block, first_pair)) continue;
+      tile.template accumulate<input_pitch, x_pitch>(input_tile(top) + warp_point(), x_tile(top) + warp_pair(),
+                                                     at_most(block.inputs - top, depth), tf32);
     }
-    if (!live) return;
-    const int point = warp_point + Tile::first_row();
-    const int slot = warp_pair + Tile::first_column();
+    return tile;
+  }
+
+  __device__ void weigh(const Tile& tile, const FactorBlock& block, int first_pair) const {
+    const int point = warp_point() + Tile::first_row();
+    const int slot = warp_pair() + Tile::first_column();
     const T* deltas = factors + Index{block.delta_row} * pitch + point;
     int delta = (first_pair + slot) % block.deltas;
     HEAP_UNROLL
-    for (int j = 0; j < Tile::columns / 4; ++j) {
+    for (int j = 0; j < own_pairs; ++j) {
       Quad weighted = Quad::load(deltas + delta * pitch);
       HEAP_UNROLL
       for (int i = 0; i < 4; ++i) weighted.at[i] *= tile.sums[j].at[i];
@@ -98,16 +126,16 @@ struct ImageTile {
     }
   }
 
-  __device__ void add_to_image(int deltas, int first_pair, int live_pairs, bool first_block) const {
+  __device__ void add_to_image(int deltas, int first_pair, int count, bool first_block) const {
     const int point = thread_index() % points;
     if (point >= live_points) return;
-    for (int column = first_pair / deltas + thread_index() / points; column * deltas < first_pair + live_pairs;
+    for (int column = first_pair / deltas + thread_index() / points; column * deltas < first_pair + count;
          column += threads / points) {
       const int begin = column * deltas - first_pair;
       T* out = image + column * image_stride + point;
       const T before = first_block && begin >= 0 ? 0 : *out;
       T total = 0;
-      for (int pair = begin < 0 ? 0 : begin; pair < at_most(begin + deltas, live_pairs); ++pair) {
+      for (int pair = begin < 0 ? 0 : begin; pair < at_most(begin + deltas, count); ++pair) {
         total += *term(pair, point);
       }
       *out = before + total;
@@ -155,9 +183,10 @@ struct ImageKernel {
                       tf32};
       tile.multiply(jacobian.blocks, jacobian.block_count);
     }
-    if (finishes && thread_index() < live_points) {
+    if (!finishes) return;
+    __syncthreads();  // the image is stored, and the terms have been read
+    if (thread_index() < live_points)
       finish(Index{member}, Index{place + thread_index()}, scratch.column(Tile::points));
-    }
   }
 };
 

@@ -9,16 +9,21 @@
 namespace heap::detail {
 
 /// One tile of Jᵀ R: up to 128 pairs of a column and a delta, against up to 48 inputs of the same factor block. The
-/// points go by 32 at a time, and each delta is weighted by R on its way into shared memory.
+/// points go by a few at a time, and each delta is weighted by R on its way into shared memory.
+///
+/// That has two buffers. While one is multiplied, the next points are loaded into registers, and then go to the other.
 template <Real T>
 struct TransposedTile {
   static constexpr int threads = 128;
   static constexpr int pairs = threads;
   static constexpr int inputs = 48;
+  static constexpr int depth = 64 / sizeof(T);  // the points of a buffer
   static constexpr int pair_pitch = pairs + 4;
   static constexpr int input_pitch = inputs + 4;
+  static constexpr int buffer_size = depth * (pair_pitch + input_pitch);
   static constexpr Index shared_bytes = sizeof(T) * inputs * pair_pitch + 2 * sizeof(int) * pairs;
-  static_assert(warp_lanes * (pair_pitch + input_pitch) <= inputs * pair_pitch && shared_bytes <= least_shared_bytes);
+  static_assert(depth % tensor_depth == 0 && 2 * buffer_size <= inputs * pair_pitch &&
+                shared_bytes <= least_shared_bytes);
   using Quad = Pack<T, 4>;
 
   const T* input_rows;  // these three start at the tile's first point
@@ -40,7 +45,7 @@ struct TransposedTile {
     return pair_tiles(block, columns) * ((block.inputs + inputs - 1) / inputs);
   }
 
-  /// Where `multiply` leaves its results, in place of the staged tiles.
+  /// Where `multiply` leaves its results, in place of the buffers.
   __device__ static T* result(int input, int pair) { return shared_array<T>() + input * pair_pitch + pair; }
 
   __device__ void multiply() const {
@@ -59,30 +64,59 @@ struct TransposedTile {
   }
 
  private:
-  __device__ static T* pair_tile() { return shared_array<T>(); }
-  __device__ static T* input_tile() { return pair_tile() + warp_lanes * pair_pitch; }
+  __device__ static T* pair_tile(int point) { return shared_array<T>() + point / depth % 2 * buffer_size; }
+  __device__ static T* input_tile(int point) { return pair_tile(point) + depth * pair_pitch; }
   __device__ static int* delta_offsets() { return reinterpret_cast<int*>(result(inputs, 0)); }
   __device__ static int* r_offsets() { return delta_offsets() + pairs; }
 
-  /// A lane takes one point, so reads are contiguous, and four rows, so it stores them at once. The slots past the
-  /// last pair or input repeat it, and their results go unused.
-  __device__ void stage(int first_point, int staged_inputs, bool live) const {
-    const int lane = thread_index() % warp_lanes;
-    const int warp = thread_index() / warp_lanes;
-    const int point = first_point + lane;
-    for (int first = 4 * warp; first < staged_inputs; first += 4 * threads / warp_lanes) {
-      Quad values;
-      HEAP_UNROLL
-      for (int i = 0; i < 4; ++i) values.at[i] = input_rows[at_most(first + i, live_inputs - 1) * pitch + point];
-      values.store(input_tile() + lane * input_pitch + first);
+  /// A *team* has a thread for each point of a buffer, so its reads are contiguous. It takes `depth` pairs of its own
+  /// warp, and a few inputs.
+  static constexpr int teams = threads / depth;
+  __device__ static int team() { return thread_index() / depth; }
+  __device__ static int team_point() { return thread_index() % depth; }
+  __device__ bool is_live() const { return thread_index() / warp_lanes * warp_lanes < live_pairs; }
+
+  static_assert(inputs % teams == 0);
+
+  /// One thread's share of a buffer that has `Inputs` rows of inputs. The factors stay apart, as their product would
+  /// wait for them.
+  template <int Inputs>
+  struct Share {
+    static constexpr int rows = (Inputs + teams - 1) / teams;
+
+    T input[rows];
+    T delta[depth];
+    T weight[depth];
+  };
+
+  /// The slots past the last pair or input repeat it, and their results go unused.
+  template <int Inputs>
+  __device__ void fetch(int first_point, Share<Inputs>& share) const {
+    if (first_point >= points) return;
+    const int point = first_point + team_point();
+    HEAP_UNROLL
+    for (int n = 0; n < share.rows; ++n)
+      share.input[n] = input_rows[at_most(n * teams + team(), live_inputs - 1) * pitch + point];
+    if (!is_live()) return;
+    HEAP_UNROLL
+    for (int n = 0; n < depth; ++n) {
+      share.delta[n] = delta_rows[delta_offsets()[team() * depth + n] + point];
+      share.weight[n] = r[r_offsets()[team() * depth + n] + point];
     }
-    for (int first = warp * warp_lanes; live && first < (warp + 1) * warp_lanes; first += 4) {
+  }
+
+  template <int Inputs>
+  __device__ void stage(int first_point, const Share<Inputs>& share) const {
+    HEAP_UNROLL
+    for (int n = 0; n < share.rows; ++n)
+      input_tile(first_point)[team_point() * input_pitch + n * teams + team()] = share.input[n];
+    if (!is_live()) return;
+    HEAP_UNROLL
+    for (int first = 0; first < depth; first += 4) {
       Quad values;
       HEAP_UNROLL
-      for (int i = 0; i < 4; ++i) {
-        values.at[i] = delta_rows[delta_offsets()[first + i] + point] * r[r_offsets()[first + i] + point];
-      }
-      values.store(pair_tile() + lane * pair_pitch + first);
+      for (int i = 0; i < 4; ++i) values.at[i] = share.delta[first + i] * share.weight[first + i];
+      values.store(pair_tile(first_point) + team_point() * pair_pitch + team() * depth + first);
     }
   }
 
@@ -90,16 +124,17 @@ struct TransposedTile {
   __device__ void multiply_width() const {
     using Tile = WarpTile<T, Width>;
     const int warp_pair = thread_index() / warp_lanes * Tile::rows;
-    const bool live = warp_pair < live_pairs;
     Tile tile;
-    for (int point = 0; point < points; point += warp_lanes) {
-      stage(point, Tile::columns, live);
-      __syncthreads();  // the points are staged
-      if (live) {
-        tile.template accumulate<pair_pitch, input_pitch>(pair_tile() + warp_pair, input_tile(), warp_lanes, tf32);
-      }
-      __syncthreads();  // the points have been read
+    Share<Tile::columns> next{};
+    fetch(0, next);
+    for (int point = 0; point < points; point += depth) {
+      stage(point, next);
+      __syncthreads();  // this buffer is full, and the other has been read
+      fetch(point + depth, next);
+      if (is_live())
+        tile.template accumulate<pair_pitch, input_pitch>(pair_tile(point) + warp_pair, input_tile(point), depth, tf32);
     }
+    __syncthreads();  // the last buffer has been read
     HEAP_UNROLL
     for (int j = 0; j < Width; ++j) tile.sums[j].store(result(Tile::first_column() + j, warp_pair + Tile::first_row()));
   }
@@ -111,7 +146,7 @@ template <Real T, class Finish>
 struct TransposedKernel {
   using Tile = TransposedTile<T>;
   static constexpr int threads = Tile::threads;
-  static constexpr int resident = sizeof(T) == 4 ? 3 : 2;
+  static constexpr int resident = 2;  // a third would leave too few registers for the points on their way
 
   FactoredRef<T> jacobian;
   Columns<const T> r;
