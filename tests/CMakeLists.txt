@@ -27,6 +27,7 @@ target_sources(test_evolve PRIVATE design/formula.cpp design/positivity.cpp fina
                                    solution/known_values.cpp solution/ripple.cpp
                                    solution/solution.cpp solution/solve.cpp)
 target_sources(test_pde PRIVATE design/roughness.cpp design/structure.cpp)
+target_sources(test_io PRIVATE program/workload.cpp)
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 add_executable(formula_values expr/against_python/values.cpp)

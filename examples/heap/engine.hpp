@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "workload.hpp"
+
 namespace heap::program {
 
 /// Every call of the program that depends on a backend.
@@ -28,7 +30,12 @@ Engine engine_on() {
 /// Only in a build that defines HEAP_PROGRAM_CUDA. Throws `RunError`, with the reason, if there is no usable GPU.
 Engine cuda_engine();
 
-/// For `--device`: cpu, cuda or auto.
+/// For `--device`: cpu, cuda or auto. It is for work that any usable GPU should have, as training is.
 Engine choose_engine(const std::string& device);
+
+/// With auto, work that is too small for a GPU does not even start one.
+inline Engine choose_engine(const std::string& device, const Workload& work) {
+  return choose_engine(device == "auto" && !work.suits_card(detail::available_threads()) ? "cpu" : device);
+}
 
 }  // namespace heap::program

@@ -12,9 +12,10 @@ ExitStatus eval_command(const EvalArguments& arguments) {
   const std::optional<Problem> problem = solution.problem();
   const Question question(arguments.query, extent_of(solution, problem));
   require_outputs(arguments.query.outputs(), {arguments.file, arguments.query.points});
-  const Table table =
-      question.ask(choose_engine(arguments.query.field ? "cpu" : arguments.device), solution,
-                   {.seconds = arguments.query.seconds.value_or(0), .seed = arguments.seed.value_or(0)});
+  const Engine engine =
+      choose_engine(arguments.query.field ? "cpu" : arguments.device, question.workload(solution.dim()));
+  const Table table = question.ask(
+      engine, solution, {.seconds = arguments.query.seconds.value_or(0), .seed = arguments.seed.value_or(0)});
   question.answer(solution, arguments.json, {{"status", "evaluated"}},
                   {.title = title_of(arguments.file), .table = table});
   return answered;

@@ -33,6 +33,11 @@ class Question {
  public:
   Question(const QueryArguments& arguments, const Extent& extent);
 
+  /// Of `ask`. The field alone is read on the host, and counts as none.
+  Workload workload(int dim) const {
+    return options_.answers ? answers_workload(dim, std::ssize(points_), *options_.answers) : Workload{};
+  }
+
   /// The command line's tolerance joins `effort`.
   Table ask(const Engine& engine, const Solution& solution, AnswerOptions effort) const;
 

@@ -73,8 +73,9 @@ inline std::vector<Solution> solve_members(const Model& model, Job& job, const s
     std::vector<Problem> problems;
     problems.reserve(files.size());
     for (const ProblemFile* file : files) problems.push_back(file->problem());
-    return program::choose_engine(device).solve_with_model(
-        problems, model, {.seed = seed, .time_steps = time_steps, .tolerance = tolerance});
+    const program::Workload work = program::model_workload(model, std::ssize(problems), time_steps);
+    return program::choose_engine(device, work)
+        .solve_with_model(problems, model, {.seed = seed, .time_steps = time_steps, .tolerance = tolerance});
   });
 }
 

@@ -29,7 +29,7 @@ inline CLI::App& add_command(CLI::App& app, CommonArguments& arguments, const ch
 
 inline void add_run_options(CLI::App& command, RunArguments& arguments) {
   command.add_option("--seed", arguments.seed, "Seed of the random points")->check(at_least(0));
-  command.add_option("--device", arguments.device, "Where to compute; auto takes a GPU if there is one")
+  command.add_option("--device", arguments.device, "Where to compute; auto takes a GPU for large work")
       ->check(CLI::IsMember({"cpu", "cuda", "auto"}));
 }
 

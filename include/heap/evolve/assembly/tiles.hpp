@@ -9,7 +9,8 @@ namespace heap::detail {
 
 /// A backend's faster way to assemble some QPs, with the memory that it needs. By default there is none.
 template <Real T, Backend B>
-struct TiledAssembly {
+class TiledAssembly {
+ public:
   TiledAssembly(const AnsatzRef<T>& /*ansatz*/, const std::vector<FactorBlock>& /*blocks*/, Index /*batch*/,
                 Index /*pitch*/) {}
 
