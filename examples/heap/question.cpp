@@ -105,7 +105,7 @@ void Question::print(const Table& table) const {
   }
   std::cout.flush();
   if (options_.answers) print_bars(table);
-  print_report(table.report);
+  if (table.report.parameters > 0) print_report(table.report);
 }
 
 }  // namespace heap::program

@@ -36,6 +36,7 @@ SolveOptions solve_options(const ProblemFile& file, const SolveArguments& argume
     options.iterations = *arguments.iterations;
   }
   options.seed = arguments.seed.value_or(0);
+  options.on_demand = !arguments.output && !arguments.query.field && !arguments.query.report;
   validate(options);
   return options;
 }
@@ -69,7 +70,7 @@ ExitStatus solve_command(const SolveArguments& arguments) {
     const ModelSolveOptions checked{.seed = options.seed, .tolerance = arguments.query.tolerance.value_or(0.02)};
     Solution solved = model ? engine.solve_with_model({problem}, *model, checked)[0] : untrained(problem, options);
     line.announce("estimating the error");
-    solved.report();
+    if (solved.has_field()) solved.report();
     return solved;
   }();
   if (arguments.output) save_solution(solution, *arguments.output, file.text());
@@ -80,7 +81,7 @@ ExitStatus solve_command(const SolveArguments& arguments) {
   }();
   const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 
-  const bool by_model = solution.report().is_from_model;
+  const bool by_model = table.report.is_from_model;
   const std::string method = by_model ? (model->options.kind == OperatorKind::cso ? "cso" : "heap")
                              : model || options.method == Method::gram ? "gram"
                                                                        : "apdhg";
@@ -93,7 +94,7 @@ ExitStatus solve_command(const SolveArguments& arguments) {
                    .statement = file.statement()});
   if (!arguments.json) {
     std::fprintf(stderr, "run             %s, %d steps, %.2f s\n", text_of(method, " on ", engine.device).c_str(),
-                 solution.report().steps, seconds);
+                 table.report.steps, seconds);
   }
   return answered;
 }

@@ -12,6 +12,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <atomic>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <span>
@@ -48,6 +49,15 @@ struct Job {
   void reach(double done) {
     share = done;
     any_width::throw_if_stopped();
+  }
+
+  /// The `progress` of a solve.
+  std::function<void(double)> through_passes() {
+    step = 1;
+    return [this](double done) {
+      if (done < share) ++step;
+      reach(done);
+    };
   }
 };
 

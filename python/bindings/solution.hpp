@@ -26,7 +26,7 @@ inline nb::dict answers_at(const Solution& solution, Job& job, const InArray& po
                               .progress = [&](double share) { job.reach(share); }};
   Answers answers = job.run([&] {
     Answers found = (solution.*program::choose_engine(device).at)(span_of(points), options);
-    std::vector<std::string> warnings = solution.report().warnings;
+    std::vector<std::string> warnings = solution.report_so_far().value_or(Report{}).warnings;
     detail::update_warnings(warnings, found);
     found.warnings = std::move(warnings);
     return found;
@@ -101,7 +101,7 @@ inline nb::dict report_of(const Solution& solution, Job& job) {
 /// Those that can bind at some points and not at others.
 inline std::vector<const detail::ConstraintData*> inequalities(const Solution& solution) {
   std::vector<const detail::ConstraintData*> found;
-  const auto& setting = detail::Access::data(solution)->run().setting;
+  const auto& setting = detail::Access::data(solution)->request().setting;
   if (setting == nullptr) return found;
   for (const detail::ConstraintData& constraint : setting->constraints) {
     if (detail::can_bind(constraint)) found.push_back(&constraint);
@@ -146,10 +146,11 @@ inline void bind_solution(nb::module_& module) {
       .def_prop_ro("region", [](const Solution& own) { return flat_region(own); })
       .def_prop_ro("spots",
                    [](const Solution& own) { return own.problem() ? own.problem()->spots() : std::vector<double>(); })
-      .def_prop_ro("has_prices",
-                   [](const Solution& own) { return detail::Access::data(own)->surface().coverage().logarithmic; })
+      .def_prop_ro("has_prices", [](const Solution& own) { return detail::Access::data(own)->coverage().logarithmic; })
       .def_prop_ro("has_volatilities",
                    [](const Solution& own) { return own.problem() && own.problem()->equation().has_volatilities(); })
+      .def_prop_ro("is_european",
+                   [](const Solution& own) { return own.problem() && detail::is_european(*own.problem()); })
       .def_prop_ro("run_warnings", [](const Solution& own) { return detail::Access::data(own)->run().warnings; })
       .def_prop_ro("inequalities",
                    [](const Solution& own) {
@@ -158,6 +159,9 @@ inline void bind_solution(nb::module_& module) {
                        names.push_back(constraint->name);
                      return names;
                    })
+      .def_prop_ro("has_field", &Solution::has_field)
+      .def("solve_field",
+           [](const Solution& own, Job& job) { job.run([&] { own.solve_field(job.through_passes()); }); })
       .def("at", answers_at)
       .def("read", read_field)
       .def("far_points", far_points)

@@ -105,3 +105,7 @@ def run(
         if worker.is_alive():
             worker.join()
     return outcome.result()
+
+
+def run_passes(solve: Callable[[_core.Job], Result], progress: bool | None) -> Result:
+    return run(solve, "solving", progress, lambda job: f"pass {job.step}")

@@ -30,11 +30,16 @@ class Solution:
         problem: What it solves; None if it was loaded from a file that lacks the problem's text.
     """
 
-    def __init__(self, core: _core.Solution, problem: Problem | None, device: str = "auto") -> None:
+    def __init__(
+        self, core: _core.Solution, problem: Problem | None, device: str = "auto", request: tuple[Any, ...] = ()
+    ) -> None:
         self.problem = problem
         self._core = core
         self._device = device
-        self._field_warnings = [text for text in core.run_warnings if text.startswith(_core.field_warning)]
+        self._request = request  # the solver's arguments, which stand for a field that is still to be solved
+        self._field_warnings: list[str] | None = None
+        if core.has_field:
+            self._field_warnings = [text for text in core.run_warnings if text.startswith(_core.field_warning)]
 
     @property
     def dim(self) -> int:
@@ -52,8 +57,14 @@ class Solution:
         return np.reshape(self._core.region, (-1, 2))
 
     @property
+    def has_field(self) -> bool:
+        """False while a solve that was `on_demand` has not needed its field. Whatever does need it solves it first."""
+        return self._core.has_field
+
+    @property
     def report(self) -> Report:
         """How far to trust the field. For a model's solution it is measured on first use."""
+        self._solve_field()
         found = _work.run(self._core.report, "estimating the error", None)
         found["violations"] = tuple(Violation(*own) for own in found["violations"])
         found["warnings"] = tuple(found["warnings"])
@@ -159,6 +170,7 @@ class Solution:
             from heap._plot import draw
         except ModuleNotFoundError as error:
             raise ModuleNotFoundError("plot needs matplotlib: pip install matplotlib", name=error.name) from error
+        self._solve_field()
         return draw(self, axes, through, self._time(t), bars)
 
     def to_html(self, title: str = "heap report") -> str:
@@ -183,6 +195,15 @@ class Solution:
         solution._adopt_report()
         return solution
 
+    def _solve_field(self) -> None:
+        if not self._core.has_field:
+            _work.run_passes(self._core.solve_field, None)
+
+    def _warnings_on_field(self) -> list[str]:
+        if self._field_warnings is None:
+            warn(self._adopt_report())
+        return self._field_warnings or []
+
     def _adopt_report(self) -> list[str]:
         """Keeps the warnings about the field for those who read it, and returns the others."""
         warnings = self.report.warnings
@@ -200,6 +221,7 @@ class Solution:
 
     def _read(self, quantity: str, rank: int, points: ArrayLike, t: float | None) -> Array:
         places, time, job = self._points(points), self._time(t), _work.new_job()
+        warnings = self._warnings_on_field()
         out = np.empty((places.count,) + (self.dim,) * rank)
         length = max(_PIECE // self.dim ** (2 if quantity.startswith("hessian") else 1), 1)
         far, cause = [], ""
@@ -210,14 +232,19 @@ class Solution:
                 far += [first + point for point in more]
                 cause = cause or their_cause
                 bar.show(first / places.count)
-        warn(self._field_warnings + places.warning(far, cause))
+        warn(warnings + places.warning(far, cause))
         return out.reshape(places.shape + out.shape[1:])[()]
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_core": _work.run(self._core.to_bytes), "_device": self._device.replace("cuda", "auto")}
+        stored = _work.run(self._core.to_bytes) if self.has_field else None
+        return vars(self) | {"_core": stored, "_device": self._device.replace("cuda", "auto")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _core=_core.Solution.from_bytes(state["_core"]))
+        if state["_core"] is None:
+            core = state["problem"]._file.solve(_work.new_job(), *state["_request"], state["_device"])
+        else:
+            core = _core.Solution.from_bytes(state["_core"])
+        vars(self).update(state, _core=core)
 
     def __repr__(self) -> str:
         return f"<heap.Solution in {self.dim} dimensions, to t = {self.horizon:g}>"

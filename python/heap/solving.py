@@ -22,6 +22,7 @@ class SolveOptions(TypedDict, total=False):
         device: "auto", the default, takes a GPU if heap was built with CUDA and finds one.
         precision: "float" halves the time of a fitted network.
         progress: Whether to show a bar; by default for long work.
+        on_demand: Leaves an option's field until something needs it. It is the default of `price`.
         accuracy: Aims at a relative error of 1e-2, 1e-3 or 1e-4; "standard" by default.
         tolerance: The relative error to aim for, in the place of that.
         seconds: After which no more is spent on reaching it.
@@ -41,6 +42,7 @@ class SolveOptions(TypedDict, total=False):
     device: Literal["auto", "cpu", "cuda"]
     precision: Literal["double", "float"]
     progress: bool | None
+    on_demand: bool
     accuracy: Literal["draft", "standard", "high"]
     tolerance: float | None
     seconds: float | None
@@ -74,28 +76,25 @@ def solve(problem: Problem | Iterable[Problem], **options: Unpack[SolveOptions])
     settings = _document.given(**options)
     seed, device = _checks.seed(settings.pop("seed", 0)), _checks.device(settings.pop("device", "auto"))
     progress = settings.pop("progress", None)
+    on_demand = bool(settings.pop("on_demand", False))
     if "model" in settings:
         solutions = _solve_with_model(problems, settings, seed, device, progress)
     else:
-        solutions = [_solve_untrained(own, dict(settings), seed, device, progress) for own in problems]
+        solutions = [_solve_untrained(own, dict(settings), seed, device, progress, on_demand) for own in problems]
     return solutions if is_list else solutions[0]
 
 
 def _solve_untrained(
-    problem: Problem, settings: _document.Document, seed: int, device: str, progress: bool | None
+    problem: Problem, settings: _document.Document, seed: int, device: str, progress: bool | None, on_demand: bool
 ) -> Solution:
     in_float = _checks.choice(settings.pop("precision", "double"), "precision", "double", "float") == "float"
     if settings.get("method") == "gram" and settings.get("iterations"):
         raise InputError('iterations counts the steps of "apdhg", so it excludes the method "gram"')
-    text = _document.to_json(settings)
-    core = _work.run(
-        lambda job: problem._file.solve(job, text, in_float, seed, device),
-        "solving",
-        progress,
-        lambda job: f"pass {job.step}",
-    )
-    solution = Solution(core, problem, device)
-    warn(solution._adopt_report())
+    request = (_document.to_json(settings), in_float, on_demand, seed)
+    core = _work.run_passes(lambda job: problem._file.solve(job, *request, device), progress)
+    solution = Solution(core, problem, device, request)
+    if core.has_field:
+        warn(solution._adopt_report())
     return solution
 
 

@@ -89,6 +89,8 @@ class Valuation:
     @property
     def delta(self) -> Array:
         """∂V/∂x for each asset."""
+        if self.solution._core.is_european:  # Sobol points give it far sooner than vega
+            return _found(self._today("gradient").gradients)
         return self._greek("delta")
 
     @property
@@ -208,6 +210,7 @@ def _found(numbers: Array | None) -> Array:
 
 def price(market: Market, option: Option, **options: Unpack[SolveOptions]) -> Valuation:
     """Values an option for all prices near the spots and all dates, and refines today's price. See `SolveOptions`."""
+    options.setdefault("on_demand", True)
     valuation = Valuation(solve(pricing_problem(market, option), **options))
     valuation._today(progress=options.get("progress"))  # here, so that a worker's result arrives finished
     return valuation

@@ -42,6 +42,9 @@ const auto lane_log = [](const auto& x) { return heap::log(x); };
 const auto lane_tanh = [](const auto& x) { return heap::tanh(x); };
 const auto lane_sin = [](const auto& x) { return heap::sin(x); };
 const auto lane_cos = [](const auto& x) { return heap::cos(x); };
+const auto lane_erf = []<class V>(const V& x) {
+  return detail::map_registers<V>([](auto part) { return detail::MathOf<V>::erf(part); }, x);
+};
 const auto lane_sqrt = [](const auto& x) { return heap::sqrt(x); };
 
 TEMPLATE_TEST_CASE("SIMD functions are within a few units in the last place of <cmath>", "", float, double) {
@@ -59,6 +62,9 @@ TEMPLATE_TEST_CASE("SIMD functions are within a few units in the last place of <
   CHECK(worst_error<T>(lane_tanh, within(25)) < 4);
   CHECK(worst_error<T>(lane_tanh, small) < 4);
   CHECK(worst_error<T>(lane_sin, small) < 4);
+  CHECK(worst_error<T>(lane_erf, within(7)) < 4);
+  CHECK(worst_error<T>(lane_erf, small) < 4);
+  check_special_values<T>(lane_erf, {0, -std::numeric_limits<T>::infinity(), std::numeric_limits<T>::quiet_NaN()});
   for (const double limit : {4.0, single ? 1e4 : 1e6}) {
     CHECK(worst_error<T>(lane_sin, within(limit), 1) < 4);
     CHECK(worst_error<T>(lane_cos, within(limit), 1) < 4);

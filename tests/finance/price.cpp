@@ -76,6 +76,60 @@ TEST_CASE("an American put on perfectly correlated assets is worth what a tree s
   CHECK(value.bracket().upper - value.bracket().lower < 0.02 * tree[0]);
 }
 
+TEST_CASE("a European option's field waits until it is read, and changes none of its answers") {
+  int recordings = 0;
+  const auto payoff = [&](const heap::Symbols& x) { return ++recordings, max(x[0] - x[1], 0); };
+  const heap::Valuation value = heap::price(pair(), {.payoff = payoff, .maturity = 2}, small());
+  const int at_first = recordings;
+  const heap::Answers before = value.greeks();
+  CHECK(std::abs(before.values[0] - exchange(105, 95, 2)) <= 2 * before.errors[0]);
+  CHECK(!value.solution().has_field());
+  CHECK(!value.solution().report_so_far());
+  CHECK_THROWS_WITH(value.at(std::vector{105.0, -1.0}), mentions("positive price"));
+
+  const auto give_up = [](double /*share*/) { throw heap::RunError("stopped"); };
+  CHECK_THROWS_WITH(value.solution().solve_field(give_up), mentions("stopped"));
+  CHECK(std::abs(value.price(value.spots()) / exchange(105, 95, 2) - 1) < 0.015);
+  CHECK(value.solution().has_field());
+  CHECK(recordings == at_first);  // so a payoff may refer to what is gone by then
+  const heap::Answers after = value.at(value.spots(), {.gradient = true, .rate = true, .vega = true, .rho = true});
+  CHECK(after.values == before.values);
+  CHECK(after.vegas.values == before.vegas.values);
+}
+
+TEST_CASE("a geometric call on many assets with one correlation has the price and the deltas of one asset") {
+  constexpr int assets = 70;
+  const double correlation = GENERATE(0.0, 0.4, -0.01);
+  Market market{std::vector(assets, 100.0), 0.0, 0.0, correlation, 0.03};
+  std::vector<double> volatilities;
+  double sum = 0;
+  double squares = 0;
+  for (int i = 0; i < assets; ++i) {
+    volatilities.push_back(0.15 + 0.005 * i);
+    sum += volatilities[i] / assets;
+    squares += volatilities[i] * volatilities[i] / assets;
+  }
+  market.volatilities = volatilities;
+  const double variance = correlation * sum * sum + (1 - correlation) * squares / assets;
+  const double forward = 100 * std::exp(0.03 - squares / 2 + variance / 2);
+  const double d1 = (std::log(forward / 95) + variance / 2) / std::sqrt(variance);
+  const double received = std::exp(-0.03) * forward * normal(d1);
+  const double exact = received - std::exp(-0.03) * 95 * normal(d1 - std::sqrt(variance));
+
+  const heap::Valuation value = heap::price(market, {heap::geometric_call(95), 1}, {.accuracy = heap::Accuracy::draft});
+  const heap::Answers found = value.at(market.spots, {.gradient = true, .hessian_diagonal = true});
+  CHECK(std::abs(found.values[0] - exact) <= 2 * found.errors[0]);
+  CHECK(found.errors[0] < 1e-2 * exact);
+  const double delta = received / 100 / assets;
+  const double density = std::exp(-d1 * d1 / 2) / std::sqrt(2 * std::numbers::pi * variance);
+  const double gamma = delta / 100 * ((1 + density / normal(d1)) / assets - 1);
+  for (const int i : {0, assets - 1}) {
+    CHECK(std::abs(found.gradients.values[i] - delta) <= 2 * found.gradients.errors[i]);
+    CHECK(std::abs(found.hessian_diagonals.values[i] - gamma) <= 2 * found.hessian_diagonals.errors[i]);
+  }
+  CHECK(!value.solution().has_field());
+}
+
 TEST_CASE("the further payoffs") {
   const std::vector<double> x{1, 2, 6};
   CHECK(heap::basket_put(5)(x) == 2);

@@ -1,3 +1,5 @@
+import pickle
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
@@ -34,6 +36,32 @@ def test_a_call_and_its_greeks_match_the_closed_form():
         call.prices([0])
     with pytest.raises(heap.InputError, match="American"):
         call.is_exercised([100])
+
+
+def test_a_european_price_needs_no_field_and_pickles_without_one():
+    call = heap.price(heap.Market([100], 0.3, 0.05), heap.Option(heap.basket_call(100), 1), seed=3)
+    copy = pickle.loads(pickle.dumps(call))
+    assert copy.delta == call.delta
+    assert not call.solution.has_field and not copy.solution.has_field
+    assert copy.prices([95]) == pytest.approx(black_scholes_call(95), rel=5e-3)
+    assert copy.solution.has_field
+    assert copy.prices([95]) == call.prices([95])
+
+
+def test_a_draft_field_gives_an_american_price_only_if_its_bracket_is_within_the_tolerance():
+    market, put = heap.Market([36], 0.2, 0.06), heap.Option(heap.basket_put(40), 1, "american")
+    tree = np.zeros(4002)
+    up = np.exp(0.2 / np.sqrt(4000))
+    chance = (np.exp(0.06 / 4000) - 1 / up) / (up - 1 / up)
+    for step in range(4000, -1, -1):
+        held = np.exp(-0.06 / 4000) * (chance * tree[1:] + (1 - chance) * tree[:-1])
+        tree = np.maximum(held, 40 - 36 * up ** (2.0 * np.arange(step + 1) - step))
+    loose = heap.price(market, put, tolerance=5e-3)
+    assert not loose.solution.has_field
+    assert abs(loose.price - tree[0]) <= loose.error <= 5e-3 * loose.price
+    tight = loose.at(tolerance=1e-4, seconds=1)
+    assert loose.solution.has_field
+    assert tight.values == pytest.approx(tree[0], rel=5e-4)
 
 
 def test_an_exchange_option_knows_its_correlation():

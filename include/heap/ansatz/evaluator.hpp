@@ -6,12 +6,14 @@
 #include <heap/pde/sampling/point_set.hpp>
 #include <heap/qp/jacobian/products.hpp>
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
 namespace heap::detail {
 
-/// The rows of an `Evaluator`'s result; the gradient takes `dim` of them.
+/// The rows of an `Evaluator`'s result; the gradient takes `dim` of them. If θ's slope is given, `clock_row`
+/// holds all of ∂t u, and the weights are 1.
 enum JetRow : int { value_row, weight_row, diffusion_row, laplacian_row, clock_row, gradient_row };
 
 template <Real T>
@@ -27,27 +29,40 @@ struct EvaluateKernel {
   Index factor_pitch;
   const T* local;
   const T* weight_root;
+  const T* slope;
 
   template <LaneType V>
   HEAP_HD void operator()(Index /*member*/, Index point, Rows<V> scratch) const {
     const Rows<V> out{jets + point, padded(count)};
-    const PointJet<V> jet = evaluate_point<V>(
-        ansatz, {theta,
-                 metric,
-                 order,
-                 ConstRows<V>{x + point, padded(count)},
-                 factors != nullptr ? Rows<V>{factors + point, factor_pitch} : scratch.from(ansatz.work_rows),
-                 out.from(gradient_row),
-                 scratch,
-                 live_lanes<V>(point, count),
-                 V(0),
-                 {local != nullptr ? local + point : nullptr, padded(count)},
-                 weight_root});
+    const Rows<V> own = factors != nullptr ? Rows<V>{factors + point, factor_pitch} : scratch.from(ansatz.work_rows);
+    const PointJet<V> jet = evaluate_point<V>(ansatz, {theta,
+                                                       metric,
+                                                       order,
+                                                       ConstRows<V>{x + point, padded(count)},
+                                                       own,
+                                                       out.from(gradient_row),
+                                                       scratch,
+                                                       live_lanes<V>(point, count),
+                                                       V(slope != nullptr ? 1 : 0),
+                                                       {local != nullptr ? local + point : nullptr, padded(count)},
+                                                       weight_root});
     out.set(value_row, jet.u);
     out.set(weight_row, jet.weight);
     out.set(diffusion_row, jet.diffusion);
     out.set(laplacian_row, jet.laplacian);
-    out.set(clock_row, jet.by_clock);
+    out.set(clock_row, slope != nullptr ? jet.by_clock * slope[0] + along_slope(own) : jet.by_clock);
+  }
+
+  /// J θ′
+  template <LaneType V>
+  HEAP_OUTLINE V along_slope(Rows<V> own) const {
+    V total = 0;
+    for (int b = 0; b < ansatz.block_count; ++b) {
+      const FactorBlock block = ansatz.blocks[b];
+      dense<V>({slope + block.offset, block.deltas, 1}, block.inputs, block.deltas, own.from(block.input_row),
+               [&](Index j, const V& sum) { total += sum * own[block.delta_row + j]; });
+    }
+    return total;
   }
 };
 
@@ -59,9 +74,9 @@ class Evaluator {
       : resident_(ansatz), metric_(metric), parameters_(ansatz.parameters()) {}
 
   /// Fills `jets` with the rows of `JetRow` at `count` points `x` [dim, padded count], and `jacobian` if given.
-  /// A metric that varies needs its `local` rows, laid out like `x`.
+  /// A metric that varies needs its `local` rows, laid out like `x`. A `slope` needs `Order::factors` or more.
   void operator()(ConstView<T, B> theta, ConstView<T, B> x, Index count, Order order, Tensor<T, B>& jets,
-                  Factored<T, B>* jacobian = nullptr, const T* local = nullptr) const {
+                  Factored<T, B>* jacobian = nullptr, const T* local = nullptr, const T* slope = nullptr) const {
     const AnsatzRef<T>& ansatz = resident_.ref();
     require(theta.size() == parameters_ && theta.is_contiguous(), "theta has the shape ", theta.shape(),
             ", but the ansatz has ", parameters_, " parameters");
@@ -78,7 +93,7 @@ class Evaluator {
         1, padded(count), ansatz.work_rows + (jacobian != nullptr ? 0 : ansatz.factor_rows),
         EvaluateKernel<T>{ansatz, theta.data(), metric_, order, x.data(), count, jets.data(),
                           jacobian != nullptr ? jacobian->factors().data() : nullptr,
-                          jacobian != nullptr ? jacobian->ref().pitch : 0, local, weight_root});
+                          jacobian != nullptr ? jacobian->ref().pitch : 0, local, weight_root, slope});
   }
 
   /// On the host: u at `points`, with the padding.
@@ -92,16 +107,11 @@ class Evaluator {
   /// Likewise ∂t u = J θ′, for θ′ = `slope`.
   std::vector<double> rates(std::span<const double> theta, std::span<const double> slope,
                             const PointSet& points) const {
-    const AnsatzRef<T>& ansatz = resident_.ref();
-    Factored<double, Cpu> jacobian({ansatz.blocks, ansatz.blocks + ansatz.block_count}, 1, points.count);
     Tensor<double> jets;
     (*this)(View<const double>(theta.data(), {std::ssize(theta)}), points.coordinates, points.count, Order::factors,
-            jets, &jacobian);
-    std::vector<double> rates(points.pitch());
-    multiply(jacobian, View<const double>(slope.data(), {1, 1, std::ssize(slope)}),
-             View<double>(rates.data(), {1, 1, points.pitch()}));
-    for (Index p = 0; p < points.count; ++p)
-      rates[p] = rates[p] / jets(Index{weight_row}, p) + jets(Index{clock_row}, p) * slope[0];
+            jets, nullptr, nullptr, slope.data());
+    std::vector<double> rates = jets[clock_row].to_vector();
+    std::fill(rates.begin() + points.count, rates.end(), 0);
     return rates;
   }
 

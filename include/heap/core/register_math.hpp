@@ -109,6 +109,34 @@ struct SeriesMath {
   static R sin(R x) { return shifted_sin(x, 0); }
   static R cos(R x) { return shifted_sin(x, 0.5); }
 
+  /// Near 0 by its Taylor series. Elsewhere erfc(x) e^(x²) is a polynomial in (x − 2) / (x + 2), a Chebyshev fit.
+  static R erf(R x) {
+    constexpr double fit[] = {-3.293367922046562e-07,  -5.04571132574258e-07,  1.0557849981880937e-06,
+                              3.778302790211546e-06,   1.4479562897572207e-06, -1.3965939699241742e-05,
+                              -2.7592650029862432e-05, 2.7525148521881573e-05, 0.00017436285513930343,
+                              4.3555641243885816e-05,  -0.0009819771553749572, -0.0008471432535586284,
+                              0.006997461744502038,    0.0037328924044099385,  -0.0789785810158316,
+                              0.2416581942424656,      -0.4271858474139578,    0.25539567631050575};
+    R size = x < T{0} ? -x : x;
+    size = size > T{6} ? all(6) : size;
+    const R s = (size - 2) / (size + 2);
+    R scaled{};
+    HEAP_UNROLL
+    for (const double coefficient : fit) scaled = scaled * s + static_cast<T>(coefficient);
+    const R far = 1 - scaled * exp(-size * size);
+    return size < T{0.5} ? x * erf_series<0>(-x * x) : x < T{0} ? -far : far;
+  }
+
+  template <int Term>
+  static R erf_series(R x) {
+    constexpr T coefficient = static_cast<T>(2 * std::numbers::inv_sqrtpi * inverse_factorial(Term) / (2 * Term + 1));
+    if constexpr (Term == 12) {
+      return all(coefficient);
+    } else {
+      return coefficient + x * erf_series<Term + 1>(x);
+    }
+  }
+
   static R sqrt(R x) {
     T values[Width];
     __builtin_memcpy(values, &x, sizeof(x));
@@ -126,6 +154,7 @@ struct RegisterMath<T, 1> {
   HEAP_INLINE static T exp(T x) { return std::exp(x); }
   HEAP_INLINE static T tanh(T x) { return std::tanh(x); }
   HEAP_INLINE static T log(T x) { return std::log(x); }
+  HEAP_INLINE static T erf(T x) { return std::erf(x); }
   HEAP_INLINE static T sqrt(T x) { return std::sqrt(x); }
 #if defined(__CUDA_ARCH__)
   // CUDA's own keep an array for huge arguments, which would give a stack to every kernel that draws a normal number.

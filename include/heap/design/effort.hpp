@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/ansatz/fit/fit.hpp>
+#include <heap/design/constraint_scale.hpp>
 #include <heap/design/options.hpp>
 #include <heap/design/tuning.hpp>
 #include <heap/pde/setting.hpp>
@@ -65,6 +66,7 @@ struct Effort {
     const tuning::Level& level = level_of(accuracy);
     points = level.formula_points;
     step_tolerance = level.formula_step_tolerance;
+    if (std::ranges::all_of(setting.constraints, bounds_u)) gram_iterations = tuning::obstacle_iterations;
     regularisation =
         level.regularisation / std::min<double>(std::pow(free_axes, tuning::ridge_fall), tuning::most_ridge_fall);
     memory = setting.constraints.empty() ? tuning::memory : tuning::memory_with_constraints;

@@ -72,8 +72,9 @@ HEAP_DIRECTS inline Vector unseen_extremes(const Setting& setting) {
   }
   PointSet points = PointSet::of(dim, centre);
   if (setting.initial.is_recorded() && dim <= most_dimensions) {
-    Vector root(dim * dim);
-    for (Index i = 0; i < dim; ++i) root[i * (dim + 1)] = reaches[i];
+    Vector spreads;
+    for (Index i = 0; i < dim; ++i) spreads.push_back(reaches[i]);
+    const NoiseRoot root = NoiseRoot::diagonal(spreads);
     const Terrain terrain(setting);
     const Landscape landscape(terrain, centre, root);
     points = landscape.places(landscape.sites(1e-3));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heap/design/probes.hpp>
+#include <heap/design/noise_root.hpp>
 #include <heap/expr/derivatives.hpp>
 
 #include <algorithm>
@@ -124,8 +124,8 @@ class Landscape {
     PointSet slopes;
   };
 
-  Landscape(const Terrain& terrain, const Vector& centre, const Vector& root)
-      : terrain_(terrain), centre_(centre), root_(root), dim_(std::ssize(centre)), noises_(std::ssize(root) / dim_) {}
+  Landscape(const Terrain& terrain, const Vector& centre, const NoiseRoot& root)
+      : terrain_(terrain), centre_(centre), root_(root), dim_(std::ssize(centre)), noises_(root.ref().noises) {}
 
   Index noises() const { return noises_; }
 
@@ -147,7 +147,7 @@ class Landscape {
       interpreter.output(0).store(&relief.levels[first]);
       const Rows<V> by_y{thread_scratch<double>(dim_ * V::size), V::size};
       for (int i = 0; i < dim_; ++i) by_y.set(i, interpreter.output(1 + i));
-      dense_into<V>(relief.slopes.packet(first), {root_.data(), 1, dim_}, dim_, noises_, read_only(by_y));
+      root_.ref().apply<V>(root_.numbers().data(), read_only(by_y), relief.slopes.packet(first), true);
     });
     return relief;
   }
@@ -221,7 +221,7 @@ class Landscape {
   using V = Packet<double>;
 
   void place(ConstRows<V> z, Rows<V> y) const {
-    dense_into<V>(y, {root_.data(), dim_, 1}, noises_, dim_, z);
+    root_.ref().apply<V>(root_.numbers().data(), z, y);
     for (Index i = 0; i < dim_; ++i) y.add(i, centre_[i]);
   }
 
@@ -242,7 +242,7 @@ class Landscape {
 
   const Terrain& terrain_;
   const Vector& centre_;
-  const Vector& root_;  // [noises, dim]
+  const NoiseRoot& root_;
   Index dim_;
   Index noises_;
 };

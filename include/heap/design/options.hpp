@@ -41,6 +41,9 @@ struct SolveOptions {
   std::uint64_t seed = 0;
   std::function<void(double)>
       progress{};  // called in each time step, with the share of the horizon that its pass has reached
+  /// Leaves an option's field until something needs it. European prices and Greeks seldom do, and a draft of it may be
+  /// enough for an American price.
+  bool on_demand = false;
 };
 
 /// Throws the `InputError` that `solve` would, for a caller who wants it sooner.

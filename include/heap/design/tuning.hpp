@@ -54,8 +54,9 @@ inline constexpr int ridge_fall = 4;                    // the power of the numb
 inline constexpr double most_ridge_fall = 1e3;          // below that it only adds stiffness
 inline constexpr double memory = 0.9;                   // nearer to 1, the damping no longer keeps a run stable
 inline constexpr double memory_with_constraints = 0.7;  // where one binds, nothing diffuses the errors away
-inline constexpr double most_regularisation = 1e-6;     // that a stiff run is eased to; more would cost accuracy
-inline constexpr Index usual_steps = 250;               // few runs take more
+inline constexpr int obstacle_iterations = 6;        // of ADMM; the memory carries the binding rows from step to step
+inline constexpr double most_regularisation = 1e-6;  // that a stiff run is eased to; more would cost accuracy
+inline constexpr Index usual_steps = 250;            // few runs take more
 inline constexpr double steps_to_double_damping = 25;
 
 // The formula's own numbers alone. They are few and well determined, so their steps are cheap.
@@ -101,6 +102,9 @@ inline constexpr double seconds_with_answers = 1.3;       // for the field and t
 inline constexpr double least_seconds_for_answers = 0.2;  // of that, however long the field took
 inline constexpr double greeks_over_price = 1.5;          // in work, the field's included
 inline constexpr double few_assets = 3;                   // whose Greeks may take all the budget
+inline constexpr double obstacle_aim = 0.9;               // of the tolerance, for a bar that reaches a bracket's ends
+inline constexpr Index sketched_points = 3;               // with more, a better field soon pays
+inline constexpr double sketch_excess = 2;  // of the first paths' bar over the tolerance; more paths seldom mend more
 
 // Where the sample goes.
 inline constexpr double notable_drift = 0.5;  // in the sample's lengths over the horizon; its own spread covers less

@@ -48,6 +48,11 @@ HEAP_OUTLINE V power_of(const V& base, const V& exponent) {
   return V::generate([&](int lane) { return std::pow(base[lane], exponent[lane]); });
 }
 
+template <LaneType V>
+HEAP_OUTLINE V erf_of(const V& x) {
+  return map_registers<V>([](auto part) { return MathOf<V>::erf(part); }, x);
+}
+
 /// An operation of one operand, which ignores `b`, or of two.
 template <LaneType V>
 HEAP_INLINE V apply_operation(Operation operation, const V& a, const V& b) {
@@ -83,7 +88,7 @@ HEAP_INLINE V apply_operation(Operation operation, const V& a, const V& b) {
     case Operation::tanh:
       return tanh(a);
     default:
-      return V::generate([&](int lane) { return std::erf(a[lane]); });
+      return erf_of(a);
   }
 }
 

@@ -7,9 +7,11 @@
 
 namespace heap {
 
-/// Solves an option's pricing equation, for all prices near the spots and all times up to the maturity.
+/// Solves an option's pricing equation, for all prices near the spots and all times up to the maturity. The solve
+/// is `on_demand`.
 template <Backend B = Cpu>
-Valuation price(const Market& market, const Option& option, const SolveOptions& options = {}) {
+Valuation price(const Market& market, const Option& option, SolveOptions options = {}) {
+  options.on_demand = true;
   return {solve<B>(pricing_problem(market, option), options), market.spots, B{}};
 }
 

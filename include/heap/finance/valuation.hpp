@@ -58,7 +58,11 @@ class Valuation {
   }
 
   /// ∂V/∂x_i
-  std::vector<double> delta() const { return greeks().gradients.values; }
+  std::vector<double> delta() const {
+    // Paths that correct a field give all the first Greeks at once, but Sobol points give delta far sooner than vega.
+    const bool is_alone = solution_.problem() && detail::is_european(*solution_.problem());
+    return (is_alone ? today(today_->delta, {.gradient = true}) : greeks()).gradients.values;
+  }
   std::vector<double> delta(Point x, double t = 0) const { return solution_.gradient(x, to_go(t)); }
   std::vector<double> deltas(std::span<const double> points, double t = 0) const {
     return solution_.gradients(points, to_go(t));
@@ -99,6 +103,7 @@ class Valuation {
   struct Today {
     std::mutex mutex;
     std::optional<Answers> price;
+    std::optional<Answers> delta;
     std::optional<Answers> first_greeks;
     std::optional<Answers> gamma;
     std::optional<Answers> correlations;

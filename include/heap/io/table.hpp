@@ -37,7 +37,8 @@ struct Column {
 struct Table {
   int dim = 0;
   std::vector<Column> columns;  // "time", "point", "value", then those that were asked for, and then any bars
-  Report report;                // with the warnings that concern these numbers
+  /// With the warnings that concern these numbers. If they needed no field, its error is that of their bars.
+  Report report;
 
   Index rows() const { return columns.empty() ? 0 : std::ssize(columns[0].numbers); }
   Index width(const Column& column) const { return column.rank == 0 ? 1 : column.rank == 1 ? dim : Index{dim} * dim; }
@@ -152,7 +153,15 @@ inline void append_answers(Table& table, const std::vector<ColumnKind>& kinds, c
     append(table, name, rank, estimates->values);
     append(table, name + std::string("_error"), rank, estimates->errors);
   }
-  update_warnings(table.report.warnings, answers);
+}
+
+/// For a solution that has no field.
+inline Report report_on_sampling(const Table& table) {
+  double bars = 0;
+  double values = 0;
+  for (const double bar : table["error"]) bars = std::hypot(bars, bar);
+  for (const double value : table["value"]) values = std::hypot(values, value);
+  return {.error_estimate = bars > 0 ? bars / std::max(values, bars) : 0, .ansatz = "none, as no field was needed"};
 }
 
 }  // namespace detail
@@ -183,28 +192,32 @@ Table tabulate(const Solution& solution, const std::vector<std::vector<double>>&
             solution.dim());
     flat.insert(flat.end(), point.begin(), point.end());
   }
-  Table table{solution.dim(), {}, solution.report()};
+  Table table{solution.dim(), {}, {}};
   const std::vector<ColumnKind> kinds = column_kinds(options);
   const std::vector<double> times = options.times.empty() ? std::vector{solution.horizon()} : options.times;
   const std::optional<Problem> problem = solution.problem();
   const bool has_market = problem && problem->equation().has_volatilities();
-  bool are_refined = false;
+  Answers verdict;  // on all the times
   for (const double t : times) {
     append(table, "time", 0, std::vector(points.size(), t));
     append(table, "point", 1, flat);
     if (options.answers) {
       const Answers answers = solution.at<B>(flat, answer_options(options, t, has_market));
       append_answers(table, kinds, answers);
-      are_refined = answers.is_refined;
+      verdict.is_refined = answers.is_refined;
+      verdict.warnings.insert(verdict.warnings.end(), answers.warnings.begin(), answers.warnings.end());
       continue;
     }
     for (const ColumnKind& kind : kinds)
       append(table, kind.name, kind.rank, field_of(solution, kind.quantity, flat, t), kind.negated ? -1 : 1);
   }
+  const std::optional<Report> report = options.answers ? solution.report_so_far() : solution.report();
+  table.report = report ? *report : report_on_sampling(table);
+  update_warnings(table.report.warnings, verdict);
   // Paths may have found the sensitivities at some of the times only.
   std::erase_if(table.columns,
                 [&](const Column& own) { return std::ssize(own.numbers) != table.rows() * table.width(own); });
-  if (const auto warning = far_points(solution, flat, std::ranges::max(times), are_refined))
+  if (const auto warning = far_points(solution, flat, std::ranges::max(times), verdict.is_refined))
     table.report.warnings.push_back(*warning);
   return table;
 }

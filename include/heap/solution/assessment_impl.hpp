@@ -43,7 +43,7 @@ HEAP_DIRECTS inline double error_by_correction(const Run& run) {
 }
 
 HEAP_API double estimated_error(const Run& run, double negligible) {
-  return run.setting->walls.empty() && run.setting->timetable.empty() ? ErrorEstimate(run)(negligible)
+  return run.setting->walls.empty() && run.setting->timetable.empty() ? ErrorEstimate(run, negligible)()
                                                                       : error_by_correction(run);
 }
 

@@ -32,11 +32,11 @@ inline std::optional<Region> closer_region(const Setting& setting, const std::ve
 /// money for good. Its European prices at those dates are then all `negligible`. Otherwise `t`.
 HEAP_DIRECTS inline double useful_life(const Setting& setting, Point x, double t, double negligible,
                                        const PathBackend& backend, Budget& budget) {
-  const bool is_american = setting.timetable.events().empty() && setting.constraints.size() == 1 &&
-                           setting.constraints[0].follows_initial && Obstacle::of(setting).pays_first &&
-                           LawFinder::is_autonomous(setting);
+  const bool runs_out = setting.timetable.events().empty() && setting.constraints.size() == 1 &&
+                        setting.constraints[0].follows_initial && Obstacle::of(setting).pays_first &&
+                        LawFinder::is_autonomous(setting);
   double life = t;
-  for (double date = t; is_american && date > 1e-6 * t; date /= std::numbers::sqrt2) {
+  for (double date = t; runs_out && date > 1e-6 * t; date /= std::numbers::sqrt2) {
     const std::optional<PathLaw> law = PathLaw::of(setting, date);
     if (!law) break;
     const Finding european =

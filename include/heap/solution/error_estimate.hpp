@@ -18,11 +18,13 @@ namespace heap::HEAP_SIMD::detail {
 /// equation of log u, and so the relative error.
 class ErrorEstimate {
  public:
-  HEAP_DIRECTS explicit ErrorEstimate(const Run& run, Index starts = few_starts)
+  /// No more paths are spent on an error that is known to be below `negligible`.
+  HEAP_DIRECTS ErrorEstimate(const Run& run, double negligible, Index starts = few_starts)
       : run_(run),
         setting_(*run.setting),
         rate_(run, run.relaxation / 2),  // stiffer than the run, so that the run's own relaxation counts as error
-        parts_(parts_of(run)),
+        parts_(parts_of(run, negligible)),
+        negligible_(negligible),
         starts_(starts),
         copies_(std::max<Index>((parts_ > 1 ? 384 : 1024) / starts, 3)),
         random_{split_key(run.seed, 4)},
@@ -33,11 +35,13 @@ class ErrorEstimate {
         highest_(error_),
         lost_(error_) {}
 
-  /// No more paths are spent on an error that is known to be below `negligible`.
-  HEAP_DIRECTS double operator()(double negligible = 0) {
+  HEAP_DIRECTS double operator()() {
     const Tensor<double> answer = rate_.values(run_.trajectory.states.back(), origins_);
     const double size = std::max(maximum(abs(answer)), 1e-300);
-    const Index most_rounds = std::clamp<Index>(most_path_steps / (copies_ * parts_ * run_.trajectory.steps()), 2, 8);
+    const Index most_rounds =
+        starts_ == many_starts
+            ? 1
+            : std::clamp<Index>(most_path_steps / (copies_ * parts_ * run_.trajectory.steps()), 2, 8);
     Tensor<double> sums(Shape{starts_});
     double squares = 0;
     for (Index round = 1;; ++round) {
@@ -57,8 +61,10 @@ class ErrorEstimate {
       const double estimate = std::sqrt(squared / std::max(mean(square(answer / size)), 1e-30));
       if (!std::isfinite(estimate)) return 1;
       // With so little noise, the paths are better spread over more starts, as the error may sit in a few places.
-      if (starts_ < many_starts && found > 16 * noise) return ErrorEstimate(run_, many_starts)(HUGE_VAL);
-      if (found > 3 * noise || estimate < negligible || round == most_rounds) return std::max(estimate, least_error);
+      const bool is_worth_more = parts_ == 1 || estimate > 3 * negligible_;  // paths in parts are dear
+      if (starts_ < many_starts && found > 16 * noise && is_worth_more)
+        return ErrorEstimate(run_, negligible_, many_starts)();
+      if (found > 3 * noise || estimate < negligible_ || round == most_rounds) return std::max(estimate, least_error);
     }
   }
 
@@ -67,14 +73,15 @@ class ErrorEstimate {
   static constexpr Index many_starts = 256;
   static constexpr Index most_path_steps = 8000;  // from each start
   static constexpr Index few_steps = 25;
-  static constexpr double deepest_fall = 8;    // of log u, beside one for each axis
-  static constexpr double least_error = 1e-9;  // the paths' own rule of quadrature vouches for no less
+  static constexpr double deepest_fall = 8;     // of log u, beside one for each axis
+  static constexpr double coarse_error = 5e-4;  // to tell errors above it, longer strides do
+  static constexpr double least_error = 1e-9;   // the paths' own rule of quadrature vouches for no less
 
   /// A path ends where a bound on u binds, and the residual is largest just there. A long stride would pass over that.
-  static Index parts_of(const Run& run) {
+  static Index parts_of(const Run& run, double negligible) {
     const auto stops = [](const ConstraintData& c) { return c.is_local() && !c.on_rate(); };
     const bool may_stop = !run.in_logarithms && std::ranges::any_of(run.setting->constraints, stops);
-    return may_stop ? std::clamp<Index>(600 / run.trajectory.steps(), 1, 8) : 1;
+    return may_stop ? std::clamp<Index>((negligible < coarse_error ? 600 : 150) / run.trajectory.steps(), 1, 8) : 1;
   }
 
   /// u, or its logarithm.
@@ -110,12 +117,12 @@ class ErrorEstimate {
 
   /// Gauss's rule. A run of few steps is accurate enough to need the finer one.
   std::vector<Node> quadrature() const {
-    if (parts_ > 1) return {{0, 1}};
     if (run_.trajectory.steps() > few_steps) return {{-std::sqrt(1.0 / 12), 0.5}, {std::sqrt(1.0 / 12), 0.5}};
     return {{-std::sqrt(0.15), 5.0 / 18}, {0, 8.0 / 18}, {std::sqrt(0.15), 5.0 / 18}};
   }
 
-  HEAP_DIRECTS void step_back(double begin, double length) {
+  /// The integral of the residual over a step. This and the next leave the rate linearised.
+  HEAP_DIRECTS Tensor<double> defect_by_levels(double begin, double length) {
     const Trajectory& trajectory = run_.trajectory;
     Tensor<double> defect = levels(trajectory.at(begin + length));
     if (run_.in_logarithms) {
@@ -129,6 +136,17 @@ class ErrorEstimate {
       const Tensor<double>& rate = rate_(t, trajectory.at(t), paths_, node.offset <= 0);
       defect -= (run_.in_logarithms ? rate_.of_logarithm(paths_, node.offset <= 0) : rate) * (length * node.weight);
     }
+    return defect;
+  }
+
+  Tensor<double> defect_at_middle(double begin, double length) {
+    const double t = begin + length / 2;
+    const Tensor<double>& rate = rate_(t, run_.trajectory.at(t), paths_, true, run_.trajectory.slope_at(t));
+    return (rate_.jets()[clock_row] - rate) * length;
+  }
+
+  HEAP_DIRECTS void step_back(double begin, double length) {
+    const Tensor<double> defect = parts_ > 1 ? defect_at_middle(begin, length) : defect_by_levels(begin, length);
     const Tensor<double> growth = rate_.by_value * length;
     const auto known = abs(defect * growth) < HUGE_VAL;
     error_ += select(known * weight_, weight_ * defect * select(abs(growth) > 1e-6, (exp(growth) - 1) / growth, 1), 0);
@@ -167,6 +185,7 @@ class ErrorEstimate {
   const Setting& setting_;
   LocalRate rate_;
   Index parts_;  // of a step of the run, which a path takes one by one
+  double negligible_;
   Index starts_;
   Index copies_;  // of each start, in one round
   Random random_;

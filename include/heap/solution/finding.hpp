@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/design/probes.hpp>
+#include <heap/solution/answers.hpp>
 #include <heap/solution/quantity.hpp>
 
 #include <array>
@@ -49,6 +50,18 @@ struct Wanted {
   /// The two axes of a second derivative.
   std::array<Index, 2> axes(Index k) const { return {curvatures > dim ? k / dim : k, k % dim}; }
 };
+
+inline Wanted wanted_by(const AnswerOptions& options, Index dim) {
+  return {dim,
+          options.gradient ? dim : 0,
+          options.hessian            ? dim * dim
+          : options.hessian_diagonal ? dim
+                                     : 0,
+          options.rate ? 1 : 0,
+          options.vega ? dim : 0,
+          options.rho ? 1 : 0,
+          options.correlation ? dim * dim : 0};
+}
 
 /// Those numbers and their bars, which are infinite where nothing is known.
 struct Finding {

@@ -38,9 +38,10 @@ class LocalRate {
     return jets_[laplacian_row];
   }
 
-  /// The rate at the points. With `linearise`, also its derivatives below.
-  const Tensor<double>& operator()(double t, std::span<const double> theta, const PointSet& points, bool linearise) {
-    evaluate(theta, points, order_, jets_, t);
+  /// The rate at the points. With `linearise`, also its derivatives below. With θ's `slope`, the jets hold ∂t u.
+  const Tensor<double>& operator()(double t, std::span<const double> theta, const PointSet& points, bool linearise,
+                                   std::span<const double> slope = {}) {
+    evaluate(theta, points, order_, jets_, t, slope);
     if (rate_.size() != points.pitch()) {
       rate_ = by_value = by_diffusion = Tensor<double>(Shape{points.pitch()});
       by_gradient = Tensor<double>(points.coordinates.shape());
@@ -117,7 +118,8 @@ class LocalRate {
   Tensor<double> by_gradient;   // ∂rate/∂(∂u/∂x_i), a row for each i
 
  private:
-  void evaluate(std::span<const double> theta, const PointSet& points, Order order, Tensor<double>& jets, double t) {
+  void evaluate(std::span<const double> theta, const PointSet& points, Order order, Tensor<double>& jets, double t,
+                std::span<const double> slope = {}) {
     const Shape local_shape{setting_.metric.local_rows(setting_.dim), points.pitch()};
     if (order >= Order::diffusion && local_shape.size() > 0) {
       if (local_.shape() != local_shape) local_ = Tensor<double>(local_shape);
@@ -126,7 +128,7 @@ class LocalRate {
                                        {local_.data() + point, points.pitch()});
       }
     }
-    evaluate_(theta, points, order, local_, jets);
+    evaluate_(theta, points, order, {std::span<const double>(local_.data(), local_.size()), slope}, jets);
   }
 
   void apply_equation(const Bytecode& code, double t, const PointSet& points, Index point, bool linearise) {

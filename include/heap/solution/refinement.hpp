@@ -1,7 +1,7 @@
 #pragma once
 
-#include <heap/solution/answers.hpp>
 #include <heap/solution/closer_look.hpp>
+#include <heap/solution/exact_sampling.hpp>
 #include <heap/solution/paths/inquiry.hpp>
 #include <heap/solution/paths/stencil.hpp>
 #include <heap/solution/sensitivities/path_sensitivities.hpp>
@@ -36,29 +36,34 @@ struct FieldScale {
 /// arguments.
 class Refinement {
  public:
-  HEAP_DIRECTS Refinement(const Run& run, const FieldScale& scale, const Wanted& wanted, const AnswerOptions& options,
-                          const PathBackend& backend)
-      : run_(run),
+  HEAP_DIRECTS Refinement(const SolvedRun& solved, const FieldScale& scale, const Wanted& wanted,
+                          const AnswerOptions& options, const PathBackend& backend)
+      : run_(solved.run()),
+        request_(solved.request()),
+        options_(options),
         scale_(scale),
         wanted_(wanted),
         backend_(backend),
         t_(*options.time),
         tolerance_(options.tolerance),
-        key_(split_key(split_key(run.seed, 9), options.seed)),
-        budget_(budget_of(run, options)),
-        has_own_budget_(options.seconds > 0 || run.allowed_seconds > 0) {
-    budget_.progress = options.progress;
-  }
+        key_(key_for_answers(run_.seed, options)),
+        budget_(budget_for_answers(request_, run_.seconds, options)),
+        has_own_budget_(options.seconds > 0 || request_.seconds > 0) {}
 
-  /// `guesses` are the field's values.
-  HEAP_DIRECTS std::vector<Finding> operator()(std::span<const double> points, const Vector& guesses) {
+  /// `guesses` are the field's values, and `sampled` is what Sobol points may have found already.
+  HEAP_DIRECTS std::vector<Finding> operator()(std::span<const double> points, const Vector& guesses,
+                                               std::optional<SobolFindings> sampled) {
     points_ = points;
     guesses_ = guesses;
     findings_.assign(guesses.size(), Finding(wanted_));
     aim_at(guesses);
-    const std::optional<PathLaw> law =
-        run_.setting->constraints.empty() ? PathLaw::of(*run_.setting, t_) : std::nullopt;
-    if (law) sample_exactly(*law);
+    if (!sampled)
+      sampled = sample_exactly(request_, points, wanted_, options_, targets_, budget_, backend_.add_gaussian_sums);
+    if (sampled) {
+      aim_at(sampled->values());
+      findings_ = std::move(sampled->findings);
+      budget_ = std::move(sampled->budget);
+    }
     const auto first = std::make_shared<Corrector>(run_, t_, backend_.jets, budget_);
     for (Index p = 0; p < count(); ++p) {
       const Finding& own = findings_[p];
@@ -72,41 +77,14 @@ class Refinement {
   }
 
  private:
-  static Budget budget_of(const Run& run, const AnswerOptions& options) {
-    if (options.seconds > 0) return {HUGE_VAL, options.seconds};
-    const tuning::Level& level = level_of(run.accuracy);
-    const double more = run.setting->timetable.empty() ? 1 : tuning::budget_with_events;
-    const double whole =
-        run.allowed_seconds > 0 ? run.allowed_seconds : more * tuning::seconds_with_answers * level.seconds;
-    return {run.allowed_seconds > 0 ? HUGE_VAL : more * tuning::work_for_answers * level.work,
-            std::max(whole - run.seconds, tuning::least_seconds_for_answers * whole)};
-  }
-
   Index count() const { return std::ssize(findings_); }
   Point x(Index p) const { return points_.subspan(p * wanted_.dim, wanted_.dim); }
 
-  /// Half the tolerance, so that the error itself is nearly always within it. A value near zero is judged by the
-  /// others.
+  /// Half the tolerance, so that the error itself is nearly always within it.
   void aim_at(const Vector& values) {
-    const double typical = std::sqrt(inner(values, values) / static_cast<double>(values.size()));
-    const double least = std::max(0.3 * typical, run_.in_logarithms ? 0 : 0.01 * scale_.size);
     const bool is_bracketed = run_.setting->constraints.empty() && !run_.setting->timetable.is_affine(t_);
-    const double aim = is_bracketed ? tuning::bracket_aim : 0.5;
-    targets_.clear();
-    for (const double value : values) targets_.push_back(aim * tolerance_ * std::max(std::abs(value), least));
-  }
-
-  void sample_exactly(const PathLaw& law) {
-    const GaussianEstimator estimate(*run_.setting, law, wanted_, backend_.add_gaussian_sums);
-    // The jumps of events leave Sobol points little better than random ones, so the field may well do better.
-    const double reserved = budget_.work() * (law.payments ? 0.6 : 0.25);
-    Vector values;
-    for (Index p = 0; p < count(); ++p) {
-      const double work = (budget_.work() - reserved) / static_cast<double>(count() - p);
-      findings_[p] = estimate(x(p), tolerance_, 0.02 * targets_[p], split_key(key_, p), work, budget_);
-      values.push_back(findings_[p].values[0]);
-    }
-    aim_at(values);
+    const double aim = is_bracketed ? tuning::bracket_aim : Obstacle::of(*run_.setting) ? tuning::obstacle_aim : 0.5;
+    targets_ = targets_for(values, aim * tolerance_, run_.in_logarithms ? 0 : 0.01 * scale_.size);
   }
 
   void correct() {
@@ -277,6 +255,8 @@ class Refinement {
   }
 
   const Run& run_;
+  const Request& request_;
+  const AnswerOptions& options_;
   const FieldScale& scale_;
   const Wanted& wanted_;
   const PathBackend& backend_;

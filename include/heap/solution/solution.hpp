@@ -5,6 +5,7 @@
 #include <heap/solution/quantity.hpp>
 #include <heap/solution/report.hpp>
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -19,6 +20,8 @@ namespace detail {
 
 class SolvedRun;
 struct PathBackend;
+
+HEAP_API bool is_european(const Problem& problem);
 
 /// Both come with solve.hpp.
 template <Backend B>
@@ -44,6 +47,11 @@ class Solution {
 
   /// What it solves. Only a solution from a file of format 1 has none.
   HEAP_API std::optional<Problem> problem() const;
+
+  /// False while a solve that was `on_demand` has not needed its field. Whatever does need it solves it first, and
+  /// `solve_field` does so at once, with a `progress` like that of `SolveOptions`.
+  HEAP_API bool has_field() const;
+  HEAP_API void solve_field(const std::function<void(double)>& progress = {}) const;
 
   /// Refines the field at the points by paths, on the backend `B`. Throws `RunError` if a bar stays above a tenth of
   /// the solution's size.
@@ -76,6 +84,10 @@ class Solution {
   /// Measured on the first call, so a caller who never asks pays nothing. That call uses the problem's callbacks.
   const Report& report() const& { return measured_report(); }
   Report report() const&& { return measured_report(); }
+
+  /// That of the field, or while there is none, of the draft that `at` has used in its place. Nothing if it has used
+  /// none.
+  HEAP_API std::optional<Report> report_so_far() const;
 
   /// Of any constraint, whether or not the problem had it.
   HEAP_API Violation violation(const Constraint& constraint) const;

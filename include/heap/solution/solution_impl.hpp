@@ -9,17 +9,21 @@
 
 namespace heap {
 
-HEAP_API int Solution::dim() const { return data_->surface().coverage().dim(); }
-HEAP_API double Solution::horizon() const { return data_->surface().horizon(); }
+HEAP_API bool detail::is_european(const Problem& problem) { return is_european(setting_of(problem)); }
+
+HEAP_API int Solution::dim() const { return data_->coverage().dim(); }
+HEAP_API double Solution::horizon() const { return data_->horizon(); }
+HEAP_API bool Solution::has_field() const { return data_->has_field(); }
+HEAP_API void Solution::solve_field(const std::function<void(double)>& progress) const { data_->solve_field(progress); }
 
 HEAP_API Interval Solution::region(int axis) const {
   detail::require_between(axis, 0, dim() - 1, "axis");
-  return {data_->surface().coverage().lower[axis], data_->surface().coverage().upper[axis]};
+  return {data_->coverage().lower[axis], data_->coverage().upper[axis]};
 }
 
 HEAP_API std::optional<Problem> Solution::problem() const {
-  if (data_->run().setting == nullptr) return std::nullopt;
-  return detail::Access::make<Problem>(data_->run().setting);
+  if (data_->request().setting == nullptr) return std::nullopt;
+  return detail::Access::make<Problem>(data_->request().setting);
 }
 
 HEAP_API Violation Solution::violation(const Constraint& constraint) const {
@@ -35,15 +39,20 @@ HEAP_API Violation Solution::violation(const Constraint& constraint) const {
 HEAP_API std::optional<std::string> Solution::warning_at(Point x, Time t) const {
   const double time = t.value_or(horizon());
   detail::require_between(time, 0, horizon(), "t");
-  const detail::Setting* setting = data_->run().setting.get();
-  return data_->surface().coverage().warning_at(one_point(x), time < horizon() ? 1 - time / horizon() : 0, setting);
+  const detail::Setting* setting = data_->request().setting.get();
+  return data_->coverage().warning_at(one_point(x), time < horizon() ? 1 - time / horizon() : 0, setting);
 }
 
-HEAP_API bool Solution::is_defined_at(Point x) const { return !data_->surface().coverage().beyond_walls(one_point(x)); }
+HEAP_API bool Solution::is_defined_at(Point x) const { return !data_->coverage().beyond_walls(one_point(x)); }
 
 HEAP_API std::vector<double> Solution::evaluate(Quantity quantity, Points points, Time t) const {
   const auto lock = data_->guard_callbacks();
   return detail::KnownValues(*data_, t.value_or(horizon()))(quantity, points);
+}
+
+HEAP_API std::optional<Report> Solution::report_so_far() const {
+  if (has_field()) return report();
+  return data_->sketch() != nullptr ? Solution(data_->sketch()).report_so_far() : std::nullopt;
 }
 
 HEAP_API const Report& Solution::measured_report() const { return data_->report(detail::make_report); }

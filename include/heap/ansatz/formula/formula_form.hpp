@@ -35,15 +35,25 @@ struct FormulaForm {
   void bind(AnsatzRef<T>& ref, Tables<T, B>& tables) const {
     const SweepPlan& plan = *sweeps;
     std::vector<double> numbers(plan.program.entries);
-    std::vector<double> weights;
+    std::vector<TermNumbers<T>> term_numbers;
     for (const ProgramNode& node : plan.program.nodes) numbers.push_back(node.number);
-    for (const Term& term : plan.program.terms) weights.push_back(term.weight);
+    for (const auto& [scale, shift, weight] : plan.term_numbers)
+      term_numbers.push_back({static_cast<T>(scale), static_cast<T>(shift), static_cast<T>(weight)});
     const auto size = [](const auto& list) { return static_cast<int>(list.size()); };
     ref.kind = KernelKind::formula;
-    ref.formula = {tables.keep(plan.nodes),     tables.keep(plan.terms), tables.keep(numbers),
-                   tables.keep(weights),        tables.keep(plan.links), tables.keep(plan.edge_roots),
-                   tables.keep(plan.crossings), size(plan.nodes),        size(plan.links),
-                   size(plan.edge_roots),       size(plan.crossings),    plan.program.outputs[0],
+    ref.formula = {tables.keep(plan.steps),
+                   tables.keep(plan.terms),
+                   tables.keep(numbers),
+                   tables.keep(term_numbers),
+                   tables.keep(plan.links),
+                   tables.keep(plan.edge_roots),
+                   tables.keep(plan.crossings),
+                   size(plan.nodes),
+                   size(plan.steps),
+                   size(plan.links),
+                   size(plan.edge_roots),
+                   size(plan.crossings),
+                   plan.program.outputs[0],
                    plan.program.outputs[1]};
     int most_inputs = 0;
     for (std::size_t b = 1; b < plan.blocks.size(); ++b) most_inputs = std::max(most_inputs, plan.blocks[b].inputs);

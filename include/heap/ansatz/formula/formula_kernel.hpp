@@ -43,15 +43,23 @@ class FormulaKernel {
 
  private:
   /// What a `select` leaves out, or a tail that has underflowed, must not spoil a sum.
-  HEAP_INLINE static V finite(const V& value) { return select(abs(value) < HUGE_VAL, value, 0); }
+  HEAP_INLINE static V finite(const V& value) { return select(value * 0, 0, value); }
 
-  HEAP_INLINE V operand(const SweepNode& node, int k) const { return value_[in_.terms[node.first + k].operand]; }
-  HEAP_INLINE Rows<V> inputs(int block) const { return task_.factors.from(ansatz_.blocks[block].input_row); }
-  HEAP_INLINE const T* layer_weights(const SweepNode& node) const {
-    return task_.theta + ansatz_.blocks[node.place].offset;
+  HEAP_INLINE T scale(const SweepNode& node, int k) const { return in_.term_numbers[node.first + k].scale; }
+  HEAP_INLINE V operand(const SweepNode& node, int k) const {
+    return value_[in_.terms[node.first + k].operand] * scale(node, k) + in_.term_numbers[node.first + k].shift;
   }
-  HEAP_INLINE const T* sum_weights(const SweepNode& node) const {
-    return node.operation == Operation::unit ? task_.theta + node.place : in_.weights + node.first;
+  /// ∂operand/∂root
+  HEAP_INLINE V slope(const SweepNode& node, int k) const {
+    const SweepTerm term = in_.terms[node.first + k];
+    return term.root == no_root        ? V(0)
+           : term.root == term.operand ? V(scale(node, k))
+                                       : slope_[term.operand] * scale(node, k);
+  }
+  HEAP_INLINE Rows<V> inputs(int block) const { return task_.factors.from(ansatz_.blocks[block].input_row); }
+  HEAP_INLINE const T* layer_weights(int block) const { return task_.theta + ansatz_.blocks[block].offset; }
+  HEAP_INLINE T sum_weight(const SweepNode& node, int k) const {
+    return node.operation == Operation::unit ? task_.theta[node.place + k] : in_.term_numbers[node.first + k].weight;
   }
   HEAP_INLINE static bool is_sum(const SweepNode& node) {
     return node.operation <= Operation::linear || node.operation == Operation::unit;
@@ -63,33 +71,36 @@ class FormulaKernel {
   }
 
   HEAP_OUTLINE void forward() const {
+    const FormulaKernel own = *this;  // which no store can alias
     for (int i = 0; i < dim_; ++i) value_.set(i, ansatz_.logarithmic ? log(task_.x[i]) : task_.x[i]);
     value_.set(dim_, task_.theta[0]);
-    for (int v = dim_ + 1; v < in_.values; ++v) {
-      const SweepNode node = in_.nodes[v];
-      if (node.width > 0) {
-        for (int k = 0; k <= node.count; ++k) inputs(node.place).set(k, k < node.count ? operand(node, k) : V(1));
-        dense_into<V>(value_.from(v), {layer_weights(node), node.width, 1}, node.count + 1, node.width,
-                      read_only(inputs(node.place)));
-        v += node.width - 1;
-      } else if (is_sum(node)) {
-        const T* weights = sum_weights(node);
-        V total = node.operation == Operation::unit ? weights[node.count] : in_.numbers[v];
-        for (int k = 0; k < node.count; ++k) total += operand(node, k) * weights[k];
-        value_.set(v, total);
-      } else if (multiplies(node)) {
-        value_.set(v, operand(node, 0) * operand(node, 1));
-      } else if (node.operation == Operation::select) {
-        value_.set(v, select(operand(node, 0), operand(node, 1), operand(node, 2)));
-      } else {
-        const bool pools = node.operation == Operation::log_sum_exp;
-        V result = operand(node, 0);
-        for (int k = node.count > 1 ? 1 : 0; k < node.count; ++k)
-          result = apply_operation(pools ? Operation::maximum : node.operation, result, operand(node, k));
-        V mass = 0;
-        for (int k = 0; pools && k < node.count; ++k) mass += exp(operand(node, k) - result);
-        value_.set(v, pools ? result + log(mass) : result);
-      }
+    for (int s = 0; s < in_.step_count; ++s) own.step_forward(in_.steps[s]);
+  }
+
+  HEAP_INLINE void step_forward(const SweepNode& node) const {
+    const int v = node.value;
+    if (node.operation == Operation::tanh) {
+      value_.set(v, tanh(operand(node, 0)));
+    } else if (multiplies(node)) {
+      value_.set(v, operand(node, 0) * operand(node, 1));
+    } else if (node.width > 0) {
+      for (int k = 0; k <= node.count; ++k) inputs(node.place).set(k, k < node.count ? operand(node, k) : V(1));
+      dense_into<V>(value_.from(v), {layer_weights(node.place), node.width, 1}, node.count + 1, node.width,
+                    read_only(inputs(node.place)));
+    } else if (is_sum(node)) {
+      V total = node.operation == Operation::unit ? sum_weight(node, node.count) : in_.numbers[v];
+      for (int k = 0; k < node.count; ++k) total += operand(node, k) * sum_weight(node, k);
+      value_.set(v, total);
+    } else if (node.operation == Operation::select) {
+      value_.set(v, select(operand(node, 0), operand(node, 1), operand(node, 2)));
+    } else {
+      const bool pools = node.operation == Operation::log_sum_exp;
+      V result = operand(node, 0);
+      for (int k = node.count > 1 ? 1 : 0; k < node.count; ++k)
+        result = apply_operation(pools ? Operation::maximum : node.operation, result, operand(node, k));
+      V mass = 0;
+      for (int k = 0; pools && k < node.count; ++k) mass += exp(operand(node, k) - result);
+      value_.set(v, pools ? result + log(mass) : result);
     }
   }
 
@@ -102,103 +113,127 @@ class FormulaKernel {
     return own;
   }
 
-  HEAP_INLINE Partials<V> partials(const SweepNode& node, int v) const {
-    if (multiplies(node)) return {operand(node, 1), operand(node, 0), 0, 1};
-    return partials_at(node.operation, operand(node, 0), operand(node, node.count - 1), value_[v]);
+  HEAP_INLINE Partials<V> partials(const SweepNode& node) const {
+    return partials_at(node.operation, operand(node, 0), operand(node, node.count - 1), value_[node.value]);
   }
 
   HEAP_OUTLINE void backward(const V& weight) const {
-    for (int v = 0; v < in_.values; ++v) adjoint_.set(v, v == in_.u ? 1 : 0);
-    const Rows<V> lone = inputs(0);
-    lone.set(0, 0);
-    task_.factors.set(ansatz_.blocks[0].delta_row, task_.live);
-    for (int v = in_.values - 1; v > dim_; --v) {
-      const SweepNode node = in_.nodes[v];
-      const SweepTerm* terms = in_.terms + node.first;
-      const V adjoint = adjoint_[v];
-      if (node.width > 0) {
-        const Rows<V> deltas = task_.factors.from(ansatz_.blocks[node.place].delta_row);
-        dense_into<V>(spare_, {layer_weights(node), 1, node.width}, node.width, node.count,
-                      read_only(adjoint_.from(v)));
-        for (int j = 0; j < node.width; ++j) deltas.set(j, adjoint_[v + j] * weight);
-        for (int k = 0; k < node.count; ++k) adjoint_.add(terms[k].operand, spare_[k]);
-      } else if (node.operation == Operation::unit && node.place < 0) {
-        continue;  // the first unit of its layer does all
-      } else if (is_sum(node)) {
-        const T* weights = sum_weights(node);
-        for (int k = 0; k < node.count; ++k) adjoint_.add(terms[k].operand, adjoint * weights[k]);
-        if (node.operation != Operation::unit) continue;
-        const V delta = in_.numbers[v] < 0 ? V(0) : adjoint * weight;  // such a unit is held
-        for (int k = 0; k <= node.count; ++k)
-          lone.set(node.place + k, k < node.count ? operand(node, k) * delta : delta);
-      } else if (is_function(node)) {
-        const Partials<V> by = partials(node, v);
-        for (int k = 0; k < node.count; ++k) adjoint_.add(terms[k].operand, finite(adjoint * (k == 0 ? by.a : by.b)));
-      } else {
-        for (int k = 0; k < node.count; ++k) adjoint_.add(terms[k].operand, adjoint * share(node, k, value_[v]));
-      }
+    const FormulaKernel own = *this;
+    for (int i = 0; i <= dim_; ++i) adjoint_.set(i, 0);
+    for (int s = 0; s < in_.step_count; ++s) {
+      const SweepNode& node = in_.steps[s];
+      own.adjoint_.set(node.value, 0);
+      for (int j = 1; j < node.width; ++j) own.adjoint_.set(node.value + j, 0);
     }
+    adjoint_.set(in_.u, 1);
+    inputs(0).set(0, 0);
+    task_.factors.set(ansatz_.blocks[0].delta_row, task_.live);
+    for (int s = in_.step_count - 1; s >= 0; --s) own.step_back(in_.steps[s], weight);
   }
 
-  /// Adds a term's part to the slope of the value `v`, or to its edge.
-  HEAP_INLINE void pass_on(int v, const SweepTerm& term, const V& partial) const {
-    if (in_.nodes[v].root == v && term.edge < 0) return;
-    const V slope = finite(partial * slope_[term.operand]);
-    in_.nodes[v].root != v ? slope_.add(v, slope) : edge_.add(term.edge, slope);
-  }
-
-  /// Adds `second` times a value's squared tangent to the second derivative of u.
-  HEAP_INLINE void curve(int value, const V& second) const {
-    const int root = in_.nodes[value].root;
-    if (root != no_root) adjoint_.add(root, finite(second * square(slope_[value])));
+  HEAP_INLINE void step_back(const SweepNode& node, const V& weight) const {
+    const int v = node.value;
+    const V adjoint = adjoint_[v];
+    const auto pass_back = [&](int k, const V& part) HEAP_INLINE_LAMBDA {
+      adjoint_.add(in_.terms[node.first + k].operand, part * scale(node, k));
+    };
+    if (node.operation == Operation::tanh) {
+      pass_back(0, finite(adjoint * (1 - square(value_[v]))));
+    } else if (multiplies(node)) {
+      pass_back(0, finite(adjoint * operand(node, 1)));
+      pass_back(1, finite(adjoint * operand(node, 0)));
+    } else if (node.width > 0) {
+      const Rows<V> deltas = task_.factors.from(ansatz_.blocks[node.place].delta_row);
+      dense_into<V>(spare_, {layer_weights(node.place), 1, node.width}, node.width, node.count,
+                    read_only(adjoint_.from(v)));
+      for (int j = 0; j < node.width; ++j) deltas.set(j, adjoint_[v + j] * weight);
+      for (int k = 0; k < node.count; ++k) pass_back(k, spare_[k]);
+    } else if (is_sum(node)) {
+      for (int k = 0; k < node.count; ++k) pass_back(k, adjoint * sum_weight(node, k));
+      if (node.operation != Operation::unit) return;
+      const V delta = in_.numbers[v] < 0 ? V(0) : adjoint * weight;  // such a unit is held
+      const Rows<V> lone = inputs(0).from(node.place);
+      for (int k = 0; k <= node.count; ++k) lone.set(k, k < node.count ? operand(node, k) * delta : delta);
+    } else if (is_function(node)) {
+      const Partials<V> by = partials(node);
+      for (int k = 0; k < node.count; ++k) pass_back(k, finite(adjoint * (k == 0 ? by.a : by.b)));
+    } else {
+      for (int k = 0; k < node.count; ++k) pass_back(k, adjoint * share(node, k, value_[v]));
+    }
   }
 
   /// Sets the slopes and the edges. Each root's adjoint gives way to the factor on its squared tangent.
   HEAP_OUTLINE void gather_curvatures() const {
-    const Rows<V> curvature = adjoint_;
-    for (int e = 0; e < in_.edge_count; ++e) edge_.set(e, 0);
-    for (int v = 0; v < in_.values; ++v) slope_.set(v, in_.nodes[v].root == v ? 1 : 0);
+    const FormulaKernel own = *this;
+    for (int e = 0; e < in_.edge_count; ++e) own.edge_.set(e, 0);
     // With y = log x, x² ∂²/∂x² is ∂²/∂y² − ∂/∂y.
-    for (int i = 0; i < dim_; ++i) curvature.set(i, ansatz_.logarithmic ? -adjoint_[i] : V(0));
-    for (int v = dim_ + 1; v < in_.values; ++v) {
-      const SweepNode node = in_.nodes[v];
-      if (node.root == no_root) continue;
-      const SweepTerm* terms = in_.terms + node.first;
-      const V adjoint = adjoint_[v];
-      curvature.set(v, 0);
-      if (node.width > 0) {
-        for (int k = 0; k < node.count; ++k) {
-          spare_.set(k, slope_[terms[k].operand]);
-          if (terms[k].edge >= 0) edge_.set(terms[k].edge, spare_[k]);
-        }
-        if (node.root != v)
-          dense_into<V>(slope_.from(v), {layer_weights(node), node.width, 1}, node.count, node.width,
-                        read_only(spare_));
-      } else if (node.operation == Operation::unit && node.place < 0) {
-        continue;
-      } else if (is_sum(node)) {
-        for (int k = 0; k < node.count; ++k) pass_on(v, terms[k], sum_weights(node)[k]);
-      } else if (is_function(node)) {
-        const Partials<V> by = partials(node, v);
-        for (int k = 0; k < node.count; ++k) {
-          pass_on(v, terms[k], k == 0 ? by.a : by.b);
-          if (!multiplies(node)) curve(terms[k].operand, adjoint * (k == 0 ? by.aa : by.bb));
-        }
-        if (node.count == 1) continue;
-        const V mixed = finite(2 * adjoint * by.ab * slope_[terms[0].operand] * slope_[terms[1].operand]);
-        if (node.root != v) curvature.add(node.root, mixed);
-        if (node.place >= 0) crossing_.set(node.place, mixed);
-      } else {
-        const bool pools = node.operation == Operation::log_sum_exp;  // its Hessian is diag(shares) − shares sharesᵀ
-        for (int k = 0; k < node.count; ++k) {
-          const V part = share(node, k, value_[v]);
-          pass_on(v, terms[k], part);
-          if (pools) curve(terms[k].operand, adjoint * part);
-        }
-        if (pools) curve(v, -adjoint);
-      }
+    for (int i = 0; i < dim_; ++i) adjoint_.set(i, ansatz_.logarithmic ? -adjoint_[i] : V(0));
+    for (int s = 0; s < in_.step_count; ++s) {
+      const SweepNode& node = in_.steps[s];
+      if (node.root != no_root) node.width > 0 ? own.gather_layer(node) : own.gather(node);
     }
     for (int i = 0; i < dim_; ++i) value_.set(i, 0);
+  }
+
+  HEAP_INLINE void gather_layer(const SweepNode& node) const {
+    for (int j = 0; j < node.width; ++j) adjoint_.set(node.value + j, 0);
+    for (int k = 0; k < node.count; ++k) {
+      const int edge = in_.terms[node.first + k].edge;
+      spare_.set(k, slope(node, k));
+      if (edge >= 0) edge_.set(edge, spare_[k]);
+    }
+    if (node.root == node.value) return;
+    dense_into<V>(slope_.from(node.value), {layer_weights(node.place), node.width, 1}, node.count, node.width,
+                  read_only(spare_));
+  }
+
+  HEAP_INLINE void gather(const SweepNode& node) const {
+    const int v = node.value;
+    const SweepTerm* terms = in_.terms + node.first;
+    const Rows<V> curvature = adjoint_;
+    const V adjoint = adjoint_[v];
+    V own = 0;  // the node's slope, unless it is a root
+    const auto pass_on = [&](int k, const V& partial) HEAP_INLINE_LAMBDA {
+      if (node.root != v) own += finite(partial * slope(node, k));
+      if (node.root == v && terms[k].edge >= 0) edge_.add(terms[k].edge, finite(partial * slope(node, k)));
+    };
+    // Adds `second` times an operand's squared tangent to the second derivative of u.
+    const auto curve = [&](int k, const V& second) HEAP_INLINE_LAMBDA {
+      if (terms[k].root != no_root) curvature.add(terms[k].root, finite(second * square(slope(node, k))));
+    };
+    const auto cross = [&](const V& second) HEAP_INLINE_LAMBDA {
+      const V mixed = finite(2 * second * slope(node, 0) * slope(node, 1));
+      if (node.root != v) curvature.add(node.root, mixed);
+      if (node.place >= 0) crossing_.set(node.place, mixed);
+    };
+    curvature.set(v, 0);
+    if (node.operation == Operation::tanh) {
+      const V first = 1 - square(value_[v]);
+      pass_on(0, first);
+      curve(0, -2 * adjoint * value_[v] * first);
+    } else if (multiplies(node)) {
+      pass_on(0, operand(node, 1));
+      pass_on(1, operand(node, 0));
+      cross(adjoint);
+    } else if (is_sum(node)) {
+      for (int k = 0; k < node.count; ++k) pass_on(k, sum_weight(node, k));
+    } else if (is_function(node)) {
+      const Partials<V> by = partials(node);
+      for (int k = 0; k < node.count; ++k) {
+        pass_on(k, k == 0 ? by.a : by.b);
+        curve(k, adjoint * (k == 0 ? by.aa : by.bb));
+      }
+      if (node.count > 1) cross(adjoint * by.ab);
+    } else {
+      const bool pools = node.operation == Operation::log_sum_exp;  // its Hessian is diag(shares) − shares sharesᵀ
+      for (int k = 0; k < node.count; ++k) {
+        const V part = share(node, k, value_[v]);
+        pass_on(k, part);
+        if (pools) curve(k, adjoint * part);
+      }
+      if (pools) curvature.add(node.root, finite(node.root == v ? -adjoint : -adjoint * square(own)));
+    }
+    slope_.set(v, own);
   }
 
   /// tr(σσᵀ∇²u). The values' rows now hold tangents, and those of the coordinates are zero between directions.
@@ -240,7 +275,7 @@ class FormulaKernel {
     for (int i = 0; axis < 0 && i < dim_; ++i) total += curvature[i] * square(tangent[i]);
     for (int l = 0; l < in_.link_count; ++l) {
       const SweepLink link = in_.links[l];
-      const int width = in_.nodes[link.value].width;
+      const int width = link.width;
       const Rows<V> edges = edge_.from(link.first_edge);
       const int* roots = in_.edge_roots + link.first_edge;
       const int skipped = axis >= 0 && link.reads_axes ? dim_ : 0;
@@ -257,7 +292,7 @@ class FormulaKernel {
         total += curvature[link.value] * square(sum);
         continue;
       }
-      const T* weights = layer_weights(in_.nodes[link.value]);
+      const T* weights = layer_weights(link.place);
       const T* lead_weights = weights + (skipped > 0 ? axis * width : 0);
       const Rows<V> out = tangent.from(link.value);
       const int rest = link.edges - skipped;
@@ -280,7 +315,7 @@ class FormulaKernel {
   int dim_;
   Rows<V> value_;    // this and the next two have a row for each value
   Rows<V> adjoint_;  // ∂u/∂value
-  Rows<V> slope_;    // ∂value/∂root
+  Rows<V> slope_;    // ∂value/∂root, unless it is one
   Rows<V> edge_;     // the factor on a root's tangent
   Rows<V> crossing_;
   Rows<V> spare_;  // for the operands of one layer

@@ -16,10 +16,10 @@ struct Partials {
   V bb = 0;
 };
 
+/// Of any function but `multiply` and `tanh`, which are so common that the sweeps have them inline.
 template <LaneType V>
 HEAP_OUTLINE Partials<V> partials_at(Operation operation, const V& a, const V& b, const V& f) {
   switch (operation) {
-    case Operation::multiply:
     case Operation::chain:
       return {b, a, 0, 1};
     case Operation::divide: {
@@ -43,8 +43,6 @@ HEAP_OUTLINE Partials<V> partials_at(Operation operation, const V& a, const V& b
       return {cos(a), 0, -f};
     case Operation::cos:
       return {-sin(a), 0, -f};
-    case Operation::tanh:
-      return {1 - f * f, 0, 2 * f * (f * f - 1)};
     case Operation::erf: {
       const V slope = 2 * std::numbers::inv_sqrtpi * exp(-a * a);
       return {slope, 0, -2 * a * slope};

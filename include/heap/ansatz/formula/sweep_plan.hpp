@@ -20,22 +20,28 @@ inline constexpr int max_formula_parameters = 1 << 20;
 struct SweepPlan {
   Program program;
   std::vector<SweepNode> nodes{};
+  std::vector<SweepNode> steps{};
   std::vector<SweepTerm> terms{};
+  std::vector<TermNumbers<double>> term_numbers{};
   std::vector<SweepLink> links{};
   std::vector<int> edge_roots{};
   std::vector<Crossing> crossings{};
   std::vector<FactorBlock> blocks{};
 
   HEAP_DIRECTS explicit SweepPlan(Program given) : program(std::move(given)) {
-    for (int i = 0; i <= dim(); ++i) nodes.push_back({Operation::constant, 0, 0, i < dim() ? i : no_root, 0, -1});
-    for (const Term& term : program.terms) terms.push_back({term.node, -1});
+    for (int i = 0; i <= dim(); ++i) nodes.push_back({i, Operation::constant, 0, 0, i < dim() ? i : no_root, 0, -1});
     for (const ProgramNode& node : program.nodes) {
-      nodes.push_back({node.operation, node.first, node.count, root_of(node), 0, -1});
+      nodes.push_back({static_cast<int>(nodes.size()), node.operation, node.first, node.count, root_of(node), 0, -1});
       const bool is_extreme = node.operation == Operation::maximum || node.operation == Operation::minimum;
       require(!is_extreme || node.count > 1, "a maximum or a minimum needs two operands");
     }
     place_parameters();
+    const std::vector<char> is_folded = rescalings();
+    fold_into_terms(is_folded);
     link(needed_roots());
+    for (int value = program.entries; value < program.size(); value += std::max(nodes[value].width, 1)) {
+      if (is_folded[value] == 0) steps.push_back(nodes[value]);
+    }
   }
 
   int dim() const { return program.entries - 1; }
@@ -55,7 +61,7 @@ struct SweepPlan {
 
  private:
   std::span<SweepTerm> terms_of(int value) { return std::span(terms).subspan(nodes[value].first, nodes[value].count); }
-  int root_of(const SweepTerm& term) const { return nodes[term.operand].root; }
+  static int root_of(const SweepTerm& term) { return term.root; }
 
   int root_of(const ProgramNode& node) const {
     if (node.operation == Operation::less || node.operation == Operation::less_or_equal) return no_root;
@@ -90,6 +96,37 @@ struct SweepPlan {
     }
     append_block(blocks, lone, 1);
     for (const int value : layers) append_block(blocks, nodes[value].count + 1, nodes[value].width);
+  }
+
+  /// The values that only rescale another. An input is centred in a step of its own, as its distance from zero would
+  /// cost digits, and the operands of a maximum are compared with it to the last bit.
+  std::vector<char> rescalings() const {
+    std::vector<char> found(program.size());
+    for (const SweepNode& node : nodes) {
+      found[node.value] =
+          node.operation == Operation::linear && node.count == 1 && program.terms[node.first].node >= program.entries
+              ? 1
+              : 0;
+      const bool compares = node.operation == Operation::maximum || node.operation == Operation::minimum;
+      for (int k = 0; compares && k < node.count; ++k) found[program.terms[node.first + k].node] = 0;
+    }
+    for (const int output : program.outputs) found[output] = 0;
+    return found;
+  }
+
+  void fold_into_terms(const std::vector<char>& is_folded) {
+    for (const Term& term : program.terms) {
+      int operand = term.node;
+      TermNumbers<double> numbers{1, 0, term.weight};
+      while (is_folded[operand] != 0) {
+        const Term& inner = program.terms[nodes[operand].first];
+        numbers.shift += numbers.scale * program.node(operand).number;
+        numbers.scale *= inner.weight;
+        operand = inner.node;
+      }
+      terms.push_back({operand, nodes[operand].root, -1});
+      term_numbers.push_back(numbers);
+    }
   }
 
   static bool is_curved(Operation operation) {
@@ -142,7 +179,7 @@ struct SweepPlan {
       const int count = static_cast<int>(edge_roots.size()) - first;
       bool reads_axes = count >= dim();
       for (int i = 0; reads_axes && i < dim(); ++i) reads_axes = edge_roots[first + i] == i;
-      links.push_back({value, first, count, reads_axes});
+      links.push_back({value, width, nodes[value].place, first, count, reads_axes});
     }
   }
 };

@@ -17,6 +17,7 @@ inline std::vector<Input> formula_inputs(int dim) { return {{"y", dim}, {"t"}}; 
 
 /// One for each value, the inputs' entries too.
 struct SweepNode {
+  int value;
   Operation operation;
   int first;  // of its terms
   int count;
@@ -25,14 +26,25 @@ struct SweepNode {
   int place;  // a layer's block, a lone unit's first parameter, or the crossing of two operands' roots; else −1
 };
 
+/// It stands for scale · operand + shift, so a value that only rescales another takes no step of a sweep.
 struct SweepTerm {
   int operand;
-  int edge;  // that carries its root's tangent to the node, or −1
+  int root;  // the operand's
+  int edge;  // that carries that root's tangent to the node, or −1
+};
+
+template <Real T>
+struct TermNumbers {
+  T scale;
+  T shift;
+  T weight;  // in a linear node
 };
 
 /// A root whose tangent is needed, or a layer of them.
 struct SweepLink {
   int value;
+  int width;  // this and the next as in its node
+  int place;
   int first_edge;
   int edges;
   bool
@@ -47,14 +59,15 @@ struct Crossing {
 
 template <Real T>
 struct SweepsRef {
-  const SweepNode* nodes;
+  const SweepNode* steps;  // the nodes that a sweep visits
   const SweepTerm* terms;
   const T* numbers;  // of each value
-  const T* weights;  // of each term
+  const TermNumbers<T>* term_numbers;
   const SweepLink* links;
   const int* edge_roots;
   const Crossing* crossings;
   int values;
+  int step_count;
   int link_count;
   int edge_count;
   int crossing_count;

@@ -73,23 +73,25 @@ HEAP_INLINE V polynomial_of(const V& x, const double (&coefficients)[Count]) {
   return total;
 }
 
-/// The standard normal's quantile, to a relative 1.2e-9, by Acklam's rational approximations.
+/// The standard normal's quantile, to a relative 1.2e-9. In the bulk it is a Chebyshev fit in log(4 p (1 − p)), the
+/// variable of Giles (2010), and in the tails Acklam's rational approximation.
 template <LaneType V>
 HEAP_INLINE V normal_from_uniform(const V& share) {
-  constexpr double above[] = {-39.69683028665376, 220.9460984245205,  -275.9285104469687,
-                              138.3577518672690,  -30.66479806614716, 2.506628277459239};
-  constexpr double below[] = {-54.47609879822406, 161.5858368580409,  -155.6989798598866,
-                              66.80131188771972,  -13.28068155288572, 1};
+  constexpr double fit[] = {-4.201602744273e-11, 6.382681094483e-11, 3.044114889324e-09,  -1.693987820605e-08,
+                            -6.643203763937e-08, 1.280129329149e-06, -4.945647084624e-06, -3.598602155218e-05,
+                            0.0005517185166948,  -0.002365058841596, -0.01622989787929,   0.6834339828194,
+                            4.59207024925};
   constexpr double tail_above[] = {-0.007784894002430293, -0.3223964580411365, -2.400758277161838,
                                    -2.549732539343734,    4.374664141464968,   2.938163982698783};
   constexpr double tail_below[] = {0.007784695709041462, 0.3224671290700398, 2.445134137142996, 3.754408661907416, 1};
   const V centred = share - 0.5;
-  const V tail = 0.5 - abs(centred);
-  const V central = centred * polynomial_of(square(centred), above) / polynomial_of(square(centred), below);
-  if (sum_lanes(tail < 0.02425) == 0) return central;
+  const V tail = min(share, 1 - share);
+  const V central = centred * polynomial_of(-3 - log(4 * tail * (1 - tail)), fit);
+  const V is_far = tail < 6.21e-4;
+  if (sum_lanes(is_far) == 0) return central;
   const V depth = sqrt(-2 * log(tail));
   const V far = polynomial_of(depth, tail_above) / polynomial_of(depth, tail_below);
-  return select(tail < 0.02425, select(centred < 0, far, -far), central);
+  return select(is_far, select(centred < 0, far, -far), central);
 }
 
 }  // namespace heap::HEAP_SIMD::detail

@@ -22,7 +22,7 @@ class GaussianEstimator {
         wanted_(wanted),
         add_(add),
         dim_(setting.dim),
-        noises_(static_cast<int>(path_.root.size() / path_.shift.size())),
+        noises_(path_.root.ref().noises),
         forwards_(growing_slopes()),
         terrain_(path_.payments ? Terrain(*path_.payments)
                                 : Terrain(setting, forwards_, setting.period / 2 + 12 * largest_deviation())),
@@ -83,7 +83,7 @@ class GaussianEstimator {
 
   double variance(int axis) const {
     double sum = 0;
-    for (std::size_t k = axis; k < law_.root.size(); k += dim_) sum += square(law_.root[k]);
+    for (std::size_t k = axis; k < law_.root.rows().size(); k += dim_) sum += square(law_.root.rows()[k]);
     return sum;
   }
 
@@ -125,6 +125,7 @@ class GaussianEstimator {
                       proposal.baseline,
                       law_.lambda,
                       proposal.offset};
+    plan.root = proposal.root.ref();
     moments_.plan(plan, terrain_.is_continuous);
     GaussianTask task{plan, plan.has_slopes && plan.is_pathwise ? &terrain_.gradient_code : &terrain_.value_code,
                       centre, directions_};
@@ -137,11 +138,11 @@ class GaussianEstimator {
       append(component.mean);
       append(component.deviations);
     };
-    append(proposal.root);
+    append(proposal.root.numbers());
     append_component(1, {Vector(noises_), Vector(noises_, 1)});
     for (const auto& component : proposal.components)
       append_component(1.0 / static_cast<double>(std::bit_ceil(proposal.components.size())), component);
-    moments_.add_tables(plan, proposal.root, task.table);
+    moments_.add_tables(plan, proposal.root.rows(), task.table);
     Random random{split_key(key, 2)};
     for (Index k = 0; k < replicates * noises_ * task.plan.components; ++k)
       task.words.push_back(static_cast<std::uint32_t>(random.next_key()));
@@ -150,7 +151,8 @@ class GaussianEstimator {
 
   double sample_cost(const GaussianTask& task) const {
     const GaussianPlan& plan = task.plan;
-    return noises_ * (50.0 + 5 * plan.components + 0.5 * (plan.dim + plan.mapped())) + 8.0 * plan.rows() +
+    return noises_ * (50.0 + 5 * plan.components + 0.5 * plan.mapped()) +
+           (plan.root.rank == NoiseRootRef::dense ? 0.5 : 1.5) * plan.root.size() + 8.0 * plan.rows() +
            (plan.has_pairs ? 4.0 * plan.dim * plan.leading : 0) + 4.0 * static_cast<double>(task.code->words.size()) +
            0.5 * static_cast<double>(task.code->numbers.size());
   }

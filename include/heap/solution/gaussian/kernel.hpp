@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/design/noise_root.hpp>
 #include <heap/expr/resident_code.hpp>
 #include <heap/pde/sampling/sobol.hpp>
 #include <heap/solution/finding.hpp>
@@ -33,6 +34,7 @@ struct GaussianPlan {
   bool has_vegas = false;
   bool has_pairs = false;
   bool has_timed = false;
+  NoiseRootRef root{};
 
   HEAP_INLINE bool has_scores() const { return curvatures > 0 || has_pairs || (has_slopes && !is_pathwise); }
   HEAP_INLINE int curvature_row() const { return 1 + dim; }
@@ -59,7 +61,7 @@ struct SobolRange {
 struct GaussianTask {
   GaussianPlan plan;
   const Bytecode* code;
-  Vector table;  // the centre, the root, the mixture, any maps, laid out like the root, and any weights
+  Vector table;  // the centre, the root, the mixture, any maps, with a row for each noise, and any weights
   std::vector<std::uint32_t> words;  // the directions, and then the seeds: [components, noises, replicates]
 };
 
@@ -85,7 +87,7 @@ struct GaussianKernel {
     const Index count = range.count / slices;
     for (Index k = 0; k < count; ++k) {
       const V weight = draw(static_cast<std::uint32_t>(range.first + point / replicates * count + k), point, z);
-      dense_into<V>(y, {table + dim, dim, 1}, plan.noises, dim, read_only(z));
+      plan.root.apply<V>(table + dim, read_only(z), y);
       for (int i = 0; i < dim; ++i) y.add(i, table[i]);
       integrand.run();
       add(integrand, weight, read_only(z), mapped, own);
@@ -94,7 +96,7 @@ struct GaussianKernel {
   }
 
  private:
-  HEAP_INLINE const double* mixture() const { return table + (1 + plan.noises) * plan.dim; }
+  HEAP_INLINE const double* mixture() const { return table + plan.dim + plan.root.size(); }
 
   /// Returns the standard normal's density over the mixture's.
   template <LaneType V>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heap/backend/cpu/invert.hpp>
-#include <heap/design/probes.hpp>
+#include <heap/design/noise_root.hpp>
 #include <heap/pde/time_marks.hpp>
 
 #include <algorithm>
@@ -19,7 +19,7 @@ namespace heap::HEAP_SIMD::detail {
 /// holds of exp(λ u), by Cole and Hopf's transform.
 struct GaussianLaw {
   Vector shift;
-  Vector root;  // [noises, dim]
+  NoiseRoot root;
   double growth = 1;
   double lambda = 0;
   double length = 0;   // of the period
@@ -82,6 +82,33 @@ class LawFinder {
   using V = Lane<double>;
   static constexpr int most_dimensions = 1024;  // beyond, the covariance takes minutes to factorise
 
+  /// σσᵀ, with these rows of the metric.
+  Vector sigma_squared(const Vector& local) const {
+    const Metric<double>& metric = setting_.metric;
+    Vector product;
+    if (metric.matrix == nullptr && metric.varying != Varying::entries) {
+      const double shared = metric.common * (2 * metric.own + metric.common * dim_);
+      const auto factor = [&](Index i) {
+        return (local.empty() ? 1 : local[i]) * (metric.scales != nullptr ? metric.scales[i] : 1);
+      };
+      for (Index i = 0; i < dim_; ++i) {
+        for (Index j = 0; j < dim_; ++j)
+          product.push_back(factor(i) * factor(j) * (shared + (i == j ? square(metric.own) : 0)));
+      }
+      return product;
+    }
+    const Index columns = metric.column_count(dim_);
+    Vector sigma;
+    for (int i = 0; i < dim_; ++i) {
+      for (int k = 0; k < columns; ++k) sigma.push_back(metric.entry<V>(i, k, dim_, {local.data(), 1})[0]);
+    }
+    for (Index i = 0; i < dim_; ++i) {
+      for (Index j = 0; j < dim_; ++j)
+        product.push_back(dot_product(&sigma[i * columns], &sigma[j * columns], columns));
+    }
+    return product;
+  }
+
   /// c, b and Σ, one after another, as they are at x = 1 and u = 0, and for a market then σ_i and σ_i σ_j. Without
   /// `ito`, b lacks Itô's term, and the factor on the second-order term follows.
   Vector rates_at(double t, bool ito = true) const {
@@ -97,16 +124,9 @@ class LawFinder {
     if (!local.empty())
       run_local<V>(host_interpreter<V>(*setting_.dynamics->local_sigma_code()), {dim_, t, {ones.data(), 1}},
                    static_cast<int>(local.size()), {local.data(), 1});
-    const Index columns = setting_.metric.column_count(dim_);
-    Vector sigma;
-    for (int i = 0; i < dim_; ++i) {
-      for (int k = 0; k < columns; ++k) sigma.push_back(setting_.metric.entry<V>(i, k, dim_, {local.data(), 1})[0]);
-    }
-    for (Index i = 0; i < dim_; ++i) {
-      for (Index j = 0; j < dim_; ++j)
-        rates.push_back(diffusivity * dot_product(&sigma[i * columns], &sigma[j * columns], columns));
-      if (ito && setting_.logarithmic) rates[1 + i] -= rates[1 + dim_ + i * (dim_ + 1)] / 2;
-    }
+    for (const double entry : sigma_squared(local)) rates.push_back(diffusivity * entry);
+    for (Index i = 0; i < dim_ && ito && setting_.logarithmic; ++i)
+      rates[1 + i] -= rates[1 + dim_ + i * (dim_ + 1)] / 2;
     if (setting_.equation.has_volatilities()) {
       Vector volatilities = on_each_axis(Access::data(setting_.equation)->diffusion.scales, dim_, "volatility");
       for (std::size_t i = 0; i < local.size(); ++i) volatilities[i] *= local[i];
@@ -211,6 +231,31 @@ class LawFinder {
     return inverse;
   }
 
+  /// Of all pairs, if there are so many that this saves time, and the matrix is far from singular.
+  std::optional<double> common_correlation(const Matrix& correlation) const {
+    constexpr int many_axes = 64;
+    if (dim_ < many_axes) return std::nullopt;
+    const double common = correlation[0][1];
+    for (int i = 0; i < dim_; ++i) {
+      for (int j = 0; j < dim_; ++j) {
+        if (!(std::abs(correlation[i][j] - (i == j ? 1 : common)) < 1e-13)) return std::nullopt;
+      }
+    }
+    return std::min(1 - common, 1 + (dim_ - 1) * common) > 1e-6 ? std::optional(common) : std::nullopt;
+  }
+
+  /// The symmetric root and the inverse of such a matrix are each a multiple of I plus one of 11ᵀ.
+  void equicorrelate(double common, Vector deviations, GaussianLaw& law) const {
+    const double apart = 1 - common;  // this and the next are the eigenvalues
+    const double together = 1 + (dim_ - 1) * common;
+    law.is_regular = true;
+    law.precision.assign(square(deviations.size()), (1 / together - 1 / apart) / dim_);
+    for (Index i = 0; i < dim_; ++i) law.precision[i * (dim_ + 1)] += 1 / apart;
+    for (double& deviation : deviations) deviation *= std::sqrt(apart);
+    law.root = NoiseRoot::diagonal(deviations);
+    if (common != 0) law.root.add_outer_product(Vector(dim_, (std::sqrt(together / apart) - 1) / dim_), deviations);
+  }
+
   /// Sets the root and the precision. False if the paths would run backwards somewhere.
   bool factorise(const Vector& covariance, GaussianLaw& law) const {
     Vector deviations;
@@ -224,10 +269,15 @@ class LawFinder {
     };
     for (Index k = 0; k < std::ssize(covariance); ++k)
       correlation[k / dim_].push_back(over_deviations(covariance[k], k));
-    law.root = square_root(correlation, "the covariance");
-    law.is_regular = law.root.size() == covariance.size() && largest(deviations) > 0;
-    law.precision = largest(deviations) > 0 ? pseudo_inverse(law.root) : Vector(covariance.size());
-    for (std::size_t k = 0; k < law.root.size(); ++k) law.root[k] *= deviations[k % dim_];
+    if (const std::optional<double> common = common_correlation(correlation)) {
+      equicorrelate(*common, deviations, law);
+    } else {
+      Vector root = square_root(correlation, "the covariance");
+      law.is_regular = root.size() == covariance.size() && largest(deviations) > 0;
+      law.precision = largest(deviations) > 0 ? pseudo_inverse(root) : Vector(covariance.size());
+      for (std::size_t k = 0; k < root.size(); ++k) root[k] *= deviations[k % dim_];
+      law.root = NoiseRoot(std::move(root), dim_);
+    }
     for (Index k = 0; k < std::ssize(covariance); ++k) law.precision[k] = over_deviations(law.precision[k], k);
     return true;
   }

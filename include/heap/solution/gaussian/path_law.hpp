@@ -16,7 +16,7 @@ struct PathLaw {
 
   std::vector<GaussianLaw> periods;  // in the order in which a path meets them
   Vector shift{};
-  Vector root{};  // [noises, periods · dim]
+  NoiseRoot root{};  // of the moves of all periods
 
   /// With events: that function, and the same with each payment times the time until it. Otherwise g is all.
   std::optional<Program> payments{};
@@ -35,7 +35,8 @@ struct PathLaw {
       path.shift.insert(path.shift.end(), law->shift.begin(), law->shift.end());
       path.periods.push_back(*std::move(law));
     }
-    path.root = instants.empty() ? path.periods[0].root : path.bridged_root(setting.dim);
+    path.root = instants.empty() ? path.periods[0].root
+                                 : NoiseRoot(path.bridged_root(setting.dim), static_cast<int>(path.shift.size()));
     if (!instants.empty()) path.payments = path.record_payments(setting, instants);
     return path;
   }
@@ -72,12 +73,12 @@ struct PathLaw {
   /// Sobol points cover their first axes best, so those carry the longest stretches.
   Vector bridged_root(Index dim) const {
     Index columns = 0;
-    for (const GaussianLaw& law : periods) columns = std::max(columns, std::ssize(law.root) / dim);
+    for (const GaussianLaw& law : periods) columns = std::max(columns, Index{law.root.ref().noises});
     Vector whole;
     for (const Vector& row : bridge()) {
       for (Index k = 0; k < columns; ++k) {
         for (std::size_t b = 0; b < periods.size(); ++b) {
-          const Vector& own = periods[b].root;
+          const Vector& own = periods[b].root.rows();
           for (Index i = k * dim; i < (k + 1) * dim; ++i) whole.push_back(i < std::ssize(own) ? row[b] * own[i] : 0);
         }
       }

@@ -21,13 +21,13 @@ class Proposal {
     Vector deviations;
   };
 
-  Vector root;
+  NoiseRoot root;
   std::vector<Component> components;  // beside the standard normal
   double baseline = 0;                // a typical h
   double span = 0;                    // of h, over a first sample
   double offset = 0;                  // of λ f, which keeps its exponential in range
 
-  HEAP_DIRECTS Proposal(const Terrain& terrain, const Vector& centre, Vector first_root, double lambda,
+  HEAP_DIRECTS Proposal(const Terrain& terrain, const Vector& centre, NoiseRoot first_root, double lambda,
                         std::uint64_t key)
       : root(std::move(first_root)), landscape_(terrain, centre, root), noises_(landscape_.noises()), lambda_(lambda) {
     const PointSet pilot = normals(key, pilot_size, false);
@@ -146,7 +146,7 @@ class Proposal {
 
   /// Reflects z so that its first axes are the leading eigenvectors of those moments, each found by the power method.
   void turn(std::vector<Vector> directions) {
-    const Index dim = std::ssize(root) / noises_;
+    const Index dim = root.ref().dim;
     for (Index axis = 0; axis < std::min<Index>(noises_ - 1, most_turns) && !directions.empty(); ++axis) {
       Vector normal = leading_direction(directions, axis);
       if (normal.empty()) return;
@@ -156,8 +156,9 @@ class Proposal {
       for (Vector& direction : directions) reflect(direction);
       for (Mode& mode : modes_) reflect(mode.z);
       Vector along(dim);
-      for (Index k = 0; k < noises_; ++k) add_scaled(along.data(), normal[k], &root[k * dim], dim);
-      for (Index k = 0; k < noises_; ++k) add_scaled(&root[k * dim], factor * normal[k], along.data(), dim);
+      for (Index k = 0; k < noises_; ++k) add_scaled(along.data(), normal[k], &root.rows()[k * dim], dim);
+      for (double& entry : along) entry *= factor;
+      root.add_outer_product(normal, along);
     }
   }
 

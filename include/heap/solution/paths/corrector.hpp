@@ -18,7 +18,7 @@ using MakeFieldJets = FieldJets (*)(const Run&);
 /// A field that is zero everywhere. Paths then sum the sources, the boundary values and g themselves, which for a
 /// linear equation is cheaper than correcting a poor field.
 inline FieldJets no_field(const Run& /*run*/) {
-  return [](std::span<const double> /*theta*/, const PointSet& points, Order order, const Tensor<double>& /*local*/,
+  return [](std::span<const double> /*theta*/, const PointSet& points, Order order, const JetExtras& /*extras*/,
             Tensor<double>& jets) {
     const Shape shape{gradient_row + (order >= Order::gradient ? points.dim() : 0), points.pitch()};
     if (jets.shape() != shape) jets = Tensor<double>(shape);
@@ -42,7 +42,8 @@ class Corrector {
         floor_(run.setting->timetable.empty() || !stays_nonnegative(*run.setting) ? -HUGE_VAL
                                                                                   : 1e-12 * run.ansatz.scale),
         has_field_(make_jets != no_field),
-        is_exact_(has_exact_steps(*run.setting)),
+        grids_share_paths_(has_exact_steps(*run_.setting) && !run.in_logarithms),
+        is_exact_(!run.setting->timetable.empty() && run.setting->constraints.empty() && has_exact_steps(*run.setting)),
         parts_(has_field_ ? parts_of(run) : 1),
         step_cost_((has_field_ ? cost_of_reading(run) : 300) +
                    static_cast<double>(parts_) * cost_of_move(*run.setting)) {
@@ -65,6 +66,7 @@ class Corrector {
         comes_from_payoffs_(other.comes_from_payoffs_),
         floor_(other.floor_),
         has_field_(other.has_field_),
+        grids_share_paths_(other.grids_share_paths_),
         is_exact_(other.is_exact_),
         parts_(other.parts_),
         step_cost_(other.step_cost_) {
@@ -137,9 +139,10 @@ class Corrector {
       for (Tally* tally : some) {
         for (Index k = 0; k < blocks; ++k) batch.push_back({tally, k});
       }
-      const Outcomes fine = walk(batch, grid_, 1, 4);
-      const Outcomes coarse = is_exact_ ? fine : walk(batch, grid_, 2, 0);
-      const Outcomes coarsest = obstacle_ || is_exact_ ? Outcomes{} : walk(batch, grid_, 4, 0);
+      Readings readings;
+      const Outcomes fine = walk(batch, grid_, 1, 4, readings);
+      const Outcomes coarse = is_exact_ ? fine : walk(batch, grid_, 2, 0, readings);
+      const Outcomes coarsest = obstacle_ || is_exact_ ? Outcomes{} : walk(batch, grid_, 4, 0, readings);
       const Index paths = blocks * block_size;
       const std::vector<Nonlinearity> found = NonlinearityProbe(run_, rate_, fine, paths, t_)();
       for (Index k = 0; k < std::ssize(some); ++k) {
@@ -174,7 +177,8 @@ class Corrector {
   }
 
  private:
-  static constexpr Index least_blocks = 8;  // in a batch; fewer would not keep the threads busy
+  static constexpr Index least_blocks = 8;         // in a batch; fewer would not keep the threads busy
+  static constexpr Index most_shared_steps = 512;  // the readings of more would take over 25 MB
 
   struct Block {
     Tally* tally;
@@ -200,9 +204,8 @@ class Corrector {
     return is_exact_ ? shifted_grid(marks_.events, t_, steps_, variant, run_.seed) : nested_grid(steps_, variant);
   }
 
-  /// Without events, such a problem is sampled exactly instead.
   static bool has_exact_steps(const Setting& setting) {
-    if (setting.timetable.empty() || !setting.constraints.empty() || !LawFinder::is_autonomous(setting)) return false;
+    if (!setting.constraints.empty() || !LawFinder::is_autonomous(setting)) return false;
     const std::optional<GaussianLaw> law = LawFinder(setting)({0, setting.horizon});
     return law && law->lambda == 0;
   }
@@ -240,15 +243,16 @@ class Corrector {
   }
 
   HEAP_DIRECTS void add(std::span<const Block> batch, const TimeGrid& grid) {
-    const Outcomes fine = walk(batch, grid, 1, 0);
-    const Outcomes coarse = is_exact_ ? fine : walk(batch, grid, 2, 0);
+    Readings readings;
+    const Outcomes fine = walk(batch, grid, 1, 0, readings);
+    const Outcomes coarse = is_exact_ ? fine : walk(batch, grid, 2, 0, readings);
     for (Index first = 0, end = 0; first < std::ssize(batch); first = end) {
       while (end < std::ssize(batch) && batch[end].tally == batch[first].tally) ++end;
       batch[first].tally->add(fine, coarse, first * block_size, (end - first) * block_size);
     }
   }
 
-  Outcomes walk(std::span<const Block> batch, const TimeGrid& grid, Index stride, Index snapshots) {
+  Outcomes walk(std::span<const Block> batch, const TimeGrid& grid, Index stride, Index snapshots, Readings& readings) {
     PointSet starts = PointSet::unset(run_.ansatz.dim, std::ssize(batch) * block_size);
     std::vector<std::uint64_t> keys;
     for (const auto& [tally, number] : batch) {
@@ -257,7 +261,8 @@ class Corrector {
       keys.push_back(split_key(tally->key, number));
     }
     budget_.spend(static_cast<double>(batch.size()) * cost_of(grid) / static_cast<double>(stride));
-    return Walk(course(), std::move(starts), keys)(grid, stride, parts_, snapshots);
+    const bool shares = grids_share_paths_ && !is_exact_ && steps_ <= most_shared_steps;
+    return Walk(course(), std::move(starts), keys)(grid, stride, parts_, snapshots, shares ? &readings : nullptr);
   }
 
   Obstacle obstacle_;
@@ -270,7 +275,8 @@ class Corrector {
   bool comes_from_payoffs_;
   double floor_;  // as in `Legs`
   bool has_field_;
-  bool is_exact_;  // then one shifted grid takes the place of a fine and a coarse one
+  bool grids_share_paths_;  // so a coarse walk need not read the field again
+  bool is_exact_;           // then one shifted grid takes the place of a fine and a coarse one
   Index parts_;
   double step_cost_;
   Index steps_ = 0;

@@ -9,9 +9,13 @@
 #include <array>
 #include <cmath>
 #include <span>
+#include <tuple>
 #include <vector>
 
 namespace heap::HEAP_SIMD::detail {
+
+/// The field, its residual and the growth of its error on some paths, at every second time of a grid.
+using Readings = std::vector<std::tuple<Vector, Vector, Vector>>;
 
 /// Follows the equation as it is linearised about the field v, back in time. By Feynman and Kac, u − v is the mean sum
 /// along such paths of the residual F[v] − ∂t v, and of what v misses at a boundary, at an event and at time 0.
@@ -48,8 +52,10 @@ class Walk {
         out_{layout_, std::vector<Vector>(layout_.size(), Vector(count_, -HUGE_VAL)), Vector(count_), Vector(count_)} {}
 
   /// Reads the field at every `stride`th time of the grid, and moves `parts` times in between. Walks of either stride
-  /// follow the same Brownian motion. The time of each event must be among those.
-  HEAP_DIRECTS Outcomes operator()(const TimeGrid& given, Index stride, Index parts, Index snapshots) && {
+  /// follow the same Brownian motion. The time of each event must be among those. If they reach the very same
+  /// places, they can have their readings `shared`.
+  HEAP_DIRECTS Outcomes operator()(const TimeGrid& given, Index stride, Index parts, Index snapshots,
+                                   Readings* shared = nullptr) && {
     Vector grid = given.times;
     is_trapezoid_ = given.weights.empty();
     if (!is_trapezoid_) out_.shift = given.variant;
@@ -64,7 +70,7 @@ class Walk {
       }
       const double t = grid[k];
       if (is_trapezoid_ || k == 0 || instant == nullptr) {
-        read_residuals(t);
+        read_or_recall(t, k, stride, shared);
       } else {
         rate_.from_jets(t, places_, true);
       }
@@ -95,26 +101,24 @@ class Walk {
   using V = Packet<double>;
 
   void read_residuals(double t) {
-    const Vector theta = run_.trajectory.at(t);
-    const double* rates = rate_(t, theta, places_, true).data();
+    const double* rates = rate_(t, run_.trajectory.at(t), places_, true, run_.trajectory.slope_at(t)).data();
     if (run_.in_logarithms) rate_.of_logarithm(places_, true);
     std::copy_n(rate_.jets().data(), count_, values_.begin());
     std::copy_n(rate_.by_value.data(), count_, growths_.begin());
-    // A difference of two values is far cheaper than the Jacobian's product. A bracket needs no more digits than a
-    // one-sided one has.
-    const double instant =
-        std::min((obstacle_ ? 1e-8 : 1e-6) * setting_.horizon, 1e-4 * (t - setting_.timetable.latest(t)));
-    const Vector slope = run_.trajectory.slope_at(t);
-    const auto values_after = [&](double time) {
-      Vector moved = theta;
-      add_scaled(moved.data(), time, slope.data(), std::ssize(theta));
-      jets_(moved, places_, Order::value, {}, readings_);
-      return Vector(readings_.data(), readings_.data() + count_);
-    };
-    const Vector changes =
-        difference(obstacle_ ? values_ : values_after(instant / 2), values_after(obstacle_ ? -instant : -instant / 2));
+    const double* speeds = rate_.jets()[clock_row].data();
+    for (Index p = 0; p < count_; ++p) residuals_[p] = rates[p] - speeds[p] / (run_.in_logarithms ? values_[p] : 1);
+  }
+
+  /// At the grid's time number `k`. The walk with a stride of 1 fills `shared`, and the others draw on it.
+  void read_or_recall(double t, Index k, Index stride, Readings* shared) {
+    if (shared != nullptr && stride > 1) {
+      rate_.from_jets(t, places_, true);
+      std::tie(values_, residuals_, growths_) = (*shared)[k / 2];
+    } else {
+      read_residuals(t);
+      if (shared != nullptr && k % 2 == 0) shared->emplace_back(values_, residuals_, growths_);
+    }
     for (Index p = 0; p < count_; ++p) {
-      residuals_[p] = rates[p] - changes[p] / instant / (run_.in_logarithms ? values_[p] : 1);
       if (!std::isfinite(residuals_[p] + growths_[p] + weights_[p])) lose(p);
     }
   }
