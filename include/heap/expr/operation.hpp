@@ -42,8 +42,9 @@ inline int arity(Operation operation) {
   return operation == Operation::select ? 3 : operation < Operation::abs ? 2 : 1;
 }
 
+/// By value, or a GPU would keep the caller's operands on a stack.
 template <LaneType V>
-HEAP_OUTLINE V power_of(const V& base, const V& exponent) {
+HEAP_OUTLINE V power_of(V base, V exponent) {
   if (V::size > 1 && sum_lanes((base > 0) * (base < HUGE_VAL)) == V::size) return exp(exponent * log(base));
   return V::generate([&](int lane) { return std::pow(base[lane], exponent[lane]); });
 }
