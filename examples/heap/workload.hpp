@@ -4,6 +4,7 @@
 #include <heap/learn/operator/model.hpp>
 #include <heap/pde/problem.hpp>
 #include <heap/solution/answers.hpp>
+#include <heap/solution/solved_run.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -42,6 +43,7 @@ inline double derivative_work(int dim) { return 3 + dim / 2.0; }
 
 /// One pass, with a network that reads every coordinate. The ansatz is not chosen yet, and may be smaller.
 inline Workload solve_workload(const Problem& problem, const SolveOptions& options) {
+  if (options.on_demand && detail::is_european(detail::setting_of(problem))) return {};  // it seldom needs its field
   const detail::tuning::Level& level = detail::level_of(options.accuracy);
   const bool by_formula = options.ansatz.use_formula;
   const double points = options.points > 0 ? options.points : by_formula ? level.formula_points : level.points;

@@ -25,7 +25,9 @@ inline nb::dict answers_at(const Solution& solution, Job& job, const InArray& po
                               .correlation = flag("correlation"),
                               .progress = [&](double share) { job.reach(share); }};
   Answers answers = job.run([&] {
-    Answers found = (solution.*program::choose_engine(device).at)(span_of(points), options);
+    const program::Workload work =
+        program::answers_workload(solution.dim(), std::ssize(span_of(points)) / solution.dim(), options);
+    Answers found = (solution.*program::choose_engine(device, work).at)(span_of(points), options);
     std::vector<std::string> warnings = solution.report_so_far().value_or(Report{}).warnings;
     detail::update_warnings(warnings, found);
     found.warnings = std::move(warnings);
