@@ -14,8 +14,8 @@ namespace heap::program {
 /// Every call of the program that depends on a backend.
 struct Engine {
   std::string_view device;
-  Solution (*solve)(const Problem&, const SolveOptions&);
-  Solution (*solve_in_float)(const Problem&, const SolveOptions&);
+  /// For a precision of "float", "double" or "auto".
+  Solution (*solve)(const Problem&, const SolveOptions&, std::string_view precision);
   std::vector<Solution> (*solve_with_model)(const std::vector<Problem>&, const Model&, const ModelSolveOptions&);
   Model (*train)(const Family&, const TrainOptions&);
   Table (*tabulate)(const Solution&, const std::vector<std::vector<double>>&, const TableOptions&);
@@ -24,7 +24,12 @@ struct Engine {
 
 template <Backend B>
 Engine engine_on() {
-  return {B::name, solve<double, B>, solve<float, B>, solve<B>, train<B>, tabulate<B>, &Solution::at<B>};
+  const auto untrained = [](const Problem& problem, const SolveOptions& options, std::string_view precision) {
+    return precision == "float"    ? solve<float, B>(problem, options)
+           : precision == "double" ? solve<double, B>(problem, options)
+                                   : solve<B>(problem, options);
+  };
+  return {B::name, untrained, solve<B>, train<B>, tabulate<B>, &Solution::at<B>};
 }
 
 /// Only in a build that defines HEAP_PROGRAM_CUDA. Throws `RunError`, with the reason, if there is no usable GPU.

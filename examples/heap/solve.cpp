@@ -52,7 +52,8 @@ ExitStatus solve_command(const SolveArguments& arguments) {
   std::vector<Output> outputs = arguments.query.outputs();
   outputs.push_back({arguments.output, FileKind::solution});
   require_outputs(outputs, {arguments.file, arguments.query.points, arguments.model});
-  const Engine engine = choose_engine(arguments.device);
+  const Workload work = model ? model_workload(*model, 1) : solve_workload(problem, options);
+  const Engine engine = choose_engine(arguments.device, work + question.workload(problem.dim()));
 
   const auto start = std::chrono::steady_clock::now();
   const Solution solution = [&] {
@@ -66,9 +67,9 @@ ExitStatus solve_command(const SolveArguments& arguments) {
       pass += share < std::exchange(reached, share) ? 1 : 0;
       line.advance(adaptive ? std::sqrt(share) : share, "pass %d, t = %.3g", pass, share * problem.horizon());
     };
-    const auto untrained = arguments.precision == "float" ? engine.solve_in_float : engine.solve;
     const ModelSolveOptions checked{.seed = options.seed, .tolerance = arguments.query.tolerance.value_or(0.02)};
-    Solution solved = model ? engine.solve_with_model({problem}, *model, checked)[0] : untrained(problem, options);
+    Solution solved = model ? engine.solve_with_model({problem}, *model, checked)[0]
+                            : engine.solve(problem, options, arguments.precision.value_or("auto"));
     line.announce("estimating the error");
     if (solved.has_field()) solved.report();
     return solved;

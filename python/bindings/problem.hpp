@@ -15,7 +15,7 @@ std::vector<double> flat_region(const auto& problem_or_solution) {
 }
 
 /// `settings` is like the file's "solver", and overrides it.
-inline Solution solve_file(Job& job, const ProblemFile& file, const std::string& settings, bool in_float,
+inline Solution solve_file(Job& job, const ProblemFile& file, const std::string& settings, const std::string& precision,
                            bool on_demand, std::uint64_t seed, const std::string& device) {
   return job.run([&] {
     const detail::Json json = detail::parse_json(settings);
@@ -27,8 +27,9 @@ inline Solution solve_file(Job& job, const ProblemFile& file, const std::string&
     options.seed = seed;
     options.on_demand = on_demand;
     options.progress = job.through_passes();
-    const program::Engine engine = program::choose_engine(device);
-    Solution solution = (in_float ? engine.solve_in_float : engine.solve)(file.problem(), options);
+    const Problem problem = file.problem();
+    const program::Engine engine = program::choose_engine(device, program::solve_workload(problem, options));
+    Solution solution = engine.solve(problem, options, precision);
     if (solution.has_field()) solution.report();
     return solution;
   });
@@ -51,9 +52,9 @@ inline void bind_problem(nb::module_& module) {
       .def_prop_ro("dim", [](const ProblemFile& file) { return file.problem().dim(); })
       .def_prop_ro("horizon", [](const ProblemFile& file) { return file.problem().horizon(); })
       .def_prop_ro("region", [](const ProblemFile& file) { return flat_region(file.problem()); })
-      .def("solve", [](const ProblemFile& file, Job& job, const std::string& settings, bool in_float, bool on_demand,
-                       std::uint64_t seed, const std::string& device) {
-        return solve_file(job, file, settings, in_float, on_demand, seed, device);
+      .def("solve", [](const ProblemFile& file, Job& job, const std::string& settings, const std::string& precision,
+                       bool on_demand, std::uint64_t seed, const std::string& device) {
+        return solve_file(job, file, settings, precision, on_demand, seed, device);
       });
 }
 

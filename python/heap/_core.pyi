@@ -36,7 +36,7 @@ class ProblemFile:
     @staticmethod
     def write(path: _Path, text: str, /) -> None: ...
     def solve(
-        self, job: Job, settings: str, in_float: bool, on_demand: bool, seed: int, device: str, /
+        self, job: Job, settings: str, precision: str, on_demand: bool, seed: int, device: str, /
     ) -> Solution: ...
 
 class Solution:

@@ -19,8 +19,8 @@ class SolveOptions(TypedDict, total=False):
         model: A trained operator, in the place of the solver. Of the solver's settings it takes `time_steps`, and
             `tolerance`: a solution whose estimated error is above that is solved without the model.
         seed: Of the random points; 0 by default.
-        device: "auto", the default, takes a GPU if heap was built with CUDA and finds one.
-        precision: "float" halves the time of a fitted network.
+        device: "auto", the default, takes a GPU for large work, if heap was built with CUDA and finds one.
+        precision: Of a fitted network. "auto", the default, is "float" where that costs no accuracy.
         progress: Whether to show a bar; by default for long work.
         on_demand: Leaves an option's field until something needs it. It is the default of `price`.
         accuracy: Aims at a relative error of 1e-2, 1e-3 or 1e-4; "standard" by default.
@@ -40,7 +40,7 @@ class SolveOptions(TypedDict, total=False):
     model: Model | None
     seed: int
     device: Literal["auto", "cpu", "cuda"]
-    precision: Literal["double", "float"]
+    precision: Literal["auto", "double", "float"]
     progress: bool | None
     on_demand: bool
     accuracy: Literal["draft", "standard", "high"]
@@ -87,10 +87,10 @@ def solve(problem: Problem | Iterable[Problem], **options: Unpack[SolveOptions])
 def _solve_untrained(
     problem: Problem, settings: _document.Document, seed: int, device: str, progress: bool | None, on_demand: bool
 ) -> Solution:
-    in_float = _checks.choice(settings.pop("precision", "double"), "precision", "double", "float") == "float"
+    precision = _checks.choice(settings.pop("precision", "auto"), "precision", "auto", "double", "float")
     if settings.get("method") == "gram" and settings.get("iterations"):
         raise InputError('iterations counts the steps of "apdhg", so it excludes the method "gram"')
-    request = (_document.to_json(settings), in_float, on_demand, seed)
+    request = (_document.to_json(settings), precision, on_demand, seed)
     core = _work.run_passes(lambda job: problem._file.solve(job, *request, device), progress)
     solution = Solution(core, problem, device, request)
     if core.has_field:

@@ -139,8 +139,11 @@ TEST_CASE_METHOD(Workplace, "the precision reaches the solver") {
   const std::string solve = "solve problem.json --at points.csv --device cpu";
   const Json usual = answer(solve)["values"];
   const Json single = answer(solve + " --precision float")["values"];
-  CHECK(answer(solve + " --precision double")["values"] == usual);
-  CHECK(single != usual);
+  const Json full = answer(solve + " --precision double")["values"];
+  CHECK(single == usual);
+  CHECK(single != full);
+  const std::string tight = solve + " --field --tolerance 5e-4";
+  CHECK(answer(tight)["values"] == answer(tight + " --precision double")["values"]);
   CHECK(std::abs(single[0].get<double>() - 1 / (1 + std::exp(-0.5))) < 1e-3);
 }
 

@@ -18,7 +18,9 @@ inline CLI::App& add_solve(CLI::App& app, SolveArguments& arguments) {
   solve.add_option("--accuracy", arguments.accuracy, "Aims at an error of 1e-2, 1e-3 or 1e-4; by default standard")
       ->check(CLI::IsMember({"draft", "standard", "high"}))
       ->excludes(model);
-  solve.add_option("--precision", arguments.precision, "float halves the time of a network; by default double")
+  solve
+      .add_option("--precision", arguments.precision,
+                  "of a fitted network; by default float where that costs no accuracy")
       ->check(CLI::IsMember({"float", "double"}))
       ->excludes(model);
   add_run_options(solve, arguments);

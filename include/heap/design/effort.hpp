@@ -19,6 +19,12 @@ inline const tuning::Level& level_of(Accuracy accuracy) {
   return accuracy == Accuracy::draft ? tuning::draft : accuracy == Accuracy::standard ? tuning::standard : tuning::high;
 }
 
+/// Whether the options are content with the tolerance of `standard`.
+inline bool is_moderate(const SolveOptions& options) {
+  return (options.tolerance > 0 ? options.tolerance : level_of(options.accuracy).tolerance) >=
+         tuning::standard.tolerance;
+}
+
 /// How hard one pass from t = 0 to the horizon tries. It starts as what an `Accuracy` means for an ansatz and a
 /// problem.
 struct Effort {

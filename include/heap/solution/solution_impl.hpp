@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heap/design/effort.hpp>
 #include <heap/solution/assessment_impl.hpp>
 #include <heap/solution/diagnostics.hpp>
 #include <heap/solution/known_values.hpp>
@@ -9,7 +10,17 @@
 
 namespace heap {
 
-HEAP_API bool detail::is_european(const Problem& problem) { return is_european(setting_of(problem)); }
+namespace detail {
+
+HEAP_API bool is_european(const Problem& problem) { return is_european(setting_of(problem)); }
+
+HEAP_API bool float_suffices(const Problem& problem, const SolveOptions& options) {
+  const Setting& setting = setting_of(problem);
+  return is_moderate(options) && options.method == Method::gram && setting.constraints.empty() &&
+         setting.timetable.empty() && setting.period == 0;
+}
+
+}  // namespace detail
 
 HEAP_API int Solution::dim() const { return data_->coverage().dim(); }
 HEAP_API double Solution::horizon() const { return data_->horizon(); }

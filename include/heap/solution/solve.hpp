@@ -13,10 +13,19 @@ namespace heap {
 template <Real T, Backend B = Cpu>
 Solution solve(const Problem& problem, const SolveOptions& options = {});
 
-/// The same in `double`.
+namespace detail {
+
+/// Whether the rounding of `float` is far below the error that is asked for. Constraints, events and a torus take less
+/// damping than its digits allow.
+HEAP_API bool float_suffices(const Problem& problem, const SolveOptions& options);
+
+}  // namespace detail
+
+/// The same in `float` where that costs no accuracy, and otherwise in `double`.
 template <Backend B = Cpu>
 Solution solve(const Problem& problem, const SolveOptions& options = {}) {
-  return solve<double, B>(problem, options);
+  return detail::float_suffices(problem, options) ? solve<float, B>(problem, options)
+                                                  : solve<double, B>(problem, options);
 }
 
 }  // namespace heap

@@ -32,10 +32,8 @@ std::shared_ptr<const SolvedRun> deferred_run(const Problem& problem, SolveOptio
 
 /// Whether a field of the accuracy `draft` could give an American price that the options would accept.
 inline bool may_sketch(const SolveOptions& options) {
-  const double tolerance = options.tolerance > 0 ? options.tolerance : level_of(options.accuracy).tolerance;
-  return options.accuracy != Accuracy::draft && tolerance >= tuning::standard.tolerance &&
-         options.method == Method::gram && options.points == 0 && options.time_steps == 0 && options.slack == 0 &&
-         options.box == 0;
+  return options.accuracy != Accuracy::draft && is_moderate(options) && options.method == Method::gram &&
+         options.points == 0 && options.time_steps == 0 && options.slack == 0 && options.box == 0;
 }
 
 }  // namespace detail
