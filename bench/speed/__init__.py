@@ -1,1 +1,1 @@
-"""heap against PyTorch, JAX and OSQP; see docs/speed.md."""
+"""heap against QuantLib, NumPy, PyTorch, JAX and OSQP; see docs/speed.md."""

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -62,21 +63,28 @@ def summary(targets: Iterable[Target]) -> str:
 
 
 class Page:
-    """Each part owns the text between its markers. The parts' targets are kept beside the plot, to be merged."""
+    """Each part owns the text between its markers. The parts' targets are kept beside the plot, to be merged.
 
-    def __init__(self, path: Path, parts: Sequence[str]) -> None:
-        self.path, self.parts = path, parts
+    The markers are on the page or in its appendix. A page that has no appendix goes without those tables.
+    """
+
+    def __init__(self, path: Path, appendix: Path | None, parts: Sequence[str]) -> None:
+        self.path, self.appendix, self.parts = path, appendix, parts
         self.plot = path.parent / "figures/speed.svg"
         self.store = self.plot.with_suffix(".json")
 
     def put(self, name: str, text: str) -> None:
         opening, closing = f"<!-- {name} -->", f"<!-- /{name} -->"
-        page, count = re.subn(
-            f"(?s){opening}.*{closing}", lambda _: f"{opening}\n\n{text}\n\n{closing}", self.path.read_text()
-        )
-        if count != 1:
-            raise RuntimeError(f"{self.path} lacks the markers {opening} and {closing}")
-        self.path.write_text(page)
+        for path in filter(None, (self.path, self.appendix)):
+            page, count = re.subn(
+                f"(?s){opening}.*{closing}", lambda _: f"{opening}\n\n{text}\n\n{closing}", path.read_text()
+            )
+            if count:
+                path.write_text(page)
+                return
+        if self.appendix:
+            raise RuntimeError(f"{self.path} and {self.appendix} lack the markers {opening} and {closing}")
+        print(f"{self.path} lacks the markers {opening} and {closing}, so that part is only printed", file=sys.stderr)
 
     def merge(self, name: str, section: Section) -> list[Target]:
         """Returns the targets of all parts so far."""

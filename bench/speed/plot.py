@@ -11,9 +11,18 @@ from .page import Target
 MARKS = [("o", "#0072b2"), ("s", "#e69f00"), ("D", "#009e73")]
 
 
-def draw(targets: Sequence[Target], path: Path) -> None:
+def set_style() -> None:
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "heap", "font.size": 9})
     matplotlib.rcParams["font.sans-serif"] = ["DejaVu Sans"]
+
+
+def save(picture: Figure, path: Path) -> None:
+    """With no date, so that the same numbers give the same file."""
+    picture.savefig(path, metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
+
+
+def draw(targets: Sequence[Target], path: Path) -> None:
+    set_style()
     picture = Figure(figsize=(8.5, 1.1 + 0.32 * len(targets)), layout="constrained")
     axes = picture.subplots()
     for index, label in enumerate(dict.fromkeys(label for target in targets for label in target.values)):
@@ -33,4 +42,4 @@ def draw(targets: Sequence[Target], path: Path) -> None:
     axes.grid(axis="y", color="0.92")
     axes.spines[["top", "right"]].set_visible(False)
     picture.legend(loc="outside upper right", ncols=4, frameon=False, markerscale=0.8)
-    picture.savefig(path, metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
+    save(picture, path)

@@ -1,1 +1,1 @@
-"""Each part has `run(harness) -> Section`, and a pair of markers in docs/speed.md."""
+"""Each part has `run(…) -> Section`, and a pair of markers in docs/speed.md or bench/speed/README.md."""
