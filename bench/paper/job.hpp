@@ -61,7 +61,7 @@ inline TrainOptions train_options_of(const Json& job) {
   HEAP_OPTION(options.form, width), HEAP_OPTION(options.form, blocks), HEAP_OPTION(options.form, time_steps);
   HEAP_OPTION(options.ansatz, widths), HEAP_OPTION(options.ansatz, use_symmetry), HEAP_OPTION(options, batch);
   HEAP_OPTION(options, learning_rate), HEAP_OPTION(options, dropout), HEAP_OPTION(options, validations);
-  HEAP_OPTION(options, steps), HEAP_OPTION(options, seed);
+  HEAP_OPTION(options, steps), HEAP_OPTION(options, seed), HEAP_OPTION(options.ansatz, use_formula);
 #undef HEAP_OPTION
   if (given.value("cso", false)) options.form.kind = OperatorKind::cso;
   if (given.value("local", false)) options.gradient = Gradient::local;

@@ -39,9 +39,8 @@ FORMS = {
 UNCONSTRAINED = ["heat", "burgers", "rd", "bs"]
 CONSTRAINED = ["heat_c", "burgers_c", "rd_c", "bs_t1", "bs_t2"]
 WITH_TRUTH = [form for form in UNCONSTRAINED + CONSTRAINED if FORMS[form].reference]
-# Families with many free numbers, by their dimensions. The first two take their own formula as the shared ansatz.
+# Families with many free numbers, by their dimensions. The first takes its own formula as the shared ansatz.
 GENERAL = {"chain": 20, "mixture": 10, "basket_call": 10, "worst_put": 5, "american_worst": 3}
-SMOOTH = ["chain", "mixture"]
 RANDOM = {"random": "fan_in", "random_paper": "paper"}
 
 METHODS = {
@@ -89,7 +88,7 @@ class Budget:
 
 SMALL = {"points": 256, "batch": 16, "width": 256, "blocks": 2, "columns": 5, "local": True}
 SHORT = {"learning_rate": 1e-3, "dropout": 0, "box": 0, "time_steps": 10}
-LAPTOP = Budget("laptop", 5, 200, SMALL | SHORT, most_iterations=500, paths=16384)
+LAPTOP = Budget("laptop", 5, 200, SMALL | SHORT, most_iterations=500, paths=16384, dims=(5, 10, 20))
 TINY = {"points": 32, "batch": 2, "width": 8, "widths": [4], "local": False, "steps": 2, "time_steps": 2}
 BUDGETS = {
     "laptop": LAPTOP,
@@ -133,12 +132,14 @@ def options_of(budget: Budget, form: str, method: str) -> Json:
     options: Json = {"preset": True, **budget.options}
     if form not in GENERAL and FORMS[form].family.startswith("heat"):
         options["box"] = 0  # its parameters must move faster than the paper's box allows
-    if form in SMOOTH:
+    if form == "chain":
         options["free_numbers"] = True
     if method == "cso":
         options["cso"] = True
     if method == "preconditioned":
         options |= {"preconditioned": True, "iterations": 4, "columns": 1, "own_loss": True, "box": 0, "time_steps": 0}
+    if method == "preconditioned" and (form in GENERAL or FORMS[form].family in ("heat_c", "bs_c")):
+        options["use_formula"] = False  # these would get a guide, and leave the shared ansatz
     if method == "preconditioned" and form in RANDOM:
         options["iterations"] = 3
     if method == "deep":
@@ -263,6 +264,8 @@ def jobs_of(budget: Budget) -> dict[str, Json]:
             add(
                 form, dim, ["reference", *(m for m in COMPARED if m != "default" or form in [*UNCONSTRAINED, "heat_c"])]
             )
+    for form in ABLATED:
+        add(form, budget.ablation_dim, ["reference", "frozen", "apdhg3", "apdhg"])
     for form in SLICES:
         add(form, budget.figure_dim, ["cso", "heap"])
     for form, dim in GENERAL.items():

@@ -67,20 +67,10 @@ inline void read_field(const Solution& solution, Job& job, const std::string& na
   });
 }
 
-/// The numbers of the points at which the field cannot be trusted, and what is wrong with the first.
 inline std::pair<std::vector<Index>, std::string> far_points(const Solution& solution, const InArray& points, double t,
                                                              bool are_refined) {
   const nb::gil_scoped_release released;
-  std::pair<std::vector<Index>, std::string> far;
-  const Index dim = solution.dim();
-  for (Index p = 0; p < static_cast<Index>(points.size()) / dim; ++p) {
-    const Point x = span_of(points).subspan(p * dim, dim);
-    const std::optional<std::string> warning = solution.warning_at(x, t);
-    if (!warning || (are_refined && solution.is_defined_at(x))) continue;
-    if (far.first.empty()) far.second = *warning;
-    far.first.push_back(p);
-  }
-  return far;
+  return detail::untrusted_points(solution, span_of(points), t, are_refined);
 }
 
 inline nb::dict report_of(const Solution& solution, Job& job) {

@@ -42,22 +42,25 @@ class ProgressBar:
 
     def __init__(self, title: str, wanted: bool | None) -> None:
         is_main = threading.current_thread() is threading.main_thread() and multiprocessing.parent_process() is None
-        self._bar: Any = None
-        if sys.stderr is None or not (is_main if wanted is None else wanted):
-            return
-        is_watched = wanted or sys.stderr.isatty() or "ipykernel" in sys.modules
-        self._bar = tqdm(
-            desc=title,
+        self._title, self._wanted = title, wanted
+        self._is_shown = sys.stderr is not None and (is_main if wanted is None else wanted)
+        self._bar: Any = self._new_bar() if self._is_shown and wanted else None  # most work ends before it needs one
+
+    def _new_bar(self) -> Any:
+        is_watched = self._wanted or sys.stderr.isatty() or "ipykernel" in sys.modules
+        return tqdm(
+            desc=self._title,
             total=1,
             leave=False,
             miniters=0,
-            delay=0 if wanted else 1 if is_watched else 5,
+            delay=0 if self._wanted else 1 if is_watched else 5,
             mininterval=0.1 if is_watched else 5,
             bar_format="{desc}: {percentage:3.0f}%|{bar}| {elapsed}{postfix}",
         )
 
     def show(self, share: float, note: str = "") -> None:
-        if self._bar is not None:
+        if self._is_shown:
+            self._bar = self._new_bar() if self._bar is None else self._bar
             self._bar.set_postfix_str(note, refresh=False)
             self._bar.update(min(share, 1) - self._bar.n)
 

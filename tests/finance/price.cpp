@@ -1,6 +1,8 @@
 #include <support/catch.hpp>
 #include <support/quick_solve.hpp>
 
+#include <random>
+
 namespace price_test {
 
 using heap::Market;
@@ -25,7 +27,9 @@ double exchange(double first, double second, double to_go) {
 }
 
 TEST_CASE("an exchange option's price and Greeks match Margrabe's, today and later") {
-  const heap::Valuation value = heap::price(pair(), {.payoff = heap::spread_call(0), .maturity = 2}, small());
+  heap::SolveOptions options = small();
+  options.tolerance = 1e-3;
+  const heap::Valuation value = heap::price(pair(), {.payoff = heap::spread_call(0), .maturity = 2}, options);
   const std::vector<double> points{105, 95, 95, 105};
   for (const double t : {0.0, 0.7}) {
     for (std::size_t p = 0; p < 2; ++p) {
@@ -128,6 +132,22 @@ TEST_CASE("a geometric call on many assets with one correlation has the price an
     CHECK(std::abs(found.hessian_diagonals.values[i] - gamma) <= 2 * found.hessian_diagonals.errors[i]);
   }
   CHECK(!value.solution().has_field());
+}
+
+TEST_CASE("far_points lists just the points that have a warning") {
+  const heap::Solution solution = heap::price(pair(), {.payoff = heap::spread_call(0), .maturity = 2}).solution();
+  std::mt19937_64 random(5);
+  std::lognormal_distribution<double> prices(std::log(100), 0.8);
+  std::vector<double> points(2000);
+  for (double& x : points) x = prices(random);
+  for (const double t : {0.0, 1.5, 2.0}) {
+    std::vector<heap::Index> warned;
+    for (heap::Index p = 0; p < 1000; ++p) {
+      if (solution.warning_at(Point(points).subspan(2 * p, 2), t)) warned.push_back(p);
+    }
+    CHECK((!warned.empty() && warned.size() < 1000));
+    CHECK(solution.far_points(points, t) == warned);
+  }
 }
 
 TEST_CASE("the further payoffs") {

@@ -50,8 +50,9 @@ TEST_CASE("what cannot follow an event says so") {
   const Problem rooted = Problem{heap::Heat{1}, "x[0]", {.horizon = 0.1}}.with_event({{0.05}, "sqrt(u)"});
   CHECK_THROWS_WITH(heap::solve(rooted, heap::test::quick()), mentions("the event at 0.05 gives"));
   CHECK_THROWS_WITH(heap::reference::feynman_kac(wave(), std::vector{0.0}), mentions("cannot follow events"));
-  CHECK_THROWS_WITH(heap::train(heap::Family({}, [](heap::Parameters) { return wave(); })),
-                    mentions("cannot follow events"));
+  CHECK_THROWS_WITH(
+      heap::train(heap::Family({}, [](heap::Parameters) { return wave(); }), {.ansatz = {.use_formula = false}}),
+      mentions("events"));
 }
 
 }  // namespace solved_events_test

@@ -144,7 +144,7 @@ class Contest:
     def winners(self) -> list[Result]:
         """The fastest entry that reaches the error, or else the most accurate, of each peer and of each of ours."""
         found = self.search()
-        ours = [("heap", "float32"), ("heap", "float64")]
+        ours = [("heap", "float32"), ("heap", "default")]
 
         def raced(runners: list[tuple[str, str]]) -> list[Result]:
             entries = [Entry(program, r.entry.settings, precision) for r in found for program, precision in runners]
@@ -170,15 +170,15 @@ def run(harness: Harness) -> Section:
         for dim in harness.dims:
             contest = Contest(harness, dim, symmetry)
             gaps += [contest.check(name) for name in PEERS]
-            single, double, *theirs = winners = contest.winners()
+            single, usual, *theirs = winners = contest.winners()
             peer = min(result.seconds for result in theirs)
-            ratios.append((peer / single.seconds, peer / double.seconds))
+            ratios.append((peer / single.seconds, peer / usual.seconds))
             for (program, (accuracy, points, steps), precision), seconds, error in winners:
                 settings = f"{ACCURACIES[accuracy]}, {points}, {steps}"
                 rows.append([kind, str(dim), program, settings, precision, f"{error:.1e}", 1e3 * seconds])
-        for numbers, own, least in zip(("float", "double"), zip(*ratios, strict=True), (3, None), strict=True):
-            what = f"Solve in `{numbers}`, {kind} ansatz: speed over the faster peer"
-            targets.append(Target(what, by_dim(harness.dims, own), least, plotted=True))
+        for numbers, own in zip(("in `float`", "by default"), zip(*ratios, strict=True), strict=True):
+            what = f"Solve {numbers}, {kind} ansatz: speed over the faster peer"
+            targets.append(Target(what, by_dim(harness.dims, own), 3, plotted=True))
     text = table(["Ansatz", "d", "", "Accuracy, points, steps", "Numbers", "Error", "ms"], rows)
     return Section(
         f"{text}\n\nFrom heap's random numbers, the peers' solutions agree with heap's to {max(gaps):.0e}.", targets

@@ -10,7 +10,6 @@ CASES = {
     "Training step": "TrainingStep/{}",
     "Gram step": "GramStep/{}",
     "Solve": "SolveTrial/{}",
-    "Solve in `float`": "FloatSolveTrial/{}",
 }
 
 

@@ -85,11 +85,11 @@ inline double operations_of(const Run& run, const SolveOptions& options) {
 }
 
 /// `heap::solve`, with the choice of the ansatz and the fit. To count its operations takes as long again, twice.
-template <Backend B, bool Counted, Real T = double>
+template <Backend B, bool Counted, Solution (*Solve)(const Problem&, const SolveOptions&) = solve<B>>
 void whole_solve(benchmark::State& state, const Case& sizes) {
   const Front front(sizes);
   std::optional<Solution> solution;
-  const auto run = [&] { solution = solve<T, B>(front.problem, front.options); };
+  const auto run = [&] { solution = Solve(front.problem, front.options); };
   Work work{.warm_ups = 0};
   if constexpr (Counted) {
     run();
@@ -104,7 +104,7 @@ template <Backend B>
 void formula_solve(benchmark::State& state, const Case& sizes) {
   const Front front(sizes);
   std::optional<Solution> solution;
-  measure<B>(state, {.warm_ups = 0}, [&] { solution = solve<double, B>(Front::as_text(sizes.dim), front.options); });
+  measure<B>(state, {.warm_ups = 0}, [&] { solution = solve<B>(Front::as_text(sizes.dim), front.options); });
   state.counters["error"] = Front::error_of(*solution);
 }
 

@@ -34,9 +34,9 @@ Families families() {
           {"GramStep", gram<B, true>},
           {"QpGram", gram<B, false>},
           {"QpApdhg", apdhg<B>},
-          {"Solve", whole_solve<B, true>},
+          {"Solve", whole_solve<B, true, solve<double, B>>},
           {"SolveTrial", whole_solve<B, false>},
-          {"FloatSolveTrial", whole_solve<B, false, float>},
+          {"FloatSolveTrial", whole_solve<B, false, solve<float, B>>},
           {"FormulaSolveTrial", formula_solve<B>}};
 }
 

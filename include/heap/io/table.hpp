@@ -73,20 +73,16 @@ inline std::vector<ColumnKind> column_kinds(const TableOptions& options) {
   return kinds;
 }
 
-/// One warning, however many points lie outside the region at one of the times. Refined answers hold anywhere but
+/// The points that lie too far outside the region, and what is wrong with the first. Refined answers hold anywhere but
 /// beyond a boundary.
-inline std::optional<std::string> far_points(const Solution& solution, std::span<const double> points, double latest,
-                                             bool are_refined) {
-  std::optional<std::string> first;
-  std::size_t count = 0;
-  const std::size_t dim = solution.dim();
-  for (std::size_t i = 0; i < points.size() / dim; ++i) {
-    const Point x = points.subspan(i * dim, dim);
-    const auto warning = solution.warning_at(x, latest);
-    if (!warning || (are_refined && solution.is_defined_at(x))) continue;
-    if (count++ == 0) first = concat("point ", i + 1, ": ", *warning);
-  }
-  return count > 1 ? concat(*first, " (and ", count - 1, " more points)") : first;
+inline std::pair<std::vector<Index>, std::string> untrusted_points(const Solution& solution,
+                                                                   std::span<const double> points, double t,
+                                                                   bool are_refined) {
+  const auto x = [&](Index p) { return points.subspan(p * solution.dim(), solution.dim()); };
+  std::vector<Index> far = solution.far_points(points, t);
+  std::erase_if(far, [&](Index p) { return are_refined && solution.is_defined_at(x(p)); });
+  std::string cause = far.empty() ? "" : solution.warning_at(x(far[0]), t).value_or("");
+  return {std::move(far), std::move(cause)};
 }
 
 /// Adds to the column of that name, which it first makes if there is none.
@@ -217,8 +213,9 @@ Table tabulate(const Solution& solution, const std::vector<std::vector<double>>&
   // Paths may have found the sensitivities at some of the times only.
   std::erase_if(table.columns,
                 [&](const Column& own) { return std::ssize(own.numbers) != table.rows() * table.width(own); });
-  if (const auto warning = far_points(solution, flat, std::ranges::max(times), verdict.is_refined))
-    table.report.warnings.push_back(*warning);
+  const auto [far, cause] = untrusted_points(solution, flat, std::ranges::max(times), verdict.is_refined);
+  const std::string others = far.size() > 1 ? concat(" (and ", far.size() - 1, " more points)") : "";
+  if (!far.empty()) table.report.warnings.push_back(concat("point ", far[0] + 1, ": ", cause, others));
   return table;
 }
 

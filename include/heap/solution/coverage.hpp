@@ -61,8 +61,47 @@ struct Coverage {
     return std::nullopt;
   }
 
+  /// On one axis, in x or in log x.
+  struct Reach {
+    Interval core;
+    double together;
+    double apart;
+  };
+
   /// With this share of the horizon still to go, the sample covers where paths from the region can be by then. The
   /// problem, if there is one, tells how far they drift.
+  Reach reach_on(int i, double to_go, const Space* space) const {
+    const double margin = 0.1 * (warp(upper[i]) - warp(lower[i]));  // the rest of a reach is half a deviation
+    const auto grown = [&](double reach) { return reach + 8 * std::sqrt(to_go) * std::max(reach - margin, 0.0); };
+    const double drifted = space != nullptr ? to_go * space->horizon * space->drift_in_y(i) : 0;
+    return {{warp(lower[i]) + std::min(drifted, 0.0), warp(upper[i]) + std::max(drifted, 0.0)},
+            grown(reach_together[i]),
+            grown(reach_apart[i])};
+  }
+
+  /// The numbers of the points that `warning_at` would warn of. Most lie in a box in which it never does.
+  std::vector<Index> far_points(std::span<const double> points, double to_go, const Space* space) const {
+    double share = 1;
+    for (int i = 0; i < dim(); ++i) {
+      const Reach own = reach_on(i, to_go, space);
+      share = std::min(share, own.apart / own.together / 2);
+    }
+    std::vector<Interval> box;
+    for (int i = 0; i < dim(); ++i) {
+      const auto [core, together, apart] = reach_on(i, to_go, space);
+      box.push_back({std::max(unwarp(core.lower - share * together), walls(i).lower),
+                     std::min(unwarp(core.upper + share * together), walls(i).upper)});
+    }
+    std::vector<Index> far;
+    for (Index p = 0; p < std::ssize(points) / dim(); ++p) {
+      const Point x = points.subspan(p * dim(), dim());
+      bool inside = true;
+      for (int i = 0; i < dim(); ++i) inside &= box[i].lower < x[i] && x[i] < box[i].upper;
+      if (!inside && warning_at(x, to_go, space)) far.push_back(p);
+    }
+    return far;
+  }
+
   std::optional<std::string> warning_at(Point x, double to_go = 0, const Space* space = nullptr) const {
     if (contains(x)) return std::nullopt;
     require_points(x);
@@ -74,13 +113,9 @@ struct Coverage {
     std::vector<double> beyond;  // in units of the reach together
     std::vector<double> apart;   // the reach apart, likewise
     for (int i = 0; i < dim(); ++i) {
-      const double margin = 0.1 * (warp(upper[i]) - warp(lower[i]));  // the rest of a reach is half a deviation
-      const auto grown = [&](double reach) { return reach + 8 * std::sqrt(to_go) * std::max(reach - margin, 0.0); };
-      const double drifted = space != nullptr ? to_go * space->horizon * space->drift_in_y(i) : 0;
-      const double nearest =
-          std::clamp(warp(x[i]), warp(lower[i]) + std::min(drifted, 0.0), warp(upper[i]) + std::max(drifted, 0.0));
-      beyond.push_back((warp(x[i]) - nearest) / grown(reach_together[i]));
-      apart.push_back(grown(reach_apart[i]) / grown(reach_together[i]));
+      const Reach own = reach_on(i, to_go, space);
+      beyond.push_back((warp(x[i]) - std::clamp(warp(x[i]), own.core.lower, own.core.upper)) / own.together);
+      apart.push_back(own.apart / own.together);
     }
     const double shared = average(beyond);
     bool covered = std::abs(shared) <= 1;

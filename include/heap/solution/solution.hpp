@@ -95,6 +95,9 @@ class Solution {
   /// Says so if `x` lies too far outside the region for the field there to be trusted at that time.
   HEAP_API std::optional<std::string> warning_at(Point x, Time t = {}) const;
 
+  /// The numbers, from 0, of the points that have such a warning.
+  HEAP_API std::vector<Index> far_points(Points points, Time t = {}) const;
+
   /// Whether `x` lies between the boundaries, if there are any.
   HEAP_API bool is_defined_at(Point x) const;
 
@@ -110,6 +113,7 @@ class Solution {
 
   HEAP_API std::vector<double> evaluate(Quantity quantity, Points points, Time t) const;
   HEAP_API const Report& measured_report() const;
+  HEAP_API double share_to_go(Time t) const;
 
   std::shared_ptr<const detail::SolvedRun> data_;
 };

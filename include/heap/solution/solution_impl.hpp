@@ -47,11 +47,19 @@ HEAP_API Violation Solution::violation(const Constraint& constraint) const {
   return data_->inspect([&](const detail::Run& run) { return measure_violation(run, checked.constraints[0]); });
 }
 
-HEAP_API std::optional<std::string> Solution::warning_at(Point x, Time t) const {
+HEAP_API double Solution::share_to_go(Time t) const {
   const double time = t.value_or(horizon());
   detail::require_between(time, 0, horizon(), "t");
-  const detail::Setting* setting = data_->request().setting.get();
-  return data_->coverage().warning_at(one_point(x), time < horizon() ? 1 - time / horizon() : 0, setting);
+  return time < horizon() ? 1 - time / horizon() : 0;
+}
+
+HEAP_API std::optional<std::string> Solution::warning_at(Point x, Time t) const {
+  return data_->coverage().warning_at(one_point(x), share_to_go(t), data_->request().setting.get());
+}
+
+HEAP_API std::vector<Index> Solution::far_points(Points points, Time t) const {
+  data_->coverage().require_points(points);
+  return data_->coverage().far_points(points, share_to_go(t), data_->request().setting.get());
 }
 
 HEAP_API bool Solution::is_defined_at(Point x) const { return !data_->coverage().beyond_walls(one_point(x)); }
