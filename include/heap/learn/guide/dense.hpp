@@ -14,9 +14,10 @@ inline void expand_column(const Factored<double, Cpu>& jacobian, Index parameter
   const FactoredRef<double> factors = jacobian.ref();
   const double* input = factors.row(0, block->input_row + (parameter - block->offset) / block->deltas);
   const double* delta = factors.row(0, block->delta_row + (parameter - block->offset) % block->deltas);
-  for (Index p = 0; p < jacobian.points(); ++p) {
-    const double entry = input[p] * delta[p];
-    column.data()[p] = std::abs(entry) < 1e6 ? entry : 0;  // at a pole of the formula
+  using V = Packet<double>;
+  for (Index p = 0; p < jacobian.points(); p += V::size) {
+    const V entry = V::load(input + p) * V::load(delta + p);
+    select(abs(entry) < 1e6, entry, 0).store(column.data() + p);  // zero at a pole of the formula
   }
 }
 

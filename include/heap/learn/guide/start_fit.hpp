@@ -65,8 +65,16 @@ class StartFit {
   }
 
   void factorise(double damping) {
-    for (Index k = 0; k < std::ssize(free_); ++k) expand_column(jacobian_, free_[k], columns_[k]);
-    matmul_into(factor_.view(), columns_, columns_.view().transposed());
+    constexpr Index strip = 10;
+    const Index free = std::ssize(free_);
+    for (Index k = 0; k < free; ++k) expand_column(jacobian_, free_[k], columns_[k]);
+    factor_.view().assign(0);
+    for (Index top = 0; top < free; top += strip) {  // of the upper triangle
+      const View<const double> below = columns_.view().slice(0, top, free - top);
+      const Index rows = std::min(strip, free - top);
+      matmul_into(factor_.view().slice(0, top, rows).slice(1, top, free - top), below.slice(0, 0, rows),
+                  below.transposed());
+    }
     add_damping(factor_, damping);
     Cpu::cholesky(factor_.data(), factor_.shape()[0], factor_.shape()[0]);
   }

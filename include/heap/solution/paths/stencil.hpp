@@ -25,7 +25,8 @@ inline double error_length(const Setting& setting, Point x, int axis, double t) 
 /// their random numbers, so that most of the noise cancels.
 ///
 /// Some time after an event, u is smoother than a field that has been fitted again and again. The differences are then
-/// those of all of u, and of fourth order. It refers to its arguments.
+/// those of all of u, and of fourth order. Each later event may part neighbouring paths, which makes short differences
+/// noisy, so there is a ladder of steps to choose from. It refers to its arguments.
 class Stencil {
  public:
   HEAP_DIRECTS Stencil(Corrector& corrector, const Tally& centre, const Verdict& verdict, const Wanted& wanted)
@@ -52,13 +53,15 @@ class Stencil {
     }
     const double starts = 2.0 + 2.0 * static_cast<double>(std::min(std::ssize(lacking), wanted_.dim)) +
                           (wanted_.curvatures > wanted_.dim ? static_cast<double>(wanted_.curvatures) : 0);
-    const double cost = (is_whole_ ? 2 : 1) * starts * corrector_.block_cost();
+    const int rungs = rungs_within(work / (starts * corrector_.block_cost()));
+    const double cost = rungs * starts * corrector_.block_cost();
     if (lacking.empty() || cost > work || std::ranges::min(steps_) <= 0) return;
     std::vector<Difference> differences;
     differences.reserve(lacking.size());
     for (const Index k : lacking) {
       differences.push_back(difference_for(k, 1));
-      if (is_whole_ && k < wanted_.first_rate()) differences.back().wider = difference_for(k, 2).terms;
+      for (int rung = 1; rung < rungs && k < wanted_.first_rate(); ++rung)
+        differences.back().wider.push_back(difference_for(k, 1 << rung).terms);
     }
     const Vector field = corrector_.has_field() ? field_derivatives() : Vector(wanted_.size());
     for (double blocks = std::min(std::floor(work / cost), 4.0), growth = 0;; blocks *= growth) {
@@ -98,8 +101,28 @@ class Stencil {
   struct Difference {
     Terms terms;
     double unit;
-    Terms wider{};  // the same with twice the steps, if it is of all of u
+    std::vector<Terms> wider{};  // the same with 2, 4, … times the steps, if it is of all of u
   };
+
+  /// Beyond two, they serve second derivatives, and are taken only if each still gets many of the `blocks`.
+  int rungs_within(double blocks) const {
+    constexpr int most_rungs = 4;
+    constexpr double many = 16;
+    if (!is_whole_) return 1;
+    const Setting& setting = *corrector_.run().setting;
+    const auto has_room = [&](double steps) {
+      for (int i = 0; i < setting.dim; ++i) {
+        for (const double x : {x_[i] - steps * steps_[i], x_[i] + steps * steps_[i]}) {
+          if (setting.clamp_to_walls(i, x) != x || (setting.logarithmic && x < x_[i] / 2)) return false;
+        }
+      }
+      return true;
+    };
+    int rungs = 2;
+    while (wanted_.curvatures > 0 && rungs < most_rungs && blocks >= many * (rungs + 1) && has_room(1 << rungs))
+      ++rungs;
+    return rungs;
+  }
 
   Corrector& corrector_of(bool is_earlier) {
     if (is_earlier && !earlier_) earlier_.emplace(corrector_, corrector_.time() - time_share * age_);
@@ -169,12 +192,28 @@ class Stencil {
   std::pair<Jackknife, double> evaluate(const Difference& difference) const {
     const double lasting =
         (verdict_.steps + verdict_.lasting) * (corrector_.run().in_logarithms ? starts_[0].field : 1) / difference.unit;
-    Jackknife sum = sum_of(difference.terms, !difference.wider.empty());
-    if (difference.wider.empty()) return {sum, lasting + 0.15 * std::abs(sum.back())};
-    const Jackknife wider = sum_of(difference.wider, true);
+    if (difference.wider.empty()) {
+      const Jackknife sum = sum_of(difference.terms, false);
+      return {sum, lasting + 0.15 * std::abs(sum.back())};
+    }
+    auto [best, bias] = extrapolated(difference.terms, difference.wider[0]);
+    for (std::size_t rung = 1; rung < difference.wider.size(); ++rung) {
+      auto [next, own] = extrapolated(difference.wider[rung - 1], difference.wider[rung]);
+      own = std::max(own, std::abs(next.back() - best.back()) - noise_bar(best));
+      if (!(noise_bar(next) + own < noise_bar(best) + bias)) break;
+      best = next;
+      bias = own;
+    }
+    return {best, lasting + bias};
+  }
+
+  /// By Richardson, from two differences of all of u, and with an allowance for its bias.
+  std::pair<Jackknife, double> extrapolated(const Terms& narrow, const Terms& twice_as_wide) const {
+    Jackknife sum = sum_of(narrow, true);
+    const Jackknife wider = sum_of(twice_as_wide, true);
     const double change = (sum.back() - wider.back()) / 3;
     for (Index r = 0; r <= replicates; ++r) sum[r] += (sum[r] - wider[r]) / 3;
-    return {sum, lasting + std::abs(change) / 2};
+    return {sum, std::abs(change) / 2};
   }
 
   Vector field_derivatives() const {
