@@ -168,6 +168,19 @@ double black(double spot, double variance, double rate, double dividend = 0) {
   return spot * std::exp(-dividend) * normal(d1) - 100 * std::exp(-rate) * normal(d1 - std::sqrt(variance));
 }
 
+TEST_CASE("many dates of exercise leave gamma a narrow bar") {
+  std::vector<double> dates;
+  for (int month = 1; month <= 24; ++month) dates.push_back(month / 12.0);
+  const Market market{.spots = {100}, .volatilities = 0.2, .rate = 0.05};
+  const Option put{
+      .payoff = heap::basket_put(100), .maturity = 2, .exercise = heap::Exercise::bermudan, .exercise_dates = dates};
+  const Answers found = heap::price(market, put).at(market.spots, {.gradient = true, .hessian_diagonal = true});
+  // By QuantLib's finite differences, on 4000 times and 2000 prices.
+  check_entry(found.gradients, 0, -0.384295, 0.015);
+  check_entry(found.hessian_diagonals, 0, 0.0176154, 0.05);
+  CHECK(std::abs(found.hessian_diagonals.values[0] / 0.0176154 - 1) < 0.02);
+}
+
 TEST_CASE("a continuous barrier matches the method of images") {
   const auto exact = [](double sigma) {
     return black(100, sigma * sigma, 0.05) - std::pow(0.9, 0.1 / (sigma * sigma) - 1) * black(81, sigma * sigma, 0.05);
