@@ -1,5 +1,5 @@
-// The kernels of the tiled assembly, and no others.
-#include <heap/evolve/assembly/tiles_cuda.hpp>
+// The kernels of the staged assemblies, and no others.
+#include <heap/evolve/assembly/stages_cuda.hpp>
 
-template class heap::detail::TiledAssembly<float, heap::Cuda>;
-template class heap::detail::TiledAssembly<double, heap::Cuda>;
+template class heap::detail::StagedAssembly<float, heap::Cuda>;
+template class heap::detail::StagedAssembly<double, heap::Cuda>;

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Each kernel of the tiled assembly takes at most 128 registers, and no stack. The dimension is only known at run time,
+# Each kernel of the staged assemblies takes at most 128 registers, and no stack. The dimension is only known at run time,
 # so the same code serves every one.
 # shellcheck source=tests/toolchain/common.sh
 source "$(dirname "$0")/common.sh"
@@ -11,9 +11,11 @@ for card in sm_80 sm_90; do
   if grep -B1 -E '[1-9][0-9]* bytes (stack frame|cumulative stack)' report | c++filt | grep .; then
     fail "a kernel has a stack on $card"
   fi
-  for kernel in {Directions,Features,Network,Rows}Kernel; do
+  for kernel in {Directions,Features,Network,Rows}Kernel FormulaStageKernel:{0..4}; do
     for type in float double; do
-      registers=$(sed -n "/Compiling entry.*${kernel}I${type:0:1}E/,/Used/s/.*Used \([0-9]*\) registers.*/\1/p" report)
+      symbol=${kernel}I${type:0:1}E
+      [[ $kernel != *:* ]] || symbol="${kernel%:*}I${type:0:1}L[^L]*FormulaStageE${kernel#*:}E"
+      registers=$(sed -n "/Compiling entry.*$symbol/,/Used/s/.*Used \([0-9]*\) registers.*/\1/p" report)
       [[ -n $registers ]] || fail "$kernel<$type> was not found"
       echo "$card $kernel<$type>: $registers registers"
       ((registers <= 128)) || fail "$kernel<$type> takes too many registers on $card"

@@ -42,7 +42,7 @@ inline int arity(Operation operation) {
   return operation == Operation::select ? 3 : operation < Operation::abs ? 2 : 1;
 }
 
-/// By value, or a GPU would keep the caller's operands on a stack.
+/// By value, like the next, or a GPU would keep the caller's operands on a stack.
 template <LaneType V>
 HEAP_OUTLINE V power_of(V base, V exponent) {
   if (V::size > 1 && sum_lanes((base > 0) * (base < HUGE_VAL)) == V::size) return exp(exponent * log(base));
@@ -50,7 +50,7 @@ HEAP_OUTLINE V power_of(V base, V exponent) {
 }
 
 template <LaneType V>
-HEAP_OUTLINE V erf_of(const V& x) {
+HEAP_OUTLINE V erf_of(V x) {
   return map_registers<V>([](auto part) { return MathOf<V>::erf(part); }, x);
 }
 

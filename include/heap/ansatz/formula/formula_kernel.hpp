@@ -25,7 +25,7 @@ class FormulaKernel {
         crossing_(edge_.from(in_.edge_count)),
         spare_(crossing_.from(in_.crossing_count)) {}
 
-  HEAP_OUTLINE PointJet<V> evaluate() const {
+  HEAP_HD PointJet<V> evaluate() const {
     forward();
     PointJet<V> jet{value_[in_.u], select(task_.live, select(task_.weight, task_.weight, value_[in_.weight]), 0), 0, 0};
     if (task_.order == Order::value) return jet;
@@ -39,6 +39,45 @@ class FormulaKernel {
     for (int i = 0; task_.order == Order::laplacian && i < dim_; ++i)
       jet.laplacian += along_axis(i) * (ansatz_.logarithmic ? 1 / square(task_.x[i]) : V(1));
     return jet;
+  }
+
+  /// After the sweep back: sets the slopes and the edges. Each root's adjoint gives way to the factor on its squared
+  /// tangent.
+  HEAP_HD void gather_curvatures() const {
+    const FormulaKernel own = *this;
+    for (int e = 0; e < in_.edge_count; ++e) own.edge_.set(e, 0);
+    // With y = log x, x² ∂²/∂x² is ∂²/∂y² − ∂/∂y.
+    for (int i = 0; i < dim_; ++i) adjoint_.set(i, ansatz_.logarithmic ? -adjoint_[i] : V(0));
+    for (int s = 0; s < in_.step_count; ++s) {
+      const SweepNode& node = in_.steps[s];
+      if (node.root != no_root) node.width > 0 ? own.gather_layer(node) : own.gather(node);
+    }
+    for (int i = 0; i < dim_; ++i) value_.set(i, 0);
+  }
+
+  /// After that: tr(σσᵀ∇²u). The values' rows now hold tangents, and those of the coordinates are zero between
+  /// directions.
+  HEAP_HD V along_noises() const {
+    const Metric<T>& metric = task_.metric;
+    V total = 0;
+    if (metric.matrix == nullptr && metric.varying != Varying::entries) {
+      // σσᵀ is own² I + shared 11ᵀ between its row factors.
+      const T shared = metric.common * (2 * metric.own + metric.common * dim_);
+      const auto factor = [&](int i) {
+        return (metric.varying == Varying::rows ? task_.local[i] : V(1)) *
+               (metric.scales != nullptr ? metric.scales[i] : 1);
+      };
+      for (int i = 0; i < dim_; ++i) total += along_axis(i) * square(factor(i) * metric.own);
+      for (int i = 0; shared != 0 && i < dim_; ++i) value_.set(i, factor(i));
+      if (shared != 0) total += along_tangent(-1) * shared;
+    } else {
+      for (int k = 0; k < metric.column_count(dim_); ++k) {
+        metric.column(k, dim_, task_.local, value_);
+        total += along_tangent(-1);
+      }
+    }
+    for (int i = 0; i < dim_; ++i) value_.set(i, 0);
+    return total;
   }
 
  private:
@@ -70,7 +109,7 @@ class FormulaKernel {
     return node.operation >= Operation::multiply && node.operation <= Operation::erf;
   }
 
-  HEAP_OUTLINE void forward() const {
+  HEAP_HD void forward() const {
     const FormulaKernel own = *this;  // which no store can alias
     for (int i = 0; i < dim_; ++i) value_.set(i, ansatz_.logarithmic ? log(task_.x[i]) : task_.x[i]);
     value_.set(dim_, task_.theta[0]);
@@ -117,7 +156,7 @@ class FormulaKernel {
     return partials_at(node.operation, operand(node, 0), operand(node, node.count - 1), value_[node.value]);
   }
 
-  HEAP_OUTLINE void backward(const V& weight) const {
+  HEAP_HD void backward(const V& weight) const {
     const FormulaKernel own = *this;
     for (int i = 0; i <= dim_; ++i) adjoint_.set(i, 0);
     for (int s = 0; s < in_.step_count; ++s) {
@@ -160,19 +199,6 @@ class FormulaKernel {
     } else {
       for (int k = 0; k < node.count; ++k) pass_back(k, adjoint * share(node, k, value_[v]));
     }
-  }
-
-  /// Sets the slopes and the edges. Each root's adjoint gives way to the factor on its squared tangent.
-  HEAP_OUTLINE void gather_curvatures() const {
-    const FormulaKernel own = *this;
-    for (int e = 0; e < in_.edge_count; ++e) own.edge_.set(e, 0);
-    // With y = log x, x² ∂²/∂x² is ∂²/∂y² − ∂/∂y.
-    for (int i = 0; i < dim_; ++i) adjoint_.set(i, ansatz_.logarithmic ? -adjoint_[i] : V(0));
-    for (int s = 0; s < in_.step_count; ++s) {
-      const SweepNode& node = in_.steps[s];
-      if (node.root != no_root) node.width > 0 ? own.gather_layer(node) : own.gather(node);
-    }
-    for (int i = 0; i < dim_; ++i) value_.set(i, 0);
   }
 
   HEAP_INLINE void gather_layer(const SweepNode& node) const {
@@ -219,11 +245,9 @@ class FormulaKernel {
       for (int k = 0; k < node.count; ++k) pass_on(k, sum_weight(node, k));
     } else if (is_function(node)) {
       const Partials<V> by = partials(node);
-      for (int k = 0; k < node.count; ++k) {
-        pass_on(k, k == 0 ? by.a : by.b);
-        curve(k, adjoint * (k == 0 ? by.aa : by.bb));
-      }
-      if (node.count > 1) cross(adjoint * by.ab);
+      pass_on(0, by.a);
+      curve(0, adjoint * by.aa);
+      if (node.count > 1) pass_on(1, by.b), curve(1, adjoint * by.bb), cross(adjoint * by.ab);
     } else {
       const bool pools = node.operation == Operation::log_sum_exp;  // its Hessian is diag(shares) − shares sharesᵀ
       for (int k = 0; k < node.count; ++k) {
@@ -236,30 +260,6 @@ class FormulaKernel {
     slope_.set(v, own);
   }
 
-  /// tr(σσᵀ∇²u). The values' rows now hold tangents, and those of the coordinates are zero between directions.
-  HEAP_OUTLINE V along_noises() const {
-    const Metric<T>& metric = task_.metric;
-    V total = 0;
-    if (metric.matrix == nullptr && metric.varying != Varying::entries) {
-      // σσᵀ is own² I + shared 11ᵀ between its row factors.
-      const T shared = metric.common * (2 * metric.own + metric.common * dim_);
-      const auto factor = [&](int i) {
-        return (metric.varying == Varying::rows ? task_.local[i] : V(1)) *
-               (metric.scales != nullptr ? metric.scales[i] : 1);
-      };
-      for (int i = 0; i < dim_; ++i) total += along_axis(i) * square(factor(i) * metric.own);
-      for (int i = 0; shared != 0 && i < dim_; ++i) value_.set(i, factor(i));
-      if (shared != 0) total += along_tangent(-1) * shared;
-    } else {
-      for (int k = 0; k < metric.column_count(dim_); ++k) {
-        metric.column(k, dim_, task_.local, value_);
-        total += along_tangent(-1);
-      }
-    }
-    for (int i = 0; i < dim_; ++i) value_.set(i, 0);
-    return total;
-  }
-
   HEAP_INLINE V along_axis(int axis) const {
     value_.set(axis, 1);
     const V second = along_tangent(axis);
@@ -268,7 +268,7 @@ class FormulaKernel {
   }
 
   /// The second derivative along the coordinates' tangent, which is the unit vector of `axis` unless that is negative.
-  HEAP_OUTLINE V along_tangent(int axis) const {
+  HEAP_HD V along_tangent(int axis) const {
     const Rows<V> tangent = value_;
     const Rows<V> curvature = adjoint_;
     V total = axis >= 0 ? curvature[axis] : V(0);

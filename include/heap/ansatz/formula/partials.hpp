@@ -18,7 +18,7 @@ struct Partials {
 
 /// Of any function but `multiply` and `tanh`, which are so common that the sweeps have them inline.
 template <LaneType V>
-HEAP_OUTLINE Partials<V> partials_at(Operation operation, const V& a, const V& b, const V& f) {
+HEAP_OUTLINE Partials<V> partials_at(Operation operation, V a, V b, V f) {
   switch (operation) {
     case Operation::chain:
       return {b, a, 0, 1};

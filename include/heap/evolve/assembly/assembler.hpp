@@ -5,7 +5,7 @@
 #include <heap/evolve/assembly/constraint_fields.hpp>
 #include <heap/evolve/assembly/resident_equations.hpp>
 #include <heap/evolve/assembly/resident_samplers.hpp>
-#include <heap/evolve/assembly/tiles.hpp>
+#include <heap/evolve/assembly/stages.hpp>
 #include <heap/qp/jacobian/sampled_qp.hpp>
 
 #include <limits>
@@ -182,7 +182,7 @@ class Assembler {
     in.equations += group.first;
     in.terms += group.first * qp().constraints();
     in.fields += group.first * qp().constraints() * qp().slab_size();
-    if (workspace.tiles(in, host_slabs_[0].order)) return workspace.qp;
+    if (workspace.stages(in, host_slabs_[0].order)) return workspace.qp;
     in.weight_root = weight_roots_of(in.ansatz, own, workspace.weight_root);
     if (settings_.keeps_points) {
       in.kept_points = kept_points_.data();
@@ -198,7 +198,7 @@ class Assembler {
   /// What one worker writes.
   struct Workspace {
     SampledQp<T, B> qp;
-    TiledAssembly<T, B> tiles;
+    StagedAssembly<T, B> stages;
     Tensor<T, B> weight_root{};
   };
 
@@ -208,8 +208,7 @@ class Assembler {
       SampledQp<T, B> qp{description_.blocks(), group, settings_.points, std::ssize(stencils_.slabs),
                          stencils_.coefficients};
       qp.box = static_cast<T>(settings_.box);
-      const Index pitch = qp.jacobian.ref().pitch;
-      workspaces.push_back({std::move(qp), {ansatz_.ref(), description_.blocks(), group, pitch}});
+      workspaces.push_back({std::move(qp), StagedAssembly<T, B>(description_.blocks())});
     }
     return workspaces;
   }

@@ -108,6 +108,16 @@ struct AssemblyArguments {
     max(bound * weight, clocks[member].least_bound()).store(bounds + row * padded(count) + point);
   }
 
+  /// The target and every bound, where there is one slab and no bound reads the Laplacian.
+  template <LaneType V>
+  HEAP_INLINE void set_rows(Index member, Index point, const PointJet<V>& jet, ConstRows<V> x, ConstRows<V> gradient,
+                            Rows<V> work) const {
+    for (int c = 0; c < constraint_count; ++c)
+      set_bound(member, point, c, (jet.u * terms[member * constraint_count + c].gain - jet.by_clock) * stencil[c],
+                jet.weight);
+    set_target(member, point, jet, x, gradient, work);
+  }
+
   Index scratch_rows() const {
     return 3 * ansatz.dim + 3 * slab_count + local_rows + std::max(ansatz.work_rows, code_rows);
   }

@@ -2,10 +2,7 @@
 
 #include <heap/ansatz/network/network_cuda.hpp>
 #include <heap/backend/cuda/cuda.hpp>
-#include <heap/evolve/assembly/tiles.hpp>
-
-#include <algorithm>
-#include <vector>
+#include <heap/evolve/assembly/kernel.hpp>
 
 /// The assembly of a plain network under a constant σ, in four launches. Nearly all of its arithmetic is in the third.
 namespace heap::detail {
@@ -106,44 +103,22 @@ struct RowsKernel {
       gradient.set(i, (ansatz.logarithmic ? slope / x[i] : slope) * unit);
     }
     const PointJet<V> jet{ansatz.offset + ansatz.scale * results[tile_output], live / unit, curvature * unit / 2, 0};
-    in.set_target(member, point, jet, x, read_only(gradient), scratch);
-    for (int c = 0; c < in.constraint_count; ++c)
-      in.set_bound(member, point, c, jet.u * in.terms[member * in.constraint_count + c].gain * in.stencil[c],
-                   jet.weight);
+    in.set_rows(member, point, jet, x, read_only(gradient), scratch);
   }
 };
 
+/// For one slab of the order `diffusion`, without a trace.
 template <Real T>
-class TiledAssembly<T, Cuda> {
- public:
-  TiledAssembly(const AnsatzRef<T>& ansatz, const std::vector<FactorBlock>& blocks, Index batch, Index pitch) {
-    constexpr int width = Directions<T>::width;
-    if (ansatz.kind != KernelKind::scaled || blocks.size() != 3 || std::max(blocks[0].deltas, blocks[1].deltas) > width)
-      return;
-    narrow(pitch * (ansatz.factor_rows + 2 * ansatz.dim), "one member's Jacobian");
-    directions_ = Buffer<T, Cuda>(batch * Directions<T>::size(ansatz.dim));
-    results_ = Buffer<T, Cuda>(batch * (tile_slopes + 2 * ansatz.dim) * pitch);
-  }
-
-  bool operator()(const AssemblyArguments<T>& in, Order order) const {
-    if (results_.size() == 0 || order != Order::diffusion || in.slab_count > 1 || in.local_rows > 0 ||
-        in.trace != nullptr) {
-      return false;
-    }
-    using Tile = NetworkTile<T>;
-    const TileArguments<T> all{in, directions_.data(), results_.data()};
-    const Index points = padded(in.count);
-    const auto tiles = static_cast<int>(ceil_div(points, Tile::points));
-    launch({in.batch, DirectionsKernel<T>::threads, Directions<T>::shared_bytes}, DirectionsKernel<T>{all});
-    Cuda::for_each_point<T>(in.batch, points, 0, FeaturesKernel<T>{all});
-    launch({in.batch * tiles, Tile::threads, Tile::shared_bytes}, NetworkKernel<T>{all, tiles});
-    Cuda::for_each_point<T>(in.batch, points, in.code_rows, RowsKernel<T>{all});
-    return true;
-  }
-
- private:
-  Buffer<T, Cuda> directions_;
-  Buffer<T, Cuda> results_;
-};
+void assemble_network_in_tiles(const TileArguments<T>& all) {
+  using Tile = NetworkTile<T>;
+  const AssemblyArguments<T>& in = all.in;
+  narrow(in.factor_pitch * (in.ansatz.factor_rows + 2 * in.ansatz.dim), "one member's Jacobian");
+  const Index points = padded(in.count);
+  const auto tiles = static_cast<int>(ceil_div(points, Tile::points));
+  launch({in.batch, DirectionsKernel<T>::threads, Directions<T>::shared_bytes}, DirectionsKernel<T>{all});
+  Cuda::for_each_point<T>(in.batch, points, 0, FeaturesKernel<T>{all});
+  launch({in.batch * tiles, Tile::threads, Tile::shared_bytes}, NetworkKernel<T>{all, tiles});
+  Cuda::for_each_point<T>(in.batch, points, in.code_rows, RowsKernel<T>{all});
+}
 
 }  // namespace heap::detail

@@ -7,12 +7,12 @@
 
 namespace heap::detail {
 
-/// A backend's faster way to assemble some QPs, with the memory that it needs. By default there is none.
+/// A backend's way to assemble some QPs in several lean launches, with the memory that they share. By default there is
+/// none.
 template <Real T, Backend B>
-class TiledAssembly {
+class StagedAssembly {
  public:
-  TiledAssembly(const AnsatzRef<T>& /*ansatz*/, const std::vector<FactorBlock>& /*blocks*/, Index /*batch*/,
-                Index /*pitch*/) {}
+  explicit StagedAssembly(const std::vector<FactorBlock>& /*blocks*/) {}
 
   /// False if it has left the work to `AssemblyKernel`. `order` is that of the first slab.
   bool operator()(const AssemblyArguments<T>& /*in*/, Order /*order*/) const { return false; }
