@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heap/solution/paths/legs.hpp>
+#include <heap/solution/paths/stepper.hpp>
 #include <heap/solution/paths/time_grid.hpp>
 #include <heap/solution/paths/walls.hpp>
 #include <heap/solution/paths/witness.hpp>
@@ -51,6 +52,9 @@ class Walk {
         count_(places_.count),
         out_{layout_, std::vector<Vector>(layout_.size(), Vector(count_, -HUGE_VAL)), Vector(count_), Vector(count_)} {}
 
+  Walk(const Walk&) = delete;  // the stepper refers to it
+  Walk& operator=(const Walk&) = delete;
+
   /// Reads the field at every `stride`th time of the grid, and moves `parts` times in between. Walks of either stride
   /// follow the same Brownian motion. The time of each event must be among those. If they reach the very same
   /// places, they can have their readings `shared`.
@@ -89,7 +93,8 @@ class Walk {
               std::lerp(grid[step], grid[step + 1], static_cast<double>(j - step * parts) / static_cast<double>(parts));
         }
         if (first > k * parts) rate_.from_jets(times[0], places_, true);
-        move(times, first, t);
+        const PathStepper::Step taken = stepper_(times, first);
+        if (!setting_.walls.empty()) meet_walls(times.front() - (times.front() - times.back()) / 2, t, taken, first);
       }
     }
     end_period(grid[steps - stride], 0);
@@ -165,7 +170,7 @@ class Walk {
       keep_best(p, gain, true);
       for (int k = 0; k < policies && obstacle_.sign * values[p] <= rewards[p]; ++k) stop(k, p, gain);
     }
-    last_length_ = 0;
+    stepper_.forget_drift();
     if (!layout_.has_legs) {
       for (Index p = 0; p < count_; ++p) {
         if (weights_[p] != 0) sums_[p] += weights_[p] * (values[p] - after[p]), weights_[p] *= slopes[p];
@@ -239,78 +244,13 @@ class Walk {
     }
   }
 
-  /// One step over `times`, whose first is number `step` of all. The field was last read at `read`.
-  void move(std::span<const double> times, Index step, double read) {
-    const int dim = setting_.dim;
-    const Dynamics& dynamics = *setting_.dynamics;
-    const double length = times.front() - times.back();
-    // Adams and Bashforth's rule, lest a strong drift carry the paths past a narrow feature. It starts anew after a
-    // jump.
-    const double lean = length < 4 * last_length_ && length > last_length_ / 4 ? length / last_length_ / 2 : 0;
-    last_length_ = length;
-    const bool has_walls = !setting_.walls.empty();
-    const PointSet before = has_walls || witness_ != nullptr ? places_ : PointSet(dim, 1);
-    PointSet variances = before;
-    PointSet drawn(setting_.metric.column_count(dim), witness_ != nullptr ? count_ : 1);
-    const auto kernel = [&](Index block, Index first, Rows<V> scratch) {
-      const Rows<V> move = scratch;
-      const Rows<V> work = move.from(dim);
-      const Rows<V> normals = dynamics.normals_in(work);
-      for (int k = 0; k < setting_.metric.column_count(dim); ++k) {
-        V sum = 0;
-        for (Index part = 0; part + 1 < std::ssize(times); ++part) {
-          const Index stream = (step + part) * setting_.metric.column_count(dim) + k;
-          const V own = witness_ != nullptr ? witness_->normal(block, first, step + part, k)
-                                            : draw<V>(keys_[block], first, stream).normal;
-          sum += own * std::sqrt((times[part] - times[part + 1]) / length);
-        }
-        normals.set(k, sum);
-      }
-      for (const Index p : {block * block_size + first, block * block_size + replicates + first}) {
-        const Rows<V> x = places_.packet(p);
-        const ConstRows<V> drift{rate_.by_gradient.data() + p, count_};
-        const V time = max(V::load(rate_.by_diffusion.data() + p), 0) * length;
-        const Rows<V> last = last_drifts_.packet(p);
-        for (int i = 0; i < dim; ++i) {
-          const V own = setting_.logarithmic ? drift[i] / x[i] : drift[i];
-          move.set(i, (own + lean * (own - last[i])) * length);
-          last.set(i, own);
-        }
-        dynamics.diffuse_by_normals({dim, times.front(), read_only(x)}, time, move, work);
-        for (int i = 0; has_walls && i < dim; ++i)
-          variances.packet(p).set(i, time * dynamics.variance(i, read_only(work)));
-        take_step(p, read_only(move));
-        for (int k = 0; k < setting_.metric.column_count(dim); ++k) {
-          if (witness_ != nullptr) drawn.packet(p).set(k, normals[k]);
-          normals.set(k, -normals[k]);
-        }
-      }
-    };
-    Cpu::for_each_point<double>(count_ / block_size, replicates, 32 + dim + dynamics.work_rows(), kernel);
-    if (witness_ != nullptr) witness_->depart(before, rate_, drawn, length);
-    for (double& x : std::span(places_.row(0), setting_.period > 0 ? count_ * dim : 0))
-      x = std::remainder(x, setting_.period);
-    if (has_walls) meet_walls(times.front() - length / 2, read, before, variances, step);
-  }
-
-  void take_step(Index first, ConstRows<V> move) {
-    V size = 0;
-    for (int i = 0; i < setting_.dim; ++i) size += abs(move[i]);
-    const V weight = V::load(&weights_[first]);
-    const V moves = select(weight, size < HUGE_VAL, 0);
-    select(weight, 1 - moves, V::load(&out_.lost[first])).store(&out_.lost[first]);
-    select(moves, weight, 0).store(&weights_[first]);
-    const Rows<V> x = places_.packet(first);
-    for (int i = 0; i < setting_.dim; ++i)
-      x.set(i, select(moves, setting_.logarithmic ? x[i] * exp(move[i]) : x[i] + move[i], x[i]));
-  }
-
-  void meet_walls(double t, double read, const PointSet& before, const PointSet& variances, Index step) {
+  /// In the step about `t`. The field was last read at `read`.
+  void meet_walls(double t, double read, const PathStepper::Step& taken, Index step) {
     std::vector<std::uint64_t> keys;
     for (const std::uint64_t key : keys_) keys.push_back(split_key(key, step));
     const WallEncounters encounters(setting_, jets_);
     for (const auto& [p, amount, ends] :
-         encounters(t, run_.trajectory.at(t), before, places_, variances, weights_, keys, block_size)) {
+         encounters(t, run_.trajectory.at(t), taken.before, places_, taken.variances, weights_, keys, block_size)) {
       sums_[p] += weights_[p] * (amount + (ends ? last_residuals_[p] * (read - t) : 0));
       if (ends) weights_[p] = 0;
     }
@@ -354,8 +294,7 @@ class Walk {
   Vector growths_ = Vector(count_);
   Vector last_residuals_;
   Vector last_growths_;
-  PointSet last_drifts_ = places_;
-  double last_length_ = 0;
+  PathStepper stepper_{setting_, rate_, keys_, witness_, {places_, weights_, out_.lost}};
   bool is_trapezoid_ = true;
   Tensor<double> readings_;
 };
