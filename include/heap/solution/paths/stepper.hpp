@@ -42,8 +42,8 @@ class PathStepper {
     const double lean = length < 4 * last_length_ && length > last_length_ / 4 ? length / last_length_ / 2 : 0;
     last_length_ = length;
     const bool has_walls = !setting_.walls.empty();
-    Step taken{has_walls || witness_ != nullptr ? paths_.places : PointSet(dim, 1),
-               PointSet(dim, has_walls ? count : 1)};
+    const bool keeps_places = has_walls || witness_ != nullptr;
+    Step taken{keeps_places ? paths_.places : PointSet(dim, 1), PointSet(dim, has_walls ? count : 1)};
     PointSet drawn(setting_.metric.column_count(dim), witness_ != nullptr ? count : 1);
     const auto kernel = [&](Index block, Index first, Rows<V> scratch) {
       const Rows<V> move = scratch;
