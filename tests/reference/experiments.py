@@ -61,7 +61,7 @@ class Runner(unittest.TestCase):
                 return {line.split(":")[0] for line in log.splitlines()}
 
             self.assertIn("rd_c-d5-heap", jobs_run("--workers", "2"))
-            lines = Path(folder, "paper.md").read_text(encoding="utf-8").splitlines()
+            lines = Path(folder, "paper.md").read_text(encoding="utf-8").split("<!-- table 2 -->")[1].splitlines()
             heat = next(line for line in lines if line.startswith("| Heat | 5 |")).replace("*", "").split(" | ")
             self.assertAlmostEqual(float(heat[2]), math.expm1(math.pi**2 / 10), delta=0.05)  # frozen
             self.assertLess(float(heat[9]), 1e-4)  # Gram
