@@ -71,7 +71,7 @@ class Runner(unittest.TestCase):
 
             Path(folder, "heat-d5-cso.json").unlink()
             self.assertEqual(jobs_run(), {"heat-d5-cso"})
-            self.assertEqual(jobs_run("--seconds", "2", "--only", "heat-d5-[gc]*"), {"heat-d5-cso"})
+            self.assertEqual(jobs_run("--seconds", "2", "--only", "heat-d5-gram", "heat-d5-cso"), {"heat-d5-cso"})
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@
 #include <heap/tensor/reduce.hpp>
 
 /// A guide's ansatz is small, so it can afford whole matrices.
-namespace heap::detail {
+namespace heap::HEAP_SIMD::detail {
 
 /// One parameter's column of J, multiplied out.
 inline void expand_column(const Factored<double, Cpu>& jacobian, Index parameter, const View<double>& column) {
@@ -41,4 +41,4 @@ HEAP_DIRECTS inline Tensor<double> least_squares(const Tensor<double>& rows, con
   return matmul(damped_inverse(matmul(rows.view().transposed(), rows), damping), pulls);
 }
 
-}  // namespace heap::detail
+}  // namespace heap::HEAP_SIMD::detail
