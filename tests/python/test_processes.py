@@ -82,8 +82,10 @@ def python(*arguments, check=True, **environment):
 @pytest.mark.skipif(sys.platform != "linux", reason="it counts threads under /proc")
 def test_the_library_keeps_its_threads():
     script = """if True:
-        import heap, os
-        count = lambda: len(os.listdir("/proc/self/task"))
+        import heap, os, time
+        def count():
+            time.sleep(1)  # a thread that Python has joined stays listed until it has left the kernel
+            return len(os.listdir("/proc/self/task"))
         solution = heap.solve(heap.Problem(dim=8, sigma=1, rhs="diffusion", initial="sin(x[0]) * x[1]", horizon=1))
         before = count()
         heap.set_threads(4)
