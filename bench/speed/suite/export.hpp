@@ -99,7 +99,7 @@ class Export {
   void add_solve(const Case& sizes) {
     require(sizes.points > 0 && sizes.steps > 0, "to export a solve, give its points and steps");
     const Front front(sizes);
-    const Solution solution = solve(front.problem, front.options);
+    const Solution solution = solve<double>(front.problem, front.options);  // as the peers replay it
     add("test_points", Front::test_points(sizes.dim));
     add("values", solution.values(Front::test_points(sizes.dim)));
     Access::data(solution)->inspect([&](const Run& run) { add_run(run, front.options); });
