@@ -2,7 +2,7 @@
 
 Most of the time goes to the headers that one includes. So a unit holds a chain of headers, each of which includes the
 one before, and starts from the largest precompiled hub that all include. No header then sees anything which it
-would not have included anyway.
+would not have included anyway. The compiler is Clang, whose precompiled headers also hold their instantiations.
 """
 
 import os
@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-COMPILER = ["g++", "-std=c++20", "-Wall", "-Wextra", "-Wshadow", "-Werror", "-Iinclude", *sys.argv[1:]]
+COMPILER = ["clang++", "-std=c++20", "-Wall", "-Wextra", "-Wshadow", "-Werror", "-Iinclude", *sys.argv[1:]]
 HUBS = [
     "core/error.hpp",
     "tensor/tensor.hpp",
@@ -70,12 +70,13 @@ def precompile(hub: str) -> None:
     source = FOLDER / hub
     source.parent.mkdir(parents=True, exist_ok=True)
     source.write_text(f"#include <heap/{hub}>\n")
-    subprocess.run([*COMPILER, "-xc++-header", source], check=True)
+    options = ["-fpch-instantiate-templates", "-xc++-header", "-o", f"{source}.pch"]
+    subprocess.run([*COMPILER, *options, source], check=True)
 
 
 def compiles(chain: list[str]) -> bool:
     hub = hub_of(chain[0])
-    start = ["-Winvalid-pch", "-include", str(FOLDER / hub)] if hub else []
+    start = ["-include-pch", f"{FOLDER / hub}.pch"] if hub else []
     unit = "".join(f"#include <heap/{header}>\n" for header in chain)
     status = subprocess.run([*COMPILER, "-fsyntax-only", *start, "-xc++", "-"], input=unit, text=True, check=False)
     if status.returncode != 0:
