@@ -17,7 +17,7 @@ foreach(suite core backend tensor ad expr qp ansatz pde evolve learn reference i
     endif()
     target_compile_options(test_${suite} PRIVATE -Og)
     set_target_properties(test_${suite} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-    add_test(NAME ${suite} COMMAND test_${suite})
+    add_test(NAME ${suite} COMMAND test_${suite} $<$<STREQUAL:${suite},evolve>:~[long]> COMMAND_EXPAND_LISTS)
   endif()
 endforeach()
 
@@ -42,6 +42,9 @@ add_test(NAME compile_errors COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CXX_COM
 
 # These run whole programs or solves, which takes too long under the sanitizers.
 if(NOT HEAP_SANITIZE)
+  add_dependencies(heap_tests test_evolve)
+  add_test(NAME evolve_long COMMAND test_evolve [long])
+
   add_executable(test_program program/program.cpp)
   target_link_libraries(test_program PRIVATE heap_flags heap_test_main)
   target_compile_options(test_program PRIVATE -O0)
@@ -70,7 +73,7 @@ if(NOT HEAP_SANITIZE)
   add_dependencies(heap_tests heap_bench_paper)
   add_test(NAME experiments
            COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/reference/experiments.py $<TARGET_FILE:heap_bench_paper>)
-  set_tests_properties(program contracts guide training experiments PROPERTIES LABELS optimised)
+  set_tests_properties(evolve_long program contracts guide training experiments PROPERTIES LABELS optimised)
 endif()
 
 add_subdirectory(device)

@@ -99,7 +99,7 @@ TEST_CASE("an option of a day is resolved like one of a year, over the whole ran
   }
 }
 
-TEST_CASE("an American put has the same field in any unit of volatility") {
+TEST_CASE("an American put has the same field in any unit of volatility", "[long]") {
   for (const double volatility : {1e-3, 1e-5}) {
     // The drift carries the price four deviations out of the money, so this is as good as the perpetual put.
     const double power = 2 * 0.05 / (volatility * volatility);
@@ -143,7 +143,7 @@ TEST_CASE("a formula that cannot be made soft is left to a fitted network") {
   check("1 + ((x[0] > 0) + (x[0] > -9) >= 2)", [](double z) { return 1 + normal_cdf(z); });
 }
 
-TEST_CASE("a callback without symmetry gets pools that learn") {
+TEST_CASE("a callback without symmetry gets pools that learn", "[long]") {
   const heap::Function basket = [](Point x) { return 0.7 * x[0] + 0.2 * x[1] * x[1] + 0.1 * std::sqrt(x[2]); };
   const FormulaEquation prices{.dim = 3, .sigma = {0.2, 0.3, 0.4}, .lognormal = true, .rhs = "diffusion"};
   const Problem problem{prices, basket, {1, {0.8, 1.2}}};

@@ -48,7 +48,7 @@ TEST_CASE("a narrow density from afar is followed into the region, from a formul
   CHECK(std::abs(std::log(solution.value(tail) / gaussian(1)(tail))) < 0.1);
 }
 
-TEST_CASE("a density settles in a double well, whose paths backward run off to infinity") {
+TEST_CASE("a density settles in a double well, whose paths backward run off to infinity", "[long]") {
   const FormulaEquation langevin{
       .dim = 1, .sigma = 1, .drift = "x[0]**3 - x[0]", .rhs = "diffusion + drift + u * (3 * x[0]**2 - 1)"};
   const Problem problem{langevin, "exp(-x[0]**2)", {3}};

@@ -37,7 +37,7 @@ heap::Function rod(double (*left)(double), double flux, double floor, double hor
   };
 }
 
-TEST_CASE("a rod with a moving value at one end and a flux at the other matches finite differences") {
+TEST_CASE("a rod with a moving value at one end and a flux at the other matches finite differences", "[long]") {
   const auto left = [](double t) { return 100 * std::sin(20 * t); };
   // The second axis is insulated, and probing leaves it out.
   const auto problem =
@@ -53,7 +53,7 @@ TEST_CASE("a rod with a moving value at one end and a flux at the other matches 
   CHECK(solution.report().violations[1].rms < 1);
 }
 
-TEST_CASE("a face that disagrees with the initial condition takes over, beside an obstacle") {
+TEST_CASE("a face that disagrees with the initial condition takes over, beside an obstacle", "[long]") {
   const auto problem = box(1, zero)
                            .subject_to(heap::dirichlet(-0.2).on_face(0, Side::lower))
                            .subject_to(heap::neumann(1).on_face(0, Side::upper))

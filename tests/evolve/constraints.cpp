@@ -39,7 +39,7 @@ TEST_CASE("bounds on the rate clip it pointwise") {
   CHECK(error_in_region(problem, solve(problem, quick()), exact) < 0.01);
 }
 
-TEST_CASE("a constraint on a subdomain leaves the rest alone") {
+TEST_CASE("a constraint on a subdomain leaves the rest alone", "[long]") {
   const heap::Solution solution = solve(growth().subject_to(heap::rate_at_most(0.5).on(0, {-1, 0.4})), quick());
   CHECK(std::abs(solution.value(std::vector{0.9, 0.0}) - std::exp(0.45)) < 0.01);
   const heap::Solution held = solve(growth().subject_to(heap::rate_at_least(0).on(0, {-HUGE_VAL, 0})), quick());
@@ -62,7 +62,7 @@ TEST_CASE("obstacles from both sides may move") {
   CHECK(solution.report().error_estimate < 0.01);
 }
 
-TEST_CASE("equalities hold u, or its rate, to a moving level") {
+TEST_CASE("equalities hold u, or its rate, to a moving level", "[long]") {
   const auto level = [](heap::Point x, double t) { return 1 + x[0] * std::sin(6 * t); };
   const auto problem = growth().subject_to(heap::equal_to(level));
   CHECK(error_in_region(
@@ -73,13 +73,13 @@ TEST_CASE("equalities hold u, or its rate, to a moving level") {
   CHECK(std::abs(solution.value(std::vector{0.8, 0.0}) - std::exp(0.4)) < 0.03);
 }
 
-TEST_CASE("a solution that must not increase is levelled") {
+TEST_CASE("a solution that must not increase is levelled", "[long]") {
   const heap::Solution solution = solve(growth().subject_to(heap::decreasing(0)), quick());
   for (const double x : {-0.8, 0.0, 0.8}) CHECK(std::abs(solution.value(std::vector{x, 0.0}) - 1) < 0.03);
   CHECK(solution.violation(heap::decreasing(0)).rms < 0.02);
 }
 
-TEST_CASE("a bound on a derivative holds") {
+TEST_CASE("a bound on a derivative holds", "[long]") {
   const heap::Constraint gentle = at_least(-heap::derivative(0), -0.2);
   const heap::Solution solution = solve(growth().subject_to(gentle), quick());
   CHECK(solution.violation(gentle).rms < solve(growth(), quick()).violation(gentle).rms / 20);
@@ -95,7 +95,7 @@ TEST_CASE("an American put on a correlated geometric mean matches a tree") {
   CHECK(solve(problem, quick()).value(spot) < 0.92 * price);
 }
 
-TEST_CASE("T1 binds everywhere on the least asset, and T2's violation falls tenfold") {
+TEST_CASE("T1 binds everywhere on the least asset, and T2's violation falls tenfold", "[long]") {
   const heap::Problem problem{heap::BlackScholes{.dim = 3, .rate = 0.1}, heap::min_asset(), {1, {90, 110}}};
   CHECK(error_in_region(problem, solve(problem.subject_to(heap::theta_floor(0.1)), quick()),
                         heap::min_asset(std::exp(0.1))) < 0.02);

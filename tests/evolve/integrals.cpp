@@ -57,7 +57,7 @@ TEST_CASE("the quadrature finds a mass that lies far from the sample, has heavy 
   CHECK(std::abs(integral_of_initial(waves, mass) / 64 - 1) < 1e-3);
 }
 
-TEST_CASE("a density that leaks is rescaled to keep its mass, or stopped at a floor") {
+TEST_CASE("a density that leaks is rescaled to keep its mass, or stopped at a floor", "[long]") {
   const heap::Problem leak{Leak{2}, [](Point x) { return kernel(x, 0.5); }, {1}};
   heap::SolveOptions options = quick();
   options.ansatz.own = Bell{};
@@ -102,7 +102,7 @@ TEST_CASE("an own ansatz finds a narrow density that its start and nearly all po
   CHECK(std::abs(solution.value(centre, 0) / narrow(0.1)(centre) - 1) < 0.01);
 }
 
-TEST_CASE("on a bounded set an integral adds an even source, which a bound on u diverts") {
+TEST_CASE("on a bounded set an integral adds an even source, which a bound on u diverts", "[long]") {
   const auto initial = [](Point x) { return 1 + std::sin(pi * x[0]); };
   const auto problem = heap::Problem{Leak{1}, initial, {0.2}}
                            .subject_to(heap::dirichlet(1))

@@ -58,7 +58,7 @@ TEST_CASE("an exchange option's price and Greeks match Margrabe's, today and lat
   CHECK_THROWS_WITH(value.price(value.spots(), 2.1), mentions("t must be between 0 and 2"));
 }
 
-TEST_CASE("an American put on perfectly correlated assets is worth what a tree says of one") {
+TEST_CASE("an American put on perfectly correlated assets is worth what a tree says of one", "[long]") {
   constexpr int steps = 400;
   const double up = std::exp(0.3 / std::sqrt(steps));
   const double chance = (std::exp(0.06 / steps) - 1 / up) / (up - 1 / up);

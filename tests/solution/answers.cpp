@@ -88,7 +88,7 @@ TEST_CASE("a control problem finds a target that plain paths would not") {
         -std::log(1e-9 + 0.01 / 1.01 * std::exp(-25 / 2.02)), 1e-3);
 }
 
-TEST_CASE("a day of high volatility is met by the time steps and by the paths") {
+TEST_CASE("a day of high volatility is met by the time steps and by the paths", "[long]") {
   const FormulaEquation earnings{
       .dim = 1, .sigma = "2 if (t - 0.7)**2 < 1e-6 else 0.2", .lognormal = true, .rhs = "diffusion"};
   const double truth = black(100, 100, std::sqrt(0.04 * 0.998 + 4 * 0.002), -1);
@@ -120,7 +120,7 @@ TEST_CASE("the sample follows a drift that is only written in the right-hand sid
   CHECK(std::abs(solve(carried, quick()).value(Numbers{0}) / (0.3 / std::sqrt(2 * std::numbers::pi)) - 1) < 0.05);
 }
 
-TEST_CASE("barriers on three assets knock out as each does alone") {
+TEST_CASE("barriers on three assets knock out as each does alone", "[long]") {
   const heap::BlackScholes market{.dim = 3, .mu = 0.02, .rate = 0, .volatility = 0.2};  // log x has no drift
   heap::Constraint barriers = heap::dirichlet(0);
   for (int i = 0; i < 3; ++i) barriers = barriers.on_face(i, heap::Side::lower);
@@ -142,7 +142,7 @@ TEST_CASE("paths are pushed back from a Neumann face") {
   check(solve(rod, quick()).at(Numbers{0.1}, {.seconds = ample}), truth, 0.01);
 }
 
-TEST_CASE("many points get the field, with bars that cover its error") {
+TEST_CASE("many points get the field, with bars that cover its error", "[long]") {
   const heap::Solution solution =
       solve(heap::pricing_problem({.spots = {100}, .volatilities = 0.3}, {heap::basket_put(100), 1}), quick());
   Numbers points;

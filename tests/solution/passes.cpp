@@ -31,7 +31,7 @@ const heap::Problem& waves() {
 
 const char* const decayed = "exp(-3.5) * sin(2 * x[0]) + 0.5 * exp(-3.125) * cos(x[0])";
 
-TEST_CASE("a tolerance is met, by further passes if need be") {
+TEST_CASE("a tolerance is met, by further passes if need be", "[long]") {
   const Counted loose(waves(), {.accuracy = heap::Accuracy::draft});
   const Counted tight(waves(), {.accuracy = heap::Accuracy::draft, .tolerance = 1e-8, .seconds = 1e3});
   CHECK(loose.passes == 1);
@@ -41,7 +41,7 @@ TEST_CASE("a tolerance is met, by further passes if need be") {
   CHECK(tight.solution.report().warnings.empty());
 }
 
-TEST_CASE("each accuracy is better than the one before") {
+TEST_CASE("each accuracy is better than the one before", "[long]") {
   double before = 1e-2;
   for (const auto accuracy : {heap::Accuracy::draft, heap::Accuracy::standard, heap::Accuracy::high}) {
     const double error = error_in_region(waves(), solve(waves(), {.accuracy = accuracy}), decayed);

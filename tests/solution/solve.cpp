@@ -60,7 +60,7 @@ TEST_CASE("Heat keeps its product form in 30 dimensions") {
         1e-6);
 }
 
-TEST_CASE("a product keeps its relative accuracy above an offset and through a long decay") {
+TEST_CASE("a product keeps its relative accuracy above an offset and through a long decay", "[long]") {
   const double offset = GENERATE(0.0, 3.0);
   const double horizon = offset == 0 ? 0.3 : 0.01;
   const auto g = [=](heap::Point x) { return offset + heap::sine_product(1)(x); };
