@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Tries the README's program outside the source tree, in each way that a user may get the library. The argument, if any,
-# is a build folder that has heap::compiled.
+# Builds and runs the README's program outside the source tree, in each way that a user may get the library. The
+# argument, if any, is a build folder that has heap::compiled.
 set -euo pipefail
 source=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
@@ -62,9 +62,10 @@ compiled() {
   expect_price compiled/readme_compiled
 }
 
-# The installed headers need neither CMake nor OpenMP. To generate the solver's code once more would take minutes.
+# From the installed headers, without CMake.
 bare() {
-  g++ -std=c++20 -fsyntax-only -I unpacked/include user/readme.cpp
+  g++ -std=c++20 -O1 -I unpacked/include user/readme.cpp -o bare
+  expect_price ./bare
 }
 
 # As a folder of the user's project it is what FetchContent makes it, so configuring is enough.
